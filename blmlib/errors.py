@@ -1,0 +1,33 @@
+"""Failures that the user can mend. They are shown as one message, without a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class BlmlibError(Exception):
+    """A failure whose message names the cause."""
+
+    def _render_traceback_(self) -> list[str]:
+        # IPython shows this in place of the stack, in a live notebook and under papermill.
+        return [f"{type(self).__name__}: {self}"]
+
+
+class InputError(BlmlibError, ValueError):
+    """A file, name or parameter that cannot be used."""
+
+
+class StorageError(BlmlibError, OSError):
+    """A file that cannot be written, as on a full disk."""
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """A hint for a name that is not among `known`: the nearest one, or else all of them."""
+    names = list(known)
+    if nearest := get_close_matches(name, names, n=1):
+        return f"Did you mean {nearest[0]!r}?"
+    return f"Choose from: {', '.join(names)}."
+
+
+def shorten(text: str, width: int = 60) -> str:
+    """Quote a user's text for a message."""
+    return repr(text if len(text) <= width else text[:width] + "…")
