@@ -1,0 +1,193 @@
+"""Name a pretrained model, pin down which weights that means, and load them."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from blmlib.errors import InputError, shorten
+from blmlib.storage import digest
+from blmlib.textfiles import read_json
+
+DEFAULT_ENCODER = "FacebookAI/xlm-roberta-base"
+
+# The files of a local folder that decide its vectors: weights, config and tokenizer.
+_DECISIVE = (".safetensors", ".json", ".txt", ".model", ".codes", ".spm")
+_NUMBERED_FROM_PADDING = ("roberta", "xlm-roberta", "camembert", "mpnet", "longformer", "xlm-roberta-xl")
+
+
+class SentenceTooLong(InputError):
+    """A sentence has more tokens than the model has positions. It is never cut short."""
+
+    def __init__(self, sentence: str, tokens: int, limit: int, model: str) -> None:
+        super().__init__(f"the sentence {shorten(sentence)} has {tokens:,} tokens; {model} takes {limit:,}.")
+        self.sentence = sentence
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """One exact model. `revision` is a Hub commit, or `local-` and a hash of a folder's content."""
+
+    name: str
+    revision: str
+    folder: Path | None = field(default=None, compare=False)
+    config: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
+
+    @property
+    def layers(self) -> int:
+        """How many transformer layers the model has."""
+        return self._setting("encoder_layers", "num_hidden_layers", "n_layer", "n_layers", "num_layers")
+
+    @property
+    def width(self) -> int:
+        """The length of a hidden state."""
+        return self._setting("hidden_size", "n_embd", "dim", "d_model", "emb_dim")
+
+    def _setting(self, *names: str) -> int:
+        for name in names:
+            if isinstance(value := self.config.get(name), int):
+                return value
+        raise InputError(f"Encoder {self.name}: config.json gives none of {', '.join(names)}. Is it a text model?")
+
+
+def find_encoder(name: str | os.PathLike[str]) -> Encoder:
+    """Resolve a folder, a Hub name, or `name@revision`, without loading weights.
+
+    A model that the Hugging Face cache already holds is used as it is, with no request: a study does not
+    change models halfway when the Hub's main branch moves.
+    """
+    folder = Path(name).expanduser()
+    if str(name) and folder.is_dir():
+        return _local(folder.resolve())
+    text = str(name)
+    if not isinstance(name, str) or not re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?(@[\w./-]+)?", text):
+        raise InputError(f"Encoder {text!r}: no such folder, and not a Hugging Face model name.")
+    repository, _, revision = text.partition("@")
+    config = _hub_config(repository, revision or "main")
+    return Encoder(repository, config.parent.name, None, read_json(config))
+
+
+def load_tokenizer(encoder: Encoder) -> Any:
+    """The model's own tokenizer."""
+    from transformers import AutoTokenizer
+
+    tokenizer = _load(AutoTokenizer, encoder)
+    # Without its files, transformers makes a tokenizer of special tokens alone, and every word is unknown.
+    if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
+        raise InputError(f"Encoder {encoder.name}: it has no tokenizer files. Save the tokenizer beside the model.")
+    return tokenizer
+
+
+def load_model(encoder: Encoder, kind: str = "AutoModel") -> Any:
+    """The model as the transformers class `kind`: float32, in evaluation mode, with no weight left random."""
+    import torch
+    import transformers
+
+    model, report = _load(getattr(transformers, kind), encoder, dtype=torch.float32, output_loading_info=True)
+    if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
+        raise InputError(
+            f"Encoder {encoder.name}: its files lack {len(missing)} weights of a {type(model).__name__}, "
+            f"such as {missing[0]}. They would be random."
+        )
+    return model.eval().requires_grad_(False)
+
+
+def token_limit(encoder: Encoder, tokenizer: Any) -> int:
+    """The most tokens that the model takes, special ones included."""
+    config = encoder.config
+    positions = config.get("max_position_embeddings") or config.get("n_positions") or 0
+    if positions <= 0:
+        return int(tokenizer.model_max_length)
+    if config.get("model_type") in _NUMBERED_FROM_PADDING:
+        positions -= config.get("pad_token_id", 1) + 1
+    return int(min(positions, tokenizer.model_max_length))
+
+
+def _local(folder: Path) -> Encoder:
+    if not (folder / "config.json").is_file():
+        raise InputError(f"Encoder {folder}: the folder has no config.json. Save a model with save_pretrained.")
+    files = sorted(path for path in folder.iterdir() if path.suffix in _DECISIVE and path.is_file())
+    if not any(path.suffix == ".safetensors" for path in files):
+        raise InputError(
+            f"Encoder {folder}: the folder has no .safetensors weights, and pickled ones are not read. "
+            "Load the model with transformers and call save_pretrained."
+        )
+    hashes = {}
+    for path in files:
+        with path.open("rb") as stream:  # the bytes, since a copy can keep a file's size and date
+            hashes[path.name] = hashlib.file_digest(stream, "sha256").hexdigest()
+    return Encoder(folder.name, f"local-{digest(hashes)[:32]}", folder, read_json(folder / "config.json"))
+
+
+@lru_cache
+def _hub_config(repository: str, revision: str) -> Path:
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    try:
+        cached = try_to_load_from_cache(repository, "config.json", revision=revision)
+        return Path(
+            cached if isinstance(cached, str) else hf_hub_download(repository, "config.json", revision=revision)
+        )
+    except Exception as error:  # the Hub client's errors share no base class
+        raise InputError(f"Encoder {repository!r} is not a folder here, and {_hub_cause(error)}") from None
+
+
+def _hub_cause(error: BaseException) -> str:
+    from huggingface_hub import errors
+
+    if isinstance(error, errors.GatedRepoError):
+        return "it is gated on the Hugging Face Hub. Accept its terms there and run `hf auth login`."
+    if isinstance(error, errors.RevisionNotFoundError):
+        return "the Hugging Face Hub has no such revision of it."
+    if isinstance(error, errors.HFValidationError):
+        return "it is not a Hugging Face model name."
+    for cause in (error, error.__cause__):
+        if (response := getattr(cause, "response", None)) is not None:
+            return (
+                f"the Hugging Face Hub does not serve a model of that name (it answered {response.status_code}). "
+                "Check the spelling; for a private model, run `hf auth login`."
+            )
+    return "the Hugging Face Hub cannot be reached (no network, or offline mode) and its cache lacks the model."
+
+
+def _load(auto_class: Any, encoder: Encoder, **options: Any) -> Any:
+    if encoder.folder:
+        source = str(encoder.folder)
+        options.update(use_safetensors=True, local_files_only=True)
+    else:
+        source = encoder.name
+        options.update(revision=encoder.revision)
+    try:
+        with _quiet():
+            return auto_class.from_pretrained(source, trust_remote_code=False, **options)
+    except Exception as error:  # a damaged file fails in whichever library reads it
+        cause = str(error).strip().splitlines()[0] if str(error).strip() else type(error).__name__
+        raise InputError(f"Encoder {encoder.name} cannot be loaded: {cause}") from error
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Hide the report on unused weights and the loading bar, but not a download's progress."""
+    from huggingface_hub import utils as hub
+    from transformers.utils import logging
+
+    verbosity, bars, hub_silent = (
+        logging.get_verbosity(),
+        logging.is_progress_bar_enabled(),
+        hub.are_progress_bars_disabled(),
+    )
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    if not hub_silent and not os.environ.get("BLMLIB_QUIET"):
+        hub.enable_progress_bars()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+        if bars:
+            logging.enable_progress_bar()

@@ -1,0 +1,106 @@
+"""Typed notebook parameters, with one clear message for a misspelt or mistyped one."""
+
+import ast
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self, TypeVar, get_args
+
+from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
+
+from blmlib.errors import InputError, suggest
+
+Schema = TypeVar("Schema", bound=BaseModel)
+
+
+class Parameters(BaseModel):
+    """The values of a notebook's `parameters` cell."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+
+    @classmethod
+    def check(cls, values: Mapping[str, Any]) -> Self:
+        """The parameters, or an `InputError` that names each one at fault."""
+        return validated(cls, values, "Parameter")
+
+    @classmethod
+    def from_notebook(cls, namespace: Mapping[str, Any]) -> Self:
+        """Check a running notebook's `globals()`.
+
+        papermill only warns of an unknown name and runs the default. So the names are taken from the last cell
+        that starts with `# Parameters`, as papermill's injected cell does.
+        """
+        cells = [cell for cell in namespace.get("In", []) if cell.startswith("# Parameters")]
+        names = [*cls.model_fields, *(assigned_values(cells[-1]) if cells else [])]
+        return cls.check({name: namespace[name] for name in names if name in namespace})
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _as_the_command_line_means_it(cls, value: Any, info: ValidationInfo) -> Any:
+        annotation = cls.model_fields[str(info.field_name)].annotation
+        types = get_args(annotation) or (annotation,)
+        if isinstance(value, str) and value.lower() in ("", "none", "null") and type(None) in types:
+            return None
+        if isinstance(value, bool) and bool not in types:
+            raise ValueError(f"{value} is a truth value, which this parameter is not")
+        if isinstance(value, list | tuple) and str in types:
+            return ",".join(map(str, value))
+        return str(value) if isinstance(value, Path) else value
+
+
+class Experiment(Parameters):
+    """The parameters of a notebook that does one run and writes one record. A sweep knows only this much."""
+
+    runs: str = "runs"
+    device: str = "auto"
+
+    def identity(self) -> str:
+        """A hash of what decides the result. It reads the data, and so finds what is wrong with it."""
+        raise NotImplementedError
+
+    @classmethod
+    def share_work(cls, experiments: Sequence[Self]) -> None:
+        """A chance to read once what many experiments need, before their identities are asked for."""
+
+    @classmethod
+    def prepare(cls, experiments: Sequence[Self]) -> None:
+        """Download and embed, once, all that the experiments need; they can then run offline."""
+        raise NotImplementedError
+
+    def record_folder(self, identity: str) -> Path:
+        """Where the run of that identity is recorded."""
+        return Path(self.runs).expanduser() / identity
+
+    def notebook_file(self, identity: str) -> Path:
+        """Where the executed notebook of that run is kept for reading."""
+        return Path(self.runs).expanduser() / "notebooks" / f"{identity}.ipynb"
+
+
+def validated(schema: type[Schema], values: Any, subject: str) -> Schema:
+    """`values` as `schema`. A fault's message starts with `subject` and the name of the value."""
+    try:
+        return schema.model_validate(values)
+    except ValidationError as error:
+        raise InputError(" ".join(_explain(fault, schema, subject) for fault in error.errors()[:5])) from None
+
+
+def assigned_values(source: str) -> dict[str, ast.expr]:
+    """What a cell assigns to each plain name. Nothing is run."""
+    return {
+        target.id: statement.value
+        for statement in ast.parse(source).body
+        if isinstance(statement, ast.Assign)
+        for target in statement.targets
+        if isinstance(target, ast.Name)
+    }
+
+
+def _explain(fault: Any, schema: type[BaseModel], subject: str) -> str:
+    path = [f"item {part + 1}" if isinstance(part, int) else part for part in fault["loc"]]
+    place = f"{subject} {', '.join(path)}".rstrip(", ")
+    if fault["type"] == "extra_forbidden":
+        return f"{place} is unknown. {suggest(path[0], schema.model_fields) if len(path) == 1 else ''}".rstrip()
+    if fault["type"] == "missing":
+        return f"{place} is missing."
+    if fault["type"] == "value_error":
+        return f"{place}: {str(fault['ctx']['error']).rstrip('.')}.".replace("?.", "?")
+    return f"{place}: {fault['msg'][0].lower()}{fault['msg'][1:]}, not {str(fault['input'])[:60]!r}."
