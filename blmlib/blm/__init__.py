@@ -1,0 +1,1 @@
+"""Blackbird Language Matrices: read, generate and audit problems, and train systems that solve them."""

@@ -1,0 +1,41 @@
+"""From the error names in the authors' files to the labels of Nastase and Merlo (2023)."""
+
+from collections.abc import Collection
+from functools import lru_cache
+
+from blmlib.blm.problems import CORRECT, UNLABELLED
+
+_ANY_RELEASE = {
+    "coordination": "Coord",
+    "mis_num": "WNA",
+    "agreement_error": "AE",
+    "agreement_error_v": "AE",
+    "agreement_error_n1": "AE",
+    "agreement_error_n2": "AE",
+    "cragentact": "AgentAct",
+    "cralternation1": "Alt1",
+    "cralternation2": "Alt2",
+    "crnoemb": "NoEmb",
+    "crlexprep": "LexPrep",
+    "crssm1": "SSM",
+    "crssm2": "SSM",
+    "craassm1": "AASSM",
+}
+# The 2023 files count the subject as N1, and the 2024 files count from the first attractor.
+_BY_RELEASE = {"2023": {"n1_alter": "AE-subject", "n2_alter": "WN1"}, "2024": {"n1_alter": "WN1", "n2_alter": "WN2"}}
+
+
+def releases_of(names: Collection[str]) -> set[str]:
+    """The releases that these names prove: a plain `agreement_error` is 2023, and one with a suffix 2024."""
+    marks = {name.lower() for name in names} & {name for name in _ANY_RELEASE if name.startswith("agreement")}
+    return {"2023" if mark == "agreement_error" else "2024" for mark in marks}
+
+
+@lru_cache(maxsize=2**16)
+def paper_labels(names: tuple[str, ...], correct: int, file_releases: frozenset[str] = frozenset()) -> tuple[str, ...]:
+    """One problem's labels. An unknown name stays as it is, and so does one whose release cannot be told."""
+    releases = releases_of(names) or set(file_releases)
+    known = _ANY_RELEASE | (_BY_RELEASE[releases.pop()] if len(releases) == 1 else {})
+    return tuple(
+        CORRECT if index == correct else known.get(name.lower(), name or UNLABELLED) for index, name in enumerate(names)
+    )

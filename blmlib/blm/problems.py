@@ -1,0 +1,78 @@
+"""A Blackbird Language Matrix problem."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+CORRECT = "Correct"
+UNLABELLED = "Unlabelled"
+
+Factors = Mapping[str, str]
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    """Context sentences, candidate answers, and the index of the one that continues the pattern.
+
+    `labels` say which rule each candidate breaks, in the paper's terms, and `source_labels` are the file's own
+    names for them. `groups` are the lexical seeds whose words the problem uses, where they are known.
+    Generated problems carry their factors, and each sentence its own.
+    """
+
+    context: tuple[str, ...]
+    answers: tuple[str, ...]
+    correct: int
+    labels: tuple[str, ...]
+    id: str = ""
+    source_labels: tuple[str, ...] = ()
+    groups: tuple[str, ...] = ()
+    factors: Factors = field(default_factory=dict, hash=False)
+    context_factors: tuple[Factors, ...] = field(default=(), hash=False, repr=False)
+    answer_factors: tuple[Factors, ...] = field(default=(), hash=False, repr=False)
+    origin: str = field(default="", compare=False, repr=False)  # the file and row, for messages
+
+    @property
+    def answer(self) -> str:
+        """The correct sentence."""
+        return self.answers[self.correct]
+
+    @property
+    def sentences(self) -> tuple[str, ...]:
+        """The context, then the candidates."""
+        return self.context + self.answers
+
+    @property
+    def question(self) -> tuple[str, ...]:
+        """The context and the correct sentence. Two problems with the same question count as repeats."""
+        return (*self.context, self.answer)
+
+    def where(self, sentence: str | None = None) -> str:
+        """The place of the problem, or of one of its sentences, for a message."""
+        place = self.origin or f"problem {self.id}"
+        if sentence in self.context:
+            return f"{place}, Sent_{self.context.index(sentence) + 1}"
+        if sentence in self.answers:
+            return f"{place}, Answer_{self.answers.index(sentence) + 1}"
+        return place
+
+
+def distinct_sentences(problems: Iterable[Problem]) -> list[str]:
+    """Every sentence once, in order of first use."""
+    return list(dict.fromkeys(sentence for problem in problems for sentence in problem.sentences))
+
+
+def words(sentence: str) -> list[str]:
+    """Runs of letters and digits, in lower case."""
+    return re.findall(r"\w+", sentence.lower())
+
+
+def fingerprint(problems: Iterable[Problem], annotations: bool = True) -> str:
+    """A hash of the sentences and answers in order, and of labels and groups unless `annotations` is off."""
+    running = hashlib.sha256()
+    for problem in problems:
+        parts = [problem.context, problem.answers, (str(problem.correct),)]
+        if annotations:
+            parts += [problem.labels, problem.groups]
+        running.update(("\x1e".join("\x1f".join(part) for part in parts) + "\x1d").encode())
+    return running.hexdigest()[:32]
