@@ -1,0 +1,169 @@
+"""The training, development and test problems of one run."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from blmlib import splits
+from blmlib.blm.datasets import DataSet, Generated, Stored, short_name
+from blmlib.blm.problems import Problem, distinct_sentences, fingerprint
+from blmlib.errors import InputError, suggest
+from blmlib.splits import TEST_FOLDS, Parts, shuffled
+
+SPLITS = ("random", "lexical")
+
+
+@dataclass(frozen=True)
+class Partition:
+    """What a run learns from, chooses its epoch on, and is tested on. `tests` are keyed by name."""
+
+    name: str
+    train: list[Problem]
+    dev: list[Problem]
+    tests: dict[str, list[Problem]]
+
+    @property
+    def problems(self) -> list[Problem]:
+        """Every problem of every part."""
+        return [*self.train, *self.dev, *(problem for test in self.tests.values() for problem in test)]
+
+    @property
+    def sentences(self) -> list[str]:
+        """Every sentence once."""
+        return distinct_sentences(self.problems)
+
+    def describe(self) -> dict[str, dict[str, str | int]]:
+        """Each part's size and checksum."""
+        parts = {"train": self.train, "dev": self.dev, **{f"test {name}": test for name, test in self.tests.items()}}
+        return {name: {"problems": len(part), "checksum": fingerprint(part)} for name, part in parts.items()}
+
+
+def partition(
+    train: DataSet,
+    tests: Sequence[DataSet] = (),
+    *,
+    split: str = "random",
+    seed: int = 0,
+    fold: int = 0,
+    folds: int = TEST_FOLDS,
+    limit: int | None = None,
+    test_limit: int | None = None,
+) -> Partition:
+    """Split `train`, and choose the problems of each test set.
+
+    With no test set, a fold of `train` is held out. A test set of the same family as `train` gives its own
+    held-out fold, and any other is used whole. Under the lexical split no test problem has a training seed.
+    `limit` caps the problems taken from `train`, and `test_limit` each test set.
+    """
+    if split not in SPLITS:
+        raise InputError(f"There is no split {split!r}. {suggest(split, SPLITS)}")
+    targets = list(tests) or [train]
+    if split == "lexical":
+        parts, chosen = _lexical(train, targets, seed, fold, folds)
+    else:
+        parts, chosen = _random(train, targets, seed, fold, folds)
+    used = len(parts.train) + len(parts.dev) + (0 if tests else len(chosen[0]))
+    if limit is not None and limit < used:
+        dev_count = max(1, round(limit * len(parts.dev) / used))
+        test_count = 0 if tests else max(1, round(limit * len(chosen[0]) / used))
+        if limit <= dev_count + test_count:
+            raise InputError(f"Parameter limit: {limit} problems leave none to train on.")
+        parts = Parts(parts.train[: limit - dev_count - test_count], parts.dev[:dev_count], [])
+        chosen = chosen if tests else [chosen[0][:test_count]]
+    result = Partition(
+        train.name,
+        parts.train,
+        parts.dev,
+        {name: test[:test_limit] for name, test in zip(_distinct_names(targets), chosen, strict=True)},
+    )
+    _check_context_lengths(result.problems)
+    return result
+
+
+def _random(
+    train: DataSet, targets: list[DataSet], seed: int, fold: int, folds: int
+) -> tuple[Parts[Problem], list[list[Problem]]]:
+    related = [target.family == train.family for target in targets]
+    if fold and not any(related):
+        raise InputError("Parameter fold: no part of the training set is held out, since the test sets are others.")
+    parts = splits.split(train.problems, seed, fold if any(related) else None, folds, f"problems in {train.name}")
+    learnt = {problem.question for problem in parts.train + parts.dev}
+    chosen = []
+    for target, is_related in zip(targets, related, strict=True):
+        if not is_related:
+            chosen.append(shuffled(target.problems, "test", seed))
+        elif target.name == train.name:
+            chosen.append(parts.test)
+        else:  # two sizes of one set are split differently, and so may share problems
+            held_out = splits.split(target.problems, seed, fold, folds, f"problems in {target.name}").test
+            chosen.append([problem for problem in held_out if problem.question not in learnt])
+            if not chosen[-1]:
+                raise InputError(f"Every held-out problem of {target.name} is in the training set {train.name}.")
+    return parts, chosen
+
+
+def _lexical(
+    train: DataSet, targets: list[DataSet], seed: int, fold: int, folds: int
+) -> tuple[Parts[Problem], list[list[Problem]]]:
+    own = _seeds(train)
+    shared = any(set(_seeds(target)) & set(own) for target in targets)
+    if fold and not shared:
+        raise InputError("Parameter fold: no seed is held out, since the test sets share none with the training set.")
+    sides = splits.split(own, seed, fold if shared else None, folds, f"lexical groups in {train.name}")
+    learnt = {*sides.train, *sides.dev}
+    parts = Parts(_made_of(train, sides.train, seed), _made_of(train, sides.dev, seed), [])
+    return parts, [
+        _made_of(target, [name for name in _seeds(target) if name not in learnt], seed) for target in targets
+    ]
+
+
+def _seeds(data_set: DataSet) -> list[str]:
+    if isinstance(data_set, Generated):
+        return sorted(data_set.generator.language.seeds)
+    if ungrouped := next((problem for problem in data_set.problems if not problem.groups), None):
+        raise InputError(
+            f"{ungrouped.where()} has no lexical group, so a lexical split cannot keep its words apart. "
+            "Add a Group column that names each problem's lexical seed, or use split=random."
+        )
+    return sorted({group for problem in data_set.problems for group in problem.groups})
+
+
+def _made_of(data_set: DataSet, seeds: list[str], seed: int) -> list[Problem]:
+    """The problems that use only `seeds`. A generated set is recombined from them alone."""
+    if not seeds:
+        raise InputError(f"Every lexical group of {data_set.name} is used in training, so none is left to test on.")
+    if isinstance(data_set, Generated):
+        generator = data_set.generator
+        count = max(1, round(data_set.count * generator.capacity(seeds) / generator.capacity()))
+        return generator.generate(data_set.kind, count, data_set.seed, seeds)
+    side = set(seeds)
+    touching = [problem for problem in data_set.problems if side.intersection(problem.groups)]
+    if mixed := next((problem for problem in touching if not side.issuperset(problem.groups)), None):
+        raise InputError(
+            f"{mixed.where()} mixes lexical groups from both sides of the split. Seeds must be split before they "
+            "are recombined: name the generated set, such as agreement/III, in place of a file made from it."
+        )
+    return shuffled(touching, "lexical", seed)
+
+
+def _distinct_names(targets: list[DataSet]) -> list[str]:
+    """Files of one name are told apart by their folders."""
+    names = [target.name for target in targets]
+    for parts in range(2, 8):
+        names = [
+            short_name(target.path.resolve(), parts)
+            if names.count(name) > 1 and isinstance(target, Stored) and target.path
+            else name
+            for name, target in zip(names, targets, strict=True)
+        ]
+    if len(set(names)) < len(names):
+        raise InputError(f"Parameter test: {next(name for name in names if names.count(name) > 1)} is listed twice.")
+    return names
+
+
+def _check_context_lengths(problems: list[Problem]) -> None:
+    first = problems[0]
+    if other := next((problem for problem in problems if len(problem.context) != len(first.context)), None):
+        raise InputError(
+            f"{other.where()} has {len(other.context)} context sentences, and {first.where()} has "
+            f"{len(first.context)}. One run needs one length."
+        )
