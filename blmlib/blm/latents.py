@@ -1,0 +1,100 @@
+"""Continuous, discrete and joint latents: one specification, two samplers and their KL terms."""
+
+import math
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from blmlib.errors import InputError
+
+MAX_LATENT_SIZE = 1024
+
+
+def gaussian_sample(mean: Tensor, log_variance: Tensor) -> Tensor:
+    """z = mean + sigma * noise. All three are (batch, units)."""
+    sigma = torch.exp(log_variance / 2)
+    return mean + sigma * torch.randn_like(mean)
+
+
+def gaussian_kl(mean: Tensor, log_variance: Tensor) -> Tensor:
+    """KL(N(mean, sigma^2) || N(0, 1)) of each unit, in nats: (batch, units)."""
+    return (mean**2 + log_variance.exp() - 1 - log_variance) / 2
+
+
+def gumbel_softmax_sample(logits: Tensor, temperature: float) -> Tensor:
+    """c = softmax((log pi + g) / tau), with Gumbel noise g. Both are (batch, variables, categories)."""
+    uniform = torch.rand_like(logits).clamp_min(1e-20)  # the logarithm of 0 would be infinite
+    gumbel = -torch.log(-torch.log(uniform))
+    return torch.softmax((logits.log_softmax(-1) + gumbel) / temperature, dim=-1)
+
+
+def categorical_kl(logits: Tensor) -> Tensor:
+    """KL(pi || uniform) of each variable, in nats: (batch, variables, categories) -> (batch, variables)."""
+    log_pi = logits.log_softmax(-1)
+    return (log_pi.exp() * log_pi).sum(-1) + math.log(logits.shape[-1])
+
+
+class Code(NamedTuple):
+    """A latent vector (batch, size), and the KL terms (batch, variables) and (batch, units) of its parts."""
+
+    values: Tensor
+    discrete_kl: Tensor
+    continuous_kl: Tensor
+
+
+@dataclass(frozen=True)
+class LatentSpec:
+    """`variables` discrete variables of `categories` values each, followed by `continuous` Gaussian units."""
+
+    variables: int = 0
+    categories: int = 0
+    continuous: int = 0
+
+    @classmethod
+    def parse(cls, text: str | int) -> "LatentSpec":
+        """From the paper's notation: 5, 1x2 or 1x2+5."""
+        written = str(text).replace(" ", "").lower()
+        match = re.fullmatch(r"(?:([1-9]\d*)x([2-9]|[1-9]\d+)(?:\+(?=.)|$))?([1-9]\d*)?", written)
+        if not written or not match:
+            raise InputError(
+                f"{text!r} is no latent. Write 5 (continuous units), 1x2 (one variable of two categories) or 1x2+5."
+            )
+        spec = cls(*(int(number or 0) for number in match.groups()))
+        if spec.size > MAX_LATENT_SIZE:
+            raise InputError(f"The latent {text} has {spec.size:,} numbers; the limit is {MAX_LATENT_SIZE:,}.")
+        return spec
+
+    def __str__(self) -> str:
+        parts = [f"{self.variables}x{self.categories}"] * bool(self.variables)
+        return "+".join(parts + [str(self.continuous)] * bool(self.continuous))
+
+    @property
+    def size(self) -> int:
+        """The length of the latent vector."""
+        return self.variables * self.categories + self.continuous
+
+    @property
+    def parameter_count(self) -> int:
+        """What the encoder gives: a logit for each category, then the means, then the log-variances."""
+        return self.size + self.continuous
+
+    @property
+    def unit_names(self) -> list[str]:
+        """c1, c2, … for the discrete variables and z1, z2, … for the continuous units."""
+        return [f"c{n + 1}" for n in range(self.variables)] + [f"z{n + 1}" for n in range(self.continuous)]
+
+    def draw(self, parameters: Tensor, temperature: float, noise: bool) -> Code:
+        """A code from (batch, parameter_count). Without `noise` it is the argmax and the mean."""
+        logits, mean, log_variance = parameters.split([self.size - self.continuous, *[self.continuous] * 2], dim=1)
+        z = gaussian_sample(mean, log_variance) if noise else mean
+        if not self.variables:
+            return Code(z, logits, gaussian_kl(mean, log_variance))
+        logits = logits.unflatten(1, (self.variables, self.categories))
+        if noise:
+            c = gumbel_softmax_sample(logits, temperature)
+        else:
+            c = nn.functional.one_hot(logits.argmax(-1), self.categories).to(z.dtype)
+        return Code(torch.cat([c.flatten(1), z], dim=1), categorical_kl(logits), gaussian_kl(mean, log_variance))

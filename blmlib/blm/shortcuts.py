@@ -1,0 +1,130 @@
+"""Ways to pick an answer with no model and no context, and what a test set shares with training.
+
+A shortcut that cannot choose among k candidates earns 1/k if the answer is among them, as a guess would.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from blmlib.blm.problems import Factors, Problem, distinct_sentences, words
+
+Preference = Callable[[Problem], Sequence[float] | np.ndarray]
+_FREQUENT_WORDS = 30  # mostly articles, prepositions and auxiliaries, which carry the grammar
+
+
+def credit(problems: Sequence[Problem], prefer: Preference) -> np.ndarray:
+    """(problems,): the chance of being right when choosing at random among the most preferred candidates."""
+    credits = np.empty(len(problems))
+    for index, problem in enumerate(problems):
+        scores = list(prefer(problem))
+        best = max(scores)
+        credits[index] = (scores[problem.correct] == best) / scores.count(best)
+    return credits
+
+
+def chance(problems: Sequence[Problem]) -> np.ndarray:
+    """Any candidate."""
+    return credit(problems, lambda problem: [0] * len(problem.answers))
+
+
+def central(problems: Sequence[Problem]) -> np.ndarray:
+    """The candidate whose words differ least from those of the others."""
+    return credit(problems, _centrality)
+
+
+def lookup(problems: Sequence[Problem], training: Sequence[Problem]) -> np.ndarray:
+    """A candidate that was a right answer in training; failing that, one that was not a wrong answer there."""
+    memory = {candidate: -1 for problem in training for candidate in problem.answers}
+    memory |= {problem.answer: 1 for problem in training}
+    return credit(problems, lambda problem: [memory.get(candidate, 0) for candidate in problem.answers])
+
+
+def by_length(problems: Sequence[Problem], longest: bool) -> np.ndarray:
+    """The candidate with the most characters, or the fewest."""
+    return credit(problems, lambda problem: [len(text) if longest else -len(text) for text in problem.answers])
+
+
+def possible_answers(problems: Sequence[Problem]) -> np.ndarray:
+    """Any candidate whose form is the right one in some problem. It needs each candidate's factors."""
+
+    def form(factors: Factors) -> tuple[str, ...]:
+        return tuple(value for name, value in sorted(factors.items()) if name not in ("seed", "substituted"))
+
+    right = {form(problem.answer_factors[problem.correct]) for problem in problems}
+    return credit(problems, lambda problem: [form(factors) in right for factors in problem.answer_factors])
+
+
+def answer_set_classifier(problems: Sequence[Problem], training: Sequence[Problem]) -> np.ndarray:
+    """The choice of a classifier, fitted on `training`, that sees all of a problem's candidates together.
+
+    It adds two scores: of boosted trees that compare a candidate with the rest of its set, and of a linear model
+    of the candidate's word sequences.
+    """
+    from sklearn.ensemble import HistGradientBoostingClassifier
+    from sklearn.feature_extraction.text import HashingVectorizer
+    from sklearn.linear_model import LogisticRegression
+
+    counts = Counter(word for problem in training for candidate in problem.answers for word in words(candidate))
+    frequent = [word for word, _ in counts.most_common(_FREQUENT_WORDS)]
+    ngrams = HashingVectorizer(n_features=2**17, ngram_range=(1, 3), token_pattern=r"\w+", norm=None)
+
+    def views(some: Sequence[Problem]) -> list[Any]:
+        texts = [f"START {candidate} END" for problem in some for candidate in problem.answers]
+        return [np.concatenate([_set_features(problem, frequent) for problem in some]), ngrams.transform(texts)]
+
+    right = [index == problem.correct for problem in training for index in range(len(problem.answers))]
+    models = [
+        HistGradientBoostingClassifier(max_iter=60, early_stopping=False, random_state=0),
+        LogisticRegression(solver="liblinear", random_state=0),
+    ]
+    fitted = [model.fit(view, right) for model, view in zip(models, views(training), strict=True)]
+    scores = iter(np.add(*(model.decision_function(view) for model, view in zip(fitted, views(problems), strict=True))))
+    return credit(problems, lambda problem: [next(scores) for _ in problem.answers])
+
+
+def overlap(problems: Sequence[Problem], training: Sequence[Problem]) -> dict[str, float]:
+    """The shares of the problems, their right answers, distinct sentences and distinct words found in `training`."""
+    known_questions, known_answers = {p.question for p in training}, {p.answer for p in training}
+    sentences, known_sentences = distinct_sentences(problems), set(distinct_sentences(training))
+    vocabulary, known_words = (
+        {word for text in texts for word in words(text)} for texts in (sentences, known_sentences)
+    )
+    return {
+        "problems_seen": float(np.mean([problem.question in known_questions for problem in problems])),
+        "answers_seen": float(np.mean([problem.answer in known_answers for problem in problems])),
+        "sentences_seen": len(known_sentences.intersection(sentences)) / len(sentences),
+        "words_seen": len(vocabulary & known_words) / max(1, len(vocabulary)),
+    }
+
+
+@lru_cache(maxsize=2**16)
+def _bag(sentence: str) -> frozenset[tuple[str, int]]:
+    """A sentence's words as a set, in which a second 'le' is another member."""
+    return frozenset((word, copy) for word, count in Counter(words(sentence)).items() for copy in range(count))
+
+
+def _centrality(problem: Problem) -> list[float]:
+    """Minus the summed size of a candidate's differences from the others, up to a constant."""
+    bags = [_bag(candidate) for candidate in problem.answers]
+    holders = Counter(word for bag in bags for word in bag)
+    return [sum(2 * holders[word] - len(bags) for word in bag) for bag in bags]
+
+
+def _set_features(problem: Problem, frequent: list[str]) -> np.ndarray:
+    """(candidates, features): each candidate's word counts and length, the set's mean, and how the two differ."""
+    tokens = [words(candidate) for candidate in problem.answers]
+    counts = np.array(
+        [
+            [*map(each.count, frequent), len(each), len(text)]
+            for each, text in zip(tokens, problem.answers, strict=True)
+        ],
+        float,
+    )
+    mean = np.broadcast_to(counts.mean(0), counts.shape)
+    distances = np.abs(counts[:, None, :-2] - counts[None, :, :-2]).sum((1, 2))
+    outlying = np.stack([distances, -np.array(_centrality(problem))], 1)
+    return np.hstack([counts, mean, counts - mean, outlying - outlying.min(0)])
