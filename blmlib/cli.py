@@ -1,0 +1,153 @@
+"""The `blmlib` command. Each command imports what it needs, so that `--help` is instant."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from blmlib.errors import BlmlibError, InputError
+
+app = typer.Typer(
+    help="What sentence encoders know about grammar: run the book's notebooks on your own data.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+@app.command()
+def book(out: Annotated[Path, typer.Option(help="Where the HTML goes.")] = Path("_build/html")) -> None:
+    """Execute every chapter and build the book."""
+    from blmlib.book import build_book
+
+    typer.echo(f"The book is at {build_book(out)}")
+
+
+@app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+def run(
+    context: typer.Context,
+    notebook: Annotated[str, typer.Argument(help="A name such as train, or a path.")],
+    out: Annotated[Path | None, typer.Option(help="The executed copy. [default: under runs/notebooks]")] = None,
+) -> None:
+    """Run a notebook with papermill, with each -p NAME VALUE checked first."""
+    from blmlib import runs
+    from blmlib.notebooks import Notebook
+    from blmlib.parameters import Experiment
+
+    values = _parameter_pairs(context.args)
+    source = Notebook.find(notebook)
+    config = source.check(values)
+    if not isinstance(config, Experiment):
+        source.run(values, out := out or Path("runs/notebooks") / f"{source.path.stem}.ipynb")
+        typer.echo(f"Notebook: {out}")
+        return
+    identity = config.identity()
+    folder = config.record_folder(identity)
+    known = runs.has_record(folder)
+    source.run(values, out := out or config.notebook_file(identity))
+    typer.echo(f"Notebook: {out}\nRecord:   {folder}{' (from an earlier run, and kept)' if known else ''}")
+    for test, metrics in runs.read_record(folder).summary["metrics"].items():
+        typer.echo(f"{test}: " + ", ".join(f"{name} {value:.4g}" for name, value in metrics.items()))
+
+
+@app.command()
+def check(
+    file: Annotated[str, typer.Argument(help="A file, a folder, or a data set's name.")],
+    against: Annotated[str | None, typer.Option(help="A training set, to measure overlap and lookup with.")] = None,
+    strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 if anything is flagged.")] = False,
+) -> None:
+    """Audit a BLM data set for repeats, giveaways and shortcuts."""
+    from blmlib.blm.audit import audit
+    from blmlib.blm.datasets import read_problems
+
+    report = audit(read_problems(file), read_problems(against) if against else None)
+    typer.echo(report)
+    if strict and report.flagged:
+        raise typer.Exit(1)
+
+
+@app.command()
+def generate(
+    name: Annotated[str, typer.Argument(help="TEMPLATE[/SET]/TYPE[:COUNT], such as agreement/III:1000.")],
+    out: Annotated[Path, typer.Argument(help="A new .csv, .tsv, .xlsx or .jsonl file.")],
+    lexicon: Annotated[Path | None, typer.Option(help="Your own lexicon, in place of the template's.")] = None,
+    data_seed: Annotated[int, typer.Option(min=0, help="Decides the problems and the split.")] = 0,
+    split: Annotated[str | None, typer.Option(help="random or lexical: write OUT-train, OUT-dev and OUT-test.")] = None,
+) -> None:
+    """Write a generated data set to a file."""
+    from blmlib.blm.datasets import find_data_set, read_problems
+    from blmlib.blm.partition import partition
+    from blmlib.blm.writing import check_target, write_problems
+
+    check_target(out)
+    paths = [out.with_stem(f"{out.stem}-{part}") for part in ("train", "dev", "test")] if split else [out]
+    _refuse_to_replace(paths)
+    if split:
+        data = partition(find_data_set(name, data_seed, lexicon), split=split, seed=data_seed)
+        parts = [data.train, data.dev, *data.tests.values()]
+    else:
+        parts = [read_problems(name, data_seed=data_seed, lexicon=lexicon)]
+    for problems, path in zip(parts, paths, strict=True):
+        write_problems(problems, path)
+        typer.echo(f"{path}: {len(problems):,} problems")
+
+
+@app.command()
+def substitutes(
+    template: Annotated[str, typer.Argument(help="agreement, spray-load, or a template file.")],
+    out: Annotated[Path, typer.Argument(help="A new .csv or .xlsx file.")],
+    lexicon: Annotated[Path | None, typer.Option(help="Your own lexicon, in place of the template's.")] = None,
+) -> None:
+    """Write the masked language model's substitutes for types II and III, to read and edit."""
+    from blmlib.blm.language import Language
+    from blmlib.blm.substitutes import write_substitutes
+
+    _refuse_to_replace([out])
+    chosen = Language(template, lexicon).choose_substitutes()
+    write_substitutes(chosen, out)
+    typer.echo(f"{out}: {sum(map(len, chosen.values())):,} substitutes for {len(chosen):,} slots")
+
+
+@app.command()
+def template(
+    name: Annotated[str, typer.Argument(help="agreement or spray-load.")],
+    folder: Annotated[Path, typer.Argument(help="Where the copy goes.")],
+) -> None:
+    """Copy a built-in template with its lexicon and word list, to edit."""
+    from blmlib.blm.templates import files_of
+    from blmlib.storage import write_file
+
+    files = files_of(name)
+    _refuse_to_replace([folder / file.name for file in files])
+    for file in files:
+        write_file(folder / file.name, file.read_bytes())
+        typer.echo(folder / file.name)
+
+
+def _refuse_to_replace(paths: list[Path]) -> None:
+    for path in paths:
+        if path.exists():
+            raise InputError(f"{path} exists already. Remove it or choose another name.")
+
+
+def _parameter_pairs(arguments: list[str]) -> dict[str, str]:
+    values = {}
+    for start in range(0, len(arguments), 3):
+        flag, *pair = arguments[start : start + 3]
+        if flag not in ("-p", "--parameters") or len(pair) < 2 or "-p" in pair:
+            raise InputError(f"Expected -p NAME VALUE, not {' '.join([flag, *pair])!r}.")
+        if pair[0] in values:
+            raise InputError(f"Parameter {pair[0]} is given twice.")
+        values[pair[0]] = pair[1]
+    return values
+
+
+def main() -> None:
+    """Run the command. Bad input exits with 2 and any other failure with 1, each with one message."""
+    try:
+        app()
+    except BlmlibError as error:
+        typer.echo(f"Error: {error}", err=True)
+        sys.exit(2 if isinstance(error, InputError) else 1)

@@ -1,0 +1,110 @@
+"""Find a notebook, check its parameters, and run it with papermill."""
+
+import ast
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import jupytext
+from nbformat import NotebookNode
+from pydantic import create_model
+
+from blmlib.errors import BlmlibError, InputError, suggest
+from blmlib.parameters import Parameters, assigned_values
+from blmlib.storage import require_writable
+
+
+class NotebookFailed(BlmlibError):
+    """A cell raised an error, or the kernel died."""
+
+
+def book_root() -> Path:
+    """The folder with `notebooks/`, `book/` and the book's configuration: in the wheel, or else the checkout."""
+    package = Path(__file__).parent
+    return package / "_book" if (package / "_book" / "_toc.yml").is_file() else package.parent
+
+
+@dataclass(frozen=True)
+class Notebook:
+    """A notebook file, paired .py or .ipynb."""
+
+    path: Path
+    content: NotebookNode
+
+    @classmethod
+    def find(cls, name: str | Path) -> "Notebook":
+        """A path, or the name of one of the book's notebooks, such as `train`."""
+        ours = {path.stem: path for path in sorted((book_root() / "notebooks").glob("*.py"))}
+        path = Path(name).expanduser()
+        if path.suffix not in (".py", ".ipynb") or not path.is_file():
+            if str(name).removesuffix(".ipynb") not in ours:
+                raise InputError(f"There is no notebook {str(name)!r}. {suggest(path.stem, ours)}")
+            path = ours[path.stem]
+        try:
+            return cls(path, jupytext.read(path))
+        except ValueError as error:
+            raise InputError(f"{path} is not a readable notebook: {error}") from None
+
+    @property
+    def defaults(self) -> dict[str, Any]:
+        """The values in the `parameters` cell."""
+        cells = [cell.source for cell in self.content.cells if "parameters" in cell.metadata.get("tags", [])]
+        try:
+            return {name: ast.literal_eval(value) for cell in cells for name, value in assigned_values(cell).items()}
+        except (ValueError, SyntaxError):
+            raise InputError(
+                f"{self.path}: the parameters cell may only give plain values, such as epochs = 30."
+            ) from None
+
+    @property
+    def schema(self) -> type[Parameters]:
+        """The class named in the metadata as `blmlib: {config: module.Class}`, or one made from the defaults."""
+        name = self.content.metadata.get("blmlib", {}).get("config")
+        if name is None:
+            fields: dict[str, Any] = {
+                key: (Any if value is None else type(value), value) for key, value in self.defaults.items()
+            }
+            return create_model("NotebookParameters", __base__=Parameters, **fields)
+        module, _, attribute = name.rpartition(".")
+        try:
+            schema = getattr(import_module(module), attribute)
+        except (ImportError, AttributeError, ValueError) as error:
+            raise InputError(f"{self.path}: its config class {name} cannot be imported: {error}") from None
+        if not (isinstance(schema, type) and issubclass(schema, Parameters)):
+            raise InputError(f"{self.path}: its config class {name} is not a blmlib.parameters.Parameters.")
+        return schema
+
+    def check(self, values: Mapping[str, Any]) -> Parameters:
+        """The notebook's defaults with `values` over them, with names and types checked."""
+        return self.schema.check({**self.defaults, **values})
+
+    def run(self, values: Mapping[str, Any], out: Path, cwd: Path | None = None, progress: bool = False) -> None:
+        """Execute a copy into `out`, which is kept even if a cell fails."""
+        import papermill
+        from nbclient.exceptions import DeadKernelError
+
+        checked = self.check(values)
+        if out.suffix != ".ipynb" or out.resolve().with_suffix("") == self.path.resolve().with_suffix(""):
+            raise InputError(f"{out}: the executed copy needs a name of its own that ends in .ipynb.")
+        require_writable(out.parent)
+        content = jupytext.reads(jupytext.writes(self.content, "ipynb"), "ipynb")
+        content.metadata.pop("jupytext", None)  # unpaired, so that saving the copy cannot overwrite a source
+        logging.getLogger("papermill").setLevel(logging.ERROR)
+        try:
+            papermill.execute_notebook(
+                content,
+                str(out.resolve()),
+                parameters={name: getattr(checked, name) for name in values},
+                kernel_name="python3",
+                language="python",
+                cwd=cwd and str(cwd),
+                progress_bar=progress,
+                request_save_on_cell_execute=False,
+            )
+        except papermill.PapermillExecutionError as error:
+            raise NotebookFailed(f"{error.ename}: {error.evalue} (see {out})") from None
+        except DeadKernelError:
+            raise NotebookFailed(f"The kernel died, perhaps for lack of memory (see {out}).") from None

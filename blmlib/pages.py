@@ -1,0 +1,34 @@
+"""What a notebook shows besides figures: computed prose, tables and the library's own source."""
+
+import inspect
+import re
+import textwrap
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+from IPython.display import HTML, Markdown, display
+
+
+def say(text: str) -> None:
+    """Show Markdown prose. Put a user's text through `plain` first."""
+    display(Markdown(" ".join(text.split())))
+
+
+def plain(text: object) -> str:
+    """Text that stays text in Markdown."""
+    return re.sub(r"[!-/:-@\[-`{-~]", lambda mark: f"&#{ord(mark[0])};", str(text))
+
+
+def show_source(*functions: Callable[..., Any]) -> None:
+    """Show code from the library itself, so that the page cannot drift from what runs."""
+    code = "\n\n".join(textwrap.dedent(inspect.getsource(function)) for function in functions)
+    display(Markdown(f"```python\n{code}```"))
+
+
+def show_table(table: pd.DataFrame, digits: int = 2, index: bool = True) -> None:
+    """Show every row and every cell whole, as text."""
+    with pd.option_context("display.max_colwidth", None):
+        html = table.to_html(border=0, index=index, justify="left", na_rep="", float_format=f"{{:.{digits}f}}".format)
+    # These classes keep MathJax from reading a dollar sign in a sentence.
+    display(HTML(f'<div class="blm-table tex2jax_ignore mathjax_ignore">{html}</div>'))
