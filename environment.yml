@@ -5,6 +5,9 @@ channels:
   - nodefaults
 dependencies:
   - python=3.11
+  - dask-core>=2025.1
+  - dask-jobqueue>=0.9
+  - distributed>=2025.1
   - filelock>=3.15
   - huggingface_hub>=1
   - ipykernel>=6.29

@@ -1,11 +1,13 @@
 """The `blmlib` command. Each command imports what it needs, so that `--help` is instant."""
 
+import json
 import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from blmlib.encoders import DEFAULT_ENCODER
 from blmlib.errors import BlmlibError, InputError
 
 app = typer.Typer(
@@ -50,6 +52,56 @@ def run(
     typer.echo(f"Notebook: {out}\nRecord:   {folder}{' (from an earlier run, and kept)' if known else ''}")
     for test, metrics in runs.read_record(folder).summary["metrics"].items():
         typer.echo(f"{test}: " + ", ".join(f"{name} {value:.4g}" for name, value in metrics.items()))
+
+
+@app.command()
+def sweep(
+    file: Annotated[Path, typer.Argument(help="A sweep file: notebook, parameters, grid, exclude.")],
+    runs: Annotated[Path | None, typer.Option(help="Where the records go. [default: runs/NAME]")] = None,
+    workers: Annotated[int | None, typer.Option(min=1, help="Runs at a time on this machine. [default: 1]")] = None,
+    scheduler: Annotated[str | None, typer.Option(help="The address of a running Dask scheduler.")] = None,
+    threads: Annotated[
+        int | None, typer.Option(min=1, help="For each run. [default: cores / workers; Dask: 1]")
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list what would run.")] = False,
+    prepare_only: Annotated[bool, typer.Option("--prepare-only", help="Only download and embed.")] = False,
+) -> None:
+    """Run a grid of experiments, skipping those already recorded."""
+    from blmlib.sweep import Sweep
+    from blmlib.workers import DaskWorkers, LocalWorkers
+
+    if workers and scheduler:
+        raise InputError("Give --workers or --scheduler, not both.")
+    grid = Sweep(file, runs)
+    if dry_run:
+        typer.echo(grid.listing())
+    elif prepare_only:
+        typer.echo(f"Prepared {grid.prepare()} runs. They need no network now.")
+    else:
+        summary = grid.run(DaskWorkers(scheduler, threads) if scheduler else LocalWorkers(workers or 1, threads))
+        typer.echo(summary)
+        if summary.failed:
+            raise typer.Exit(1)
+
+
+@app.command()
+def bench(
+    data: Annotated[str | None, typer.Option(help="A data set. [default: 144 generated problems]")] = None,
+    encoder: Annotated[str, typer.Option(help="A Hugging Face name or a folder.")] = DEFAULT_ENCODER,
+    full: Annotated[bool, typer.Option("--full", help="More rounds, and an epoch at several sizes.")] = False,
+    record: Annotated[Path | None, typer.Option(help="A new JSON file for every timing.")] = None,
+) -> None:
+    """Measure how much faster training and embedding are than their plain forms."""
+    from blmlib.bench import describe, run_benchmarks
+    from blmlib.storage import require_writable, write_file
+
+    if record:
+        _refuse_to_replace([record])
+        require_writable(record.parent)
+    results = run_benchmarks(data, full, encoder)
+    typer.echo(describe(results))
+    if record:
+        write_file(record, json.dumps(results, indent=1).encode() + b"\n")
 
 
 @app.command()

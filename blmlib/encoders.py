@@ -10,7 +10,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from blmlib.errors import InputError, shorten
+from blmlib.errors import InputError, Unavailable, shorten
 from blmlib.storage import digest
 from blmlib.textfiles import read_json
 
@@ -134,7 +134,7 @@ def _hub_config(repository: str, revision: str) -> Path:
             cached if isinstance(cached, str) else hf_hub_download(repository, "config.json", revision=revision)
         )
     except Exception as error:  # the Hub client's errors share no base class
-        raise InputError(f"Encoder {repository!r} is not a folder here, and {_hub_cause(error)}") from None
+        raise Unavailable(f"Encoder {repository!r} is not a folder here, and {_hub_cause(error)}") from None
 
 
 def _hub_cause(error: BaseException) -> str:

@@ -16,6 +16,10 @@ class InputError(BlmlibError, ValueError):
     """A file, name or parameter that cannot be used."""
 
 
+class Unavailable(InputError):
+    """A model or a public file that cannot be had here and now."""
+
+
 class StorageError(BlmlibError, OSError):
     """A file that cannot be written, as on a full disk."""
 

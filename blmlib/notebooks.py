@@ -2,6 +2,7 @@
 
 import ast
 import logging
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib import import_module
@@ -69,6 +70,8 @@ class Notebook:
             }
             return create_model("NotebookParameters", __base__=Parameters, **fields)
         module, _, attribute = name.rpartition(".")
+        if str(Path.cwd()) not in sys.path:  # the kernel will find a user's own module there too
+            sys.path.append(str(Path.cwd()))
         try:
             schema = getattr(import_module(module), attribute)
         except (ImportError, AttributeError, ValueError) as error:
@@ -81,12 +84,16 @@ class Notebook:
         """The notebook's defaults with `values` over them, with names and types checked."""
         return self.schema.check({**self.defaults, **values})
 
-    def run(self, values: Mapping[str, Any], out: Path, cwd: Path | None = None, progress: bool = False) -> None:
+    def run(self, values: Mapping[str, Any], out: Path, cwd: Path | None = None) -> None:
+        """Check `values`, and execute with them."""
+        checked = self.check(values)
+        self.execute({name: getattr(checked, name) for name in values}, out, cwd)
+
+    def execute(self, values: Mapping[str, Any], out: Path, cwd: Path | None = None) -> None:
         """Execute a copy into `out`, which is kept even if a cell fails."""
         import papermill
         from nbclient.exceptions import DeadKernelError
 
-        checked = self.check(values)
         if out.suffix != ".ipynb" or out.resolve().with_suffix("") == self.path.resolve().with_suffix(""):
             raise InputError(f"{out}: the executed copy needs a name of its own that ends in .ipynb.")
         require_writable(out.parent)
@@ -97,11 +104,11 @@ class Notebook:
             papermill.execute_notebook(
                 content,
                 str(out.resolve()),
-                parameters={name: getattr(checked, name) for name in values},
+                parameters=dict(values),
                 kernel_name="python3",
                 language="python",
                 cwd=cwd and str(cwd),
-                progress_bar=progress,
+                progress_bar=False,
                 request_save_on_cell_execute=False,
             )
         except papermill.PapermillExecutionError as error:

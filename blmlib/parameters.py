@@ -1,7 +1,8 @@
 """Typed notebook parameters, with one clear message for a misspelt or mistyped one."""
 
 import ast
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self, TypeVar, get_args
 
@@ -24,21 +25,16 @@ class Parameters(BaseModel):
 
     @classmethod
     def from_notebook(cls, namespace: Mapping[str, Any]) -> Self:
-        """Check a running notebook's `globals()`.
-
-        papermill only warns of an unknown name and runs the default. So the names are taken from the last cell
-        that starts with `# Parameters`, as papermill's injected cell does.
-        """
-        cells = [cell for cell in namespace.get("In", []) if cell.startswith("# Parameters")]
-        names = [*cls.model_fields, *(assigned_values(cells[-1]) if cells else [])]
-        return cls.check({name: namespace[name] for name in names if name in namespace})
+        """Check a running notebook's `globals()`."""
+        require_known(namespace, cls.model_fields)
+        return cls.check({name: namespace[name] for name in cls.model_fields if name in namespace})
 
     @field_validator("*", mode="before")
     @classmethod
     def _as_the_command_line_means_it(cls, value: Any, info: ValidationInfo) -> Any:
         annotation = cls.model_fields[str(info.field_name)].annotation
         types = get_args(annotation) or (annotation,)
-        if isinstance(value, str) and value.lower() in ("", "none", "null") and type(None) in types:
+        if isinstance(value, str) and value.lower() in ("", "none", "null", "~") and type(None) in types:
             return None
         if isinstance(value, bool) and bool not in types:
             raise ValueError(f"{value} is a truth value, which this parameter is not")
@@ -52,6 +48,13 @@ class Experiment(Parameters):
 
     runs: str = "runs"
     device: str = "auto"
+
+    @field_validator("device")
+    @classmethod
+    def _known_device(cls, device: str) -> str:
+        if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", device):
+            raise ValueError(f"{device!r} is none of auto, cpu, cuda, cuda:N and mps")
+        return device
 
     def identity(self) -> str:
         """A hash of what decides the result. It reads the data, and so finds what is wrong with it."""
@@ -73,6 +76,18 @@ class Experiment(Parameters):
     def notebook_file(self, identity: str) -> Path:
         """Where the executed notebook of that run is kept for reading."""
         return Path(self.runs).expanduser() / "notebooks" / f"{identity}.ipynb"
+
+
+def require_known(namespace: Mapping[str, Any], names: Collection[str]) -> None:
+    """Refuse a misspelt parameter in a running notebook, whose `globals()` are `namespace`.
+
+    papermill only warns of an unknown name, and runs the default. So the names are read from the last cell that
+    starts with `# Parameters`, as papermill's injected cell does.
+    """
+    cells = [cell for cell in namespace.get("In", []) if cell.startswith("# Parameters")]
+    for name in assigned_values(cells[-1]) if cells else []:
+        if name not in names:
+            raise InputError(f"Parameter {name} is unknown. {suggest(name, names)}")
 
 
 def validated(schema: type[Schema], values: Any, subject: str) -> Schema:

@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from blmlib.errors import InputError
+from blmlib.errors import InputError, Unavailable
 from blmlib.storage import cache_folder, data_folder, whole_or_nothing
 
 
@@ -50,7 +50,7 @@ def _download(remote: RemoteFile, target: Path) -> None:
         except requests.RequestException as error:
             answer = error.response
             cause = "no connection" if answer is None else f"the server answered {answer.status_code}"
-            raise InputError(f"Cannot download {remote.url}: {cause}. {by_hand}") from None
+            raise Unavailable(f"Cannot download {remote.url}: {cause}. {by_hand}") from None
         if (found := blob_id(draft)) != remote.blob_id:
             raise InputError(
                 f"{remote.url} did not give the published file: "

@@ -6,7 +6,9 @@ import numpy as np
 from scipy import stats
 
 
-def share_interval(solved: Sequence[bool], groups: Sequence[Hashable] | None = None) -> tuple[float, float]:
+def share_interval(
+    solved: Sequence[bool] | np.ndarray, groups: Sequence[Hashable] | None = None
+) -> tuple[float, float]:
     """A 95% interval for the share of items solved: Wilson's, over items.
 
     Items of one group share their words and succeed or fail together. With `groups`, the count of items is

@@ -26,6 +26,12 @@ def data_folder() -> Path | None:
     return Path(folder).expanduser() if folder else None
 
 
+def find_data(name: str | os.PathLike[str]) -> Path | None:
+    """The path if it exists, or else the same path under `BLMLIB_DATA` if that does."""
+    path, data = Path(name).expanduser(), data_folder()
+    return next((place for place in (path, data and data / path) if place and place.exists()), None)
+
+
 def digest(value: Any) -> str:
     """The SHA-256 of a JSON value, whatever the order of its keys."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()

@@ -1,11 +1,11 @@
 """The parameters of the `train` notebook."""
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
@@ -111,8 +111,8 @@ class TrainConfig(Experiment):
     @cached_property
     def data(self) -> Partition:
         """The problems, read or generated, and split."""
-        # A path may hold a comma, so a list is only what is not a path.
-        names = [] if not self.test else [self.test] if Path(self.test).exists() else self.test.split(",")
+        # A path may hold a comma. (Path.exists would fail on a list that is too long for a file name.)
+        names = [] if not self.test else [self.test] if os.path.exists(self.test) else self.test.split(",")  # noqa: PTH110
         train, *tests = (find_data_set(name.strip(), self.data_seed, self.lexicon) for name in [self.train, *names])
         if self.lexicon and not any(isinstance(data_set, Generated) for data_set in (train, *tests)):
             raise InputError("Parameter lexicon: it applies to generated sets, and neither train nor test is one.")
@@ -168,7 +168,10 @@ class TrainConfig(Experiment):
         """Embed every sentence. Layers and poolings that are wanted for the same sentences share one pass."""
         wanted: dict[tuple[EmbeddingSpec, str], dict[int, Partition]] = defaultdict(dict)
         for experiment in experiments:
-            wanted[experiment.embedding, experiment.device][id(experiment.data)] = experiment.data
+            # The machine that prepares may lack the GPU that the runs will have.
+            wanted[experiment.embedding, "cpu" if experiment.device == "cpu" else "auto"][id(experiment.data)] = (
+                experiment.data
+            )
         passes: dict[tuple[Any, ...], list[EmbeddingSpec]] = defaultdict(list)
         for (spec, device), data in wanted.items():
             passes[spec.encoder, spec.precision, frozenset(data), device].append(spec)

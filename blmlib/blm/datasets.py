@@ -13,7 +13,7 @@ from blmlib.blm.reading import read_files, read_path
 from blmlib.blm.templates import TYPES, built_in_templates, read_template
 from blmlib.errors import InputError, suggest
 from blmlib.sources import fetch
-from blmlib.storage import data_folder
+from blmlib.storage import data_folder, find_data
 
 _GENERATED = re.compile(r"(?P<template>.+\.ya?ml|[\w-]+)(/(?P<set>[\w-]+))?/(?P<kind>I{1,3})(:(?P<count>\d+))?")
 
@@ -88,8 +88,7 @@ def find_data_set(
         if source in DOWNLOADS:
             # The spray/load files come already split, so each is used whole.
             return Stored(source, "agrf" if source.startswith("agrf/") else source)
-    data = data_folder()
-    found = next((place for place in (path, data and data / path) if place and place.exists()), None)
+    found = find_data(path)
     if found is None:
         raise InputError(f"{source}: no such file, folder or data set. {suggest(str(source), known_names())}")
     whole = found.resolve()

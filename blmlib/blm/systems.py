@@ -69,7 +69,7 @@ class EncoderDecoder(nn.Module):
         self.convolution = nn.Conv3d(1, CHANNELS, (depth, *layout.kernel))
         self.to_latent = nn.Linear((rows - depth + 1) * math.prod(self.map_shape), latent.parameter_count)
         self.from_latent = nn.Linear(latent.size, math.prod(self.map_shape))
-        self.deconvolution = nn.ConvTranspose2d(CHANNELS, 1, layout.kernel)
+        self.deconvolution = nn.ConvTranspose3d(CHANNELS, 1, (1, *layout.kernel))
 
     def forward(self, context: Tensor) -> Prediction:
         """`context` is (batch, rows, width)."""
@@ -89,7 +89,7 @@ class EncoderDecoder(nn.Module):
         if self.fast and code.is_cpu:
             return fourier.decode(code, self.from_latent, self.deconvolution, self.shape)
         maps = self.from_latent(code).relu().unflatten(1, self.map_shape)
-        return self.deconvolution(maps).flatten(1)
+        return self.deconvolution(maps[:, :, None]).flatten(1)
 
 
 class FeedForward(nn.Module):
