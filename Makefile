@@ -9,7 +9,7 @@ book: $(READY)  ## execute every chapter and build _build/html
 	$(BIN)/blmlib book
 
 test: $(READY)
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
 
 lab: $(READY)
 	$(BIN)/jupyter lab notebooks $(LAB_FLAGS)

@@ -3,7 +3,9 @@
 import ast
 import logging
 import sys
-from collections.abc import Mapping
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -12,6 +14,7 @@ from typing import Any
 import jupytext
 from nbformat import NotebookNode
 from pydantic import create_model
+from traitlets.config import Config
 
 from blmlib.errors import BlmlibError, InputError, suggest
 from blmlib.parameters import Parameters, assigned_values
@@ -101,17 +104,27 @@ class Notebook:
         content.metadata.pop("jupytext", None)  # unpaired, so that saving the copy cannot overwrite a source
         logging.getLogger("papermill").setLevel(logging.ERROR)
         try:
-            papermill.execute_notebook(
-                content,
-                str(out.resolve()),
-                parameters=dict(values),
-                kernel_name="python3",
-                language="python",
-                cwd=cwd and str(cwd),
-                progress_bar=False,
-                request_save_on_cell_execute=False,
-            )
+            with _kernel_settings() as settings:
+                papermill.execute_notebook(
+                    content,
+                    str(out.resolve()),
+                    parameters=dict(values),
+                    kernel_name="python3",
+                    language="python",
+                    cwd=cwd and str(cwd),
+                    progress_bar=False,
+                    request_save_on_cell_execute=False,
+                    config=settings,
+                )
         except papermill.PapermillExecutionError as error:
             raise NotebookFailed(f"{error.ename}: {error.evalue} (see {out})") from None
         except DeadKernelError:
             raise NotebookFailed(f"The kernel died, perhaps for lack of memory (see {out}).") from None
+
+
+@contextmanager
+def _kernel_settings() -> Iterator[Config]:
+    """Talk to the kernel through files where we can: kernels that start together cannot then pick one port."""
+    with tempfile.TemporaryDirectory() as folder:
+        usable = sys.platform != "win32" and len(folder) < 80  # a socket's path has about 100 bytes
+        yield Config({"KernelManager": {"transport": "ipc", "ip": f"{folder}/kernel"}} if usable else {})

@@ -89,13 +89,16 @@ class Sweep:
     def plan(self) -> dict[str, Cell]:
         """Each distinct run by its identity. This reads all the data, and finds what is wrong with any of it."""
         self._check_files()
-        self.schema.share_work([cell.config for cell in self.cells])
+        try:
+            self.schema.share_work([cell.config for cell in self.cells])
+        except InputError as error:
+            raise _placed(error, str(self.path)) from None
         planned: dict[str, Cell] = {}
         for cell in self.cells:
             try:
                 identity = cell.config.identity()
             except InputError as error:
-                raise type(error)(f"{self.path}, {cell}: {error}") from None
+                raise _placed(error, f"{self.path}, {cell}") from None
             if planned.setdefault(identity, cell) is not cell:
                 announce(f"{cell} is the same run as {planned[identity]}, and is done once.")
         return planned
@@ -187,6 +190,10 @@ class Sweep:
     def _job(self, identity: str, cell: Cell) -> Job:
         record, out = cell.config.record_folder(identity), cell.config.notebook_file(identity)
         return Job.here(str(cell), self.notebook.path, cell.values, record, out)
+
+
+def _placed(error: InputError, place: str) -> InputError:
+    return (Unavailable if isinstance(error, Unavailable) else InputError)(f"{place}: {error}")
 
 
 def _note(summary: Summary, outcome: Outcome) -> None:

@@ -5,7 +5,7 @@ import re
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -100,10 +100,10 @@ def _write_workbook(draft: Path, header: Sequence[str], rows: Iterable[list[str]
 
     workbook = Workbook()
     sheet = workbook.worksheets[0]
-    sheet.append(list(header))
-    for number, row in enumerate(rows, 2):
+    for number, row in enumerate(chain([header], rows), 1):
         try:
-            sheet.append(row)
+            for column, text in enumerate(row, 1):
+                sheet.cell(number, column, text).data_type = "s"  # else "#N/A" would be stored as an error
         except IllegalCharacterError:
             raise InputError(f"{path}, row {number}: .xlsx cannot hold a control character. Use .csv.") from None
     workbook.save(draft)

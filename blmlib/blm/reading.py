@@ -77,7 +77,7 @@ def _label_names(entry: Entry) -> tuple[str, ...]:
         return ()
     # The authors label the answer "True", which a spreadsheet saves as TRUE or VRAI.
     names = list(entry.names)
-    if tables.truth_value(names[entry.correct]) and len(names[entry.correct]) > 1:
+    if tables.truth_value(names[entry.correct]):
         names[entry.correct] = "True"
     for index, name in enumerate(names):
         if index != entry.correct and name.lower() in ("true", "correct"):

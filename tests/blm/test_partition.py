@@ -1,0 +1,107 @@
+from dataclasses import replace
+
+import checkers
+import pytest
+
+from blmlib import read_problems, write_problems
+from blmlib.blm.datasets import find_data_set
+from blmlib.blm.partition import partition
+from blmlib.blm.problems import distinct_sentences
+from blmlib.errors import InputError
+
+
+def split(train, *tests, **options):
+    return partition(find_data_set(train), [find_data_set(test) for test in tests], **options)
+
+
+def parts(data):
+    return [data.train, data.dev, *data.tests.values()]
+
+
+def seeds(problems):
+    return {group for problem in problems for group in problem.groups}
+
+
+def saved(problems, path):
+    path.parent.mkdir(exist_ok=True)
+    write_problems(problems, path)
+    return path
+
+
+def test_the_random_split_is_the_papers_and_follows_its_seed():
+    data = split("agreement/I")
+    assert [len(part) for part in parts(data)] == [1658, 415, 231] and len({p.question for p in data.problems}) == 2304
+    assert data.describe() == split("agreement/I").describe() != split("agreement/I", seed=1).describe()
+
+
+@pytest.mark.parametrize("kind", ["I", "II", "III"])
+def test_the_lexical_split_keeps_every_noun_on_one_side(kind):
+    data = split(f"agreement/{kind}:640", split="lexical")
+    nouns = [
+        {n for text in distinct_sentences(part) for n in checkers.parse_french(text).nouns} for part in parts(data)
+    ]
+    assert sum(map(len, nouns)) == len(set.union(*nouns))
+    assert [len(part) for part in parts(data)] == [460, 110, 70]
+
+
+def test_rotating_folds_test_every_seed_once():
+    tested = [seeds(parts(split("spray-load/ALT-ATL/III:300", split="lexical", fold=n, folds=8))[2]) for n in range(8)]
+    assert sum(map(len, tested)) == len(set.union(*tested)) == 30
+
+
+def test_the_authors_type_one_splits_by_its_known_groups(authors):
+    data = split(authors / "agrf/type_I", split="lexical", folds=8)
+    assert [len(seeds(part)) for part in parts(data)] == [22, 6, 4] and len(data.problems) == 2304
+    assert sum(len(distinct_sentences(part)) for part in parts(data)) == 4352
+
+
+@pytest.mark.parametrize("how", ["random", "lexical"])
+def test_a_related_test_set_gives_only_held_out_problems(how):
+    data = split("agreement/I:1500", "agreement/I", "agreement/III:400", "agreement/I:1500", split=how)
+    learnt = data.train + data.dev
+    for test in data.tests.values():
+        assert test and not {p.question for p in test} & {p.question for p in learnt}
+        assert how == "random" or not seeds(test) & seeds(learnt)
+
+
+def test_the_test_problems_do_not_depend_on_the_training_type_or_limit():
+    one = split("agreement/I:900", "agreement/II:500", limit=100)
+    three = split("agreement/III:900", "agreement/II:500")
+    assert one.tests == three.tests and (len(one.train), len(one.dev)) == (80, 20)
+
+
+def test_an_unrelated_test_set_is_used_whole_and_nothing_is_held_out(tmp_path):
+    files = [saved(read_problems("agreement/II:30"), tmp_path / folder / "test.csv") for folder in "ab"]
+    data = split("agreement/I:100", *files)
+    assert [len(part) for part in parts(data)] == [80, 20, 30, 30] and list(data.tests) == ["a/test.csv", "b/test.csv"]
+    assert len(parts(split("agreement/I:100", files[0], test_limit=7))[2]) == 7
+
+
+def test_the_training_file_as_its_own_test_set_is_split_however_it_is_spelt(tmp_path):
+    path = saved(read_problems("agreement/I:100"), tmp_path / "sub/all.csv")
+    assert parts(split(path, tmp_path / "sub/../sub/all.csv")) == parts(split(path))
+
+
+def test_a_limit_keeps_the_proportions():
+    assert [len(part) for part in parts(split("agreement/I", limit=100))] == [72, 18, 10]
+
+
+def test_a_group_column_gives_a_lexical_split_and_groups_are_never_guessed(tmp_path):
+    problems = read_problems("agreement/I:300")
+    data = split(saved(problems, tmp_path / "grouped.csv"), split="lexical")
+    assert len(data.problems) == 300 and sum(len(seeds(part)) for part in parts(data)) == len(seeds(problems))
+    bare = saved([replace(problem, groups=()) for problem in problems], tmp_path / "bare.csv")
+    for sources in ([bare], ["agreement/I:300", bare]):
+        with pytest.raises(InputError, match=r"bare\.csv, row 2 has no lexical group"):
+            split(*sources, split="lexical")
+
+
+def test_a_file_that_is_already_recombined_cannot_be_split_by_seeds(tmp_path):
+    with pytest.raises(InputError, match="mixes lexical groups from both sides"):
+        split(saved(read_problems("agreement/III:50"), tmp_path / "mixed.csv"), split="lexical")
+
+
+def test_contexts_of_two_lengths_are_refused(tmp_path):
+    short = [replace(p, context=p.context[:3], context_factors=()) for p in read_problems("agreement/I:5")]
+    with pytest.raises(InputError, match=r"short\.csv, row \d has 3 context sentences"):
+        split("agreement/I:50", saved(short, tmp_path / "short.csv"))

@@ -1,0 +1,34 @@
+import pytest
+from hypothesis import HealthCheck, settings
+from support import SHARED, tiny_model
+
+settings.register_profile(
+    "quick", max_examples=30, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path, monkeypatch):
+    """Every test starts with an empty cache and none of the user's data."""
+    monkeypatch.setenv("BLMLIB_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("BLMLIB_QUIET", "1")
+    monkeypatch.delenv("BLMLIB_DATA", raising=False)
+
+
+@pytest.fixture(scope="session")
+def bert(tmp_path_factory):
+    return str(tiny_model(tmp_path_factory.mktemp("models") / "tiny-bert", "bert"))
+
+
+@pytest.fixture(scope="session")
+def authors():
+    if not (SHARED / "blm").is_dir():
+        pytest.skip("the authors' BLM files are not in ../shared/data/blm")
+    return SHARED / "blm"
+
+
+@pytest.fixture
+def small_run(bert, tmp_path):
+    """Parameters of a run that takes a moment."""
+    return {"train": "agreement/I:72", "encoder": bert, "pooling": "mean", "epochs": 2, "runs": str(tmp_path / "runs")}

@@ -1,0 +1,91 @@
+"""What several test files need: tiny local models, a small table, a local server, and the command."""
+
+import http.server
+import string
+import subprocess
+import sys
+import threading
+from contextlib import contextmanager
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+SHARED = ROOT.parent / "shared" / "data"
+COMMAND = [sys.executable, "-m", "blmlib"]
+
+HEADER = ["ID", "Sent_1", "Sent_2", "Answer_1", "Answer_2", "Answer_value_1", "Answer_value_2"]
+HEADER += ["Answer_label_1", "Answer_label_2"]
+ROWS = [
+    ["a", "L’été, déjà, s'achève.", "NA", "Il dit « œuf ».", "null", "True", "False", "True", "coordination"],
+    ["b", 'Elle dit "oui"; il part.', "007", "Ça va mal.", "Ça va.", "False", "True", "mine", "True"],
+]
+
+
+def delimited(rows, delimiter=","):
+    def cell(text):
+        return '"' + text.replace('"', '""') + '"' if delimiter in text or '"' in text else text
+
+    return "".join(delimiter.join(map(cell, row)) + "\n" for row in rows)
+
+
+def tiny_model(folder, family, seed=0, head="AutoModel", **settings):
+    """A random model of width 48 with three layers, and a tokenizer that splits words into letters."""
+    import torch
+    import transformers
+    from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
+
+    letters = string.ascii_lowercase + string.digits + string.punctuation
+    words = ["le", "la", "les", "de", "du", "des", "et", "que", "sur", "dans", "the", "was"]
+    vocabulary = ["[CLS]", "[PAD]", "[SEP]", "[UNK]", "[MASK]", *letters, *(f"##{c}" for c in letters), *words]
+    core = Tokenizer(models.WordPiece({token: n for n, token in enumerate(vocabulary)}, unk_token="[UNK]"))
+    core.normalizer, core.pre_tokenizer = normalizers.BertNormalizer(), pre_tokenizers.BertPreTokenizer()
+    special = {"unk_token": "[UNK]"}
+    if family != "gpt2":  # which has no padding token and adds nothing
+        core.post_processor = processors.TemplateProcessing("[CLS] $A [SEP]", None, [("[CLS]", 0), ("[SEP]", 2)])
+        special |= {"pad_token": "[PAD]", "mask_token": "[MASK]", "cls_token": "[CLS]", "sep_token": "[SEP]"}
+    transformers.PreTrainedTokenizerFast(tokenizer_object=core, **special).save_pretrained(folder)
+    sizes = {"hidden_size": 48, "num_hidden_layers": 3, "num_attention_heads": 4, "max_position_embeddings": 160}
+    sizes |= {
+        "gpt2": {"bos_token_id": 0, "eos_token_id": 2},
+        "distilbert": {"hidden_dim": 64},
+        "electra": {"embedding_size": 16, "intermediate_size": 64},
+        "bart": {"decoder_layers": 1, "decoder_attention_heads": 4, "encoder_ffn_dim": 64, "decoder_ffn_dim": 64},
+    }.get(family, {"intermediate_size": 64})
+    config = transformers.AutoConfig.for_model(
+        family, vocab_size=len(vocabulary), pad_token_id=1, initializer_range=0.2, **sizes | settings
+    )
+    torch.manual_seed(seed)
+    getattr(transformers, head).from_config(config).save_pretrained(folder)
+    return folder
+
+
+@contextmanager
+def serving(answer):
+    """A server on loopback. `answer(path)` gives a status, headers and a body. Yields its address and its log."""
+    asked = []
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            asked.append(self.path)
+            status, headers, body = answer(self.path)
+            self.send_response(status)
+            for name, value in {"Content-Length": len(body), **headers}.items():
+                self.send_header(name, str(value))
+            self.end_headers()
+            if self.command == "GET":
+                self.wfile.write(body)
+
+        do_HEAD = do_GET
+
+        def log_message(self, *_):
+            pass
+
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}", asked
+        finally:
+            server.shutdown()
+
+
+def run_command(*arguments, **options):
+    return subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=300, **options)

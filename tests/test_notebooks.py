@@ -1,0 +1,120 @@
+import re
+import subprocess
+import sys
+
+import nbformat
+import pairing
+import pytest
+from support import ROOT, run_command
+
+from blmlib import load_runs
+from blmlib.blm.config import TrainConfig
+from blmlib.book import build_book, chapters
+from blmlib.errors import BlmlibError, InputError
+from blmlib.notebooks import Notebook
+
+
+def flags(values):
+    return [str(part) for name, value in values.items() for part in ("-p", name, value)]
+
+
+def papermill(values, out):
+    command = [sys.executable, "-m", "papermill", ROOT / "notebooks/train.ipynb", out, *flags(values)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=300)
+
+
+@pytest.mark.parametrize("source", pairing.SOURCES, ids=lambda path: path.stem)
+def test_each_ipynb_is_its_py_without_outputs(source):
+    def cells(text):
+        notebook = nbformat.reads(text, 4)
+        return notebook.metadata.get("blmlib"), [
+            (cell.cell_type, cell.source, cell.metadata.get("tags"), cell.get("outputs")) for cell in notebook.cells
+        ]
+
+    assert cells(source.with_suffix(".ipynb").read_text("utf-8")) == cells(pairing.paired_text(source)), (
+        "run: make sync"
+    )
+
+
+def test_every_notebook_is_paired_and_a_chapter():
+    names = sorted(f"notebooks/{path.stem}" for path in pairing.SOURCES)
+    assert sorted(chapters(ROOT)) == names == sorted(f"notebooks/{p.stem}" for p in ROOT.glob("notebooks/*.ipynb"))
+
+
+def test_the_train_notebook_the_config_and_the_manual_have_the_same_parameters():
+    import papermill
+
+    assert Notebook.find("train").defaults == TrainConfig().model_dump()
+    assert set(papermill.inspect_notebook(str(ROOT / "notebooks/train.ipynb"))) == set(TrainConfig.model_fields)
+    documented = re.findall(r"^\| `(\w+)` \|", (ROOT / "book/training.md").read_text("utf-8"), re.M)
+    assert set(TrainConfig.model_fields) <= set(documented)
+
+
+def test_plain_papermill_trains_and_records(small_run, tmp_path):
+    values = {"system": 5, "patience": "null", "standardise": "true", "test": "agreement/I:72,agreement/II:50"}
+    assert papermill(small_run | values, tmp_path / "out.ipynb").returncode == 0
+    table = load_runs(tmp_path / "runs")
+    assert table[["system", "standardise", "test", "problems"]].values.tolist() == [
+        ["5", True, "agreement/I:72", 8],
+        ["5", True, "agreement/II:50", 5],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [({"epocs": 2}, "epocs is unknown. Did you mean 'epochs'?"), ({"lr": "fast"}, "lr: input should")],
+)
+def test_plain_papermill_stops_on_a_bad_parameter_with_one_message(values, message, small_run, tmp_path):
+    result = papermill(small_run | values, tmp_path / "out.ipynb")
+    assert result.returncode and f"InputError: Parameter {message}" in result.stderr.strip().splitlines()[-1]
+    assert not (tmp_path / "cache").exists() and not (tmp_path / "runs").exists()
+
+
+def test_blmlib_run_keeps_a_users_text_as_text(small_run, tmp_path):
+    from blmlib import read_problems, write_problems
+
+    write_problems(read_problems("agreement/I:30"), path := tmp_path / 'it\'s "$\\frac$" <b>, ok.csv')
+    result = run_command("run", "train", *flags(small_run | {"train": path, "system": "ffnn"}), cwd=tmp_path)
+    assert result.returncode == 0, result.stderr
+    [executed] = (tmp_path / "runs/notebooks").iterdir()
+    outputs = [output for cell in nbformat.read(executed, 4).cells for output in cell.get("outputs", [])]
+    prose = " ".join(output.get("data", {}).get("text/markdown", "") for output in outputs)
+    assert list(load_runs(tmp_path / "runs")["test"]) == [path.name] and "&#60;b&#62;" in prose and "<b>" not in prose
+
+
+def test_a_notebook_without_a_config_is_checked_against_its_defaults():
+    with pytest.raises(InputError, match=r"Parameter dta is unknown\. Did you mean 'data'"):
+        Notebook.find("auditing").check({"dta": "x"})
+
+
+def test_a_source_notebook_is_never_overwritten():
+    with pytest.raises(InputError, match="a name of its own"):
+        Notebook.find("train").run({}, ROOT / "notebooks/train.ipynb")
+
+
+@pytest.fixture
+def small_book(tmp_path):
+    root = tmp_path / "root"
+    for name, text in {
+        "_config.yml": "title: t\nonly_build_toc_files: true\n",
+        "_toc.yml": "format: jb-book\nroot: book/index\nparts:\n- caption: c\n  chapters:\n  - file: notebooks/one\n",
+        "book/index.md": "# Start\n",
+        "notebooks/one.py": "# %% [markdown]\n# # One\n\n# %%\nprint(6 * 7000)\n",
+    }.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(text)
+    return root
+
+
+def test_the_book_holds_executed_chapters_and_a_warning_fails_the_build(small_book, tmp_path):
+    build_book(out := tmp_path / "html", small_book)
+    assert "42000" in (out / "notebooks/one.html").read_text()
+    (small_book / "book/index.md").write_text("# Start\n\n[gone](gone.md)\n")
+    with pytest.raises(BlmlibError, match=r"index\.md.*gone"):
+        build_book(out, small_book)
+    assert (out / "notebooks/one.html").is_file()
+
+
+def test_the_book_never_empties_a_users_folder(small_book):
+    with pytest.raises(InputError, match="holds other files"):
+        build_book(small_book / "book", small_book)

@@ -1,0 +1,15 @@
+# ---
+# jupyter:
+#   blmlib:
+#     config: toy_experiment.Toy
+# ---
+
+# %% tags=["parameters"]
+number = 0
+scale = 1.0
+runs = "runs"
+
+# %%
+from toy_experiment import Toy  # noqa: E402
+
+Toy.from_notebook(globals()).work()
