@@ -1,0 +1,30 @@
+format: jb-book
+root: book/index
+parts:
+  - caption: Solving matrices
+    chapters:
+      - file: notebooks/matrices
+      - file: notebooks/embeddings
+      - file: notebooks/continuous
+      - file: notebooks/discrete
+      - file: notebooks/joint
+      - file: notebooks/train
+      - file: notebooks/real_data
+  - caption: Building data
+    chapters:
+      - file: notebooks/agreement_data
+      - file: notebooks/alternation_data
+      - file: notebooks/variation
+      - file: notebooks/auditing
+      - file: notebooks/new_phenomenon
+  - caption: Manual
+    chapters:
+      - file: book/install
+      - file: book/data
+      - file: book/templates
+      - file: book/training
+      - file: book/sweeps
+      - file: notebooks/speed
+      - file: book/storage
+      - file: book/api
+      - file: book/references
