@@ -1,7 +1,9 @@
 """The `blmlib` command. Each command imports what it needs, so that `--help` is instant."""
 
+import io
 import json
 import sys
+import warnings
 from pathlib import Path
 from typing import Annotated
 
@@ -112,9 +114,8 @@ def check(
 ) -> None:
     """Audit a BLM data set for repeats, giveaways and shortcuts."""
     from blmlib.blm.audit import audit
-    from blmlib.blm.datasets import read_problems
 
-    report = audit(read_problems(file), read_problems(against) if against else None)
+    report = audit(file, against)
     typer.echo(report)
     if strict and report.flagged:
         raise typer.Exit(1)
@@ -198,6 +199,9 @@ def _parameter_pairs(arguments: list[str]) -> dict[str, str]:
 
 def main() -> None:
     """Run the command. Bad input exits with 2 and any other failure with 1, each with one message."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a terminal without accents must not end a report
+    warnings.formatwarning = lambda message, *_: f"Warning: {message}\n"  # type: ignore[assignment]
     try:
         app()
     except BlmlibError as error:

@@ -123,7 +123,8 @@ def load_runs(folder: str | os.PathLike[str]) -> pd.DataFrame:
     """A row for each run and test set at or below `folder`.
 
     The columns are `run` (its folder's name), the config's fields, `test` (one test set's name), that set's
-    metrics such as `f1`, `seconds`, and `folder`.
+    metrics such as `f1`, `seconds`, and `folder`. `revision`, `train_checksum`, `test_checksum` and `method` tell
+    apart runs whose models or files merely have the same names.
     """
     return pd.DataFrame(
         {
@@ -133,11 +134,22 @@ def load_runs(folder: str | os.PathLike[str]) -> pd.DataFrame:
             "test": test,
             **metrics,
             "seconds": record.summary["seconds"],
+            **_provenance(record.summary, test),
             "folder": str(record.folder),
         }
         for record in find_records(folder)
         for test, metrics in record.summary["metrics"].items()
     )
+
+
+def _provenance(summary: Mapping[str, Any], test: str) -> dict[str, Any]:
+    data = summary.get("data", {})
+    return {
+        "revision": summary.get("embedding", {}).get("revision"),
+        "train_checksum": data.get("train", {}).get("checksum"),
+        "test_checksum": data.get(f"test {test}", {}).get("checksum"),
+        "method": summary.get("method"),
+    }
 
 
 def library_versions() -> dict[str, str]:

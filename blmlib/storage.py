@@ -12,7 +12,8 @@ from typing import Any
 
 import platformdirs
 
-from blmlib.errors import BlmlibError, InputError, StorageError
+from blmlib.errors import BlmlibError, InputError, StorageError, shorten
+from blmlib.textfiles import whole_number
 
 
 def cache_folder() -> Path:
@@ -28,7 +29,8 @@ def data_folder() -> Path | None:
 
 def find_data(name: str | os.PathLike[str]) -> Path | None:
     """The path if it exists, or else the same path under `BLMLIB_DATA` if that does."""
-    path, data = Path(name).expanduser(), data_folder()
+    # Path.expanduser would raise for a file whose name merely starts with a tilde.
+    path, data = Path(os.path.expanduser(name)), data_folder()  # noqa: PTH111
     return next((place for place in (path, data and data / path) if place and place.exists()), None)
 
 
@@ -47,10 +49,11 @@ def checksum(label: str, *contents: bytes) -> str:
 
 def check_format(found: object, newest: int, where: object) -> None:
     """Refuse a stored file whose format version this release does not know."""
-    if str(found) not in [str(version) for version in range(1, newest + 1)]:
-        raise InputError(
-            f"{where} has format version {found}; this blmlib reads versions up to {newest}. Upgrade blmlib."
-        )
+    version = whole_number(found)
+    if not version:
+        raise InputError(f"{where}: its format version, {shorten(str(found))}, is not a whole number from 1.")
+    if version > newest:
+        raise InputError(f"{where} has format version {version}; this blmlib reads up to {newest}. Upgrade blmlib.")
 
 
 def require_writable(folder: Path) -> None:

@@ -3,7 +3,9 @@
 import csv
 import re
 import zipfile
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -123,6 +125,11 @@ def _body(path: Path, rows: Iterator[Row], header_row: int, titles: list[str]) -
     width = len(titles)
     for number, raw in rows:
         if number <= header_row:
+            if number < header_row and sum(bool(cell.strip()) for cell in raw) >= max(3, 0.75 * width):
+                raise InputError(
+                    f"{path}, row {number}: this is too full for a title, yet the header is below it, in row "
+                    f"{header_row}. Move the header up, or remove this row."
+                )
             continue
         if raw and isinstance(raw[0], _Unreadable):
             raise InputError(f"{path}, row {number}: {raw[0]}")
@@ -192,7 +199,7 @@ def _sheets(path: Path) -> dict[str, Callable[[], Iterator[Row]]]:
 
     def reading(name: str) -> Callable[[], Iterator[Row]]:
         def rows() -> Iterator[Row]:
-            with path.open("rb") as stream:
+            with _workbook_faults(path), path.open("rb") as stream:
                 sheet = opened(stream)[name]
                 sheet.reset_dimensions()  # some programs state too few rows, and the rest would be lost
                 for number, cells in enumerate(sheet.iter_rows(), 1):
@@ -204,10 +211,18 @@ def _sheets(path: Path) -> dict[str, Callable[[], Iterator[Row]]]:
 
         return rows
 
-    try:
+    with _workbook_faults(path):
         with zipfile.ZipFile(path) as archive:
             check_size(sum(member.file_size for member in archive.infolist()), path)
         with path.open("rb") as stream:
             return {f"on sheet {sheet.title!r}": reading(sheet.title) for sheet in opened(stream).worksheets}
-    except (KeyError, OSError, SyntaxError, zipfile.BadZipFile) as error:
+
+
+@contextmanager
+def _workbook_faults(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except (KeyError, OSError, SyntaxError, ValueError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"{path}: not a readable .xlsx workbook ({error}).") from None

@@ -62,6 +62,15 @@ def clean(text: str) -> str:
     return unicodedata.normalize("NFC", text.strip().strip(_INVISIBLE).strip())
 
 
+def whole_number(value: object) -> int | None:
+    """2 for 2, "2" and "2.0", as spreadsheets and pandas write it; None for what is no whole number."""
+    try:
+        number = float(str(value))
+    except ValueError:
+        return None
+    return int(number) if number.is_integer() and number >= 0 else None
+
+
 def sentence_fault(text: str) -> str | None:
     """What is wrong with a sentence that is empty, endless, or has swallowed the next line."""
     if not text:
@@ -82,12 +91,16 @@ def read_json(path: Path) -> Any:
         return _parse_json(stream.read(), path, 0)
 
 
-def read_json_lines(path: Path) -> Iterator[tuple[int, Any]]:
-    """Each line's number and JSON value. Empty lines are passed over."""
+def read_json_lines(path: Path) -> Iterator[tuple[str, Any]]:
+    """The place and value of each line that is not empty, or of each item if the file is one JSON array."""
     with open_text(path) as stream:
+        is_array = stream.read(4096).lstrip().startswith("[")
+        stream.seek(0)
+        if is_array:
+            yield from ((f"{path}, item {n}", item) for n, item in enumerate(_parse_json(stream.read(), path, 0), 1))
         for number, line in enumerate(stream, 1):
             if text := line.strip().lstrip(_INVISIBLE):
-                yield number, _parse_json(text, path, number - 1)
+                yield f"{path}, line {number}", _parse_json(text, path, number - 1)
 
 
 class _TextLoader(yaml.BaseLoader):
@@ -159,7 +172,9 @@ def _encoding(path: Path) -> str:
     if declared is None and b"\0" in head:
         odd, even = head[1::2].count(0), head[0::2].count(0)
         if max(odd, even) < len(head) / 8 or min(odd, even) > len(head) / 16:
-            raise InputError(f"{path}: this is not a text file. Save it as CSV (UTF-8) or as .xlsx.")
+            raise InputError(
+                f"{path}: this is not a text file: it holds NUL bytes. Save it as CSV (UTF-8) or as .xlsx."
+            )
         declared = "utf-16-le" if odd > even else "utf-16-be"
     encoding = declared or "utf-8"
     bad_line = _first_bad_line(path, encoding)

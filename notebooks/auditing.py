@@ -47,7 +47,7 @@ def findings(report: Report) -> pd.DataFrame:
 
 
 # %%
-report = blmlib.audit(blmlib.read_problems(data), blmlib.read_problems(against) if against else None)
+report = blmlib.audit(data, against)
 show_table(findings(report))
 
 # %% tags=["remove-input"]

@@ -118,7 +118,7 @@ show_table(pd.DataFrame({"type III": [*varied[0].context, varied[0].answer]}, in
 # %%
 with tempfile.TemporaryDirectory() as scratch:
     blmlib.write_problems(varied, Path(scratch) / "causative.xlsx")
-    report = blmlib.audit(blmlib.read_problems(Path(scratch) / "causative.xlsx"))
+    report = blmlib.audit(Path(scratch) / "causative.xlsx")
 print(report)
 
 # %% tags=["remove-input"]

@@ -72,7 +72,7 @@ show_table(pd.DataFrame(chosen).T, index=False)
 
 # %%
 overlap = pd.DataFrame(
-    {"type": kind, "split": split, **shortcuts.overlap(*data.tests.values(), data.train)}
+    {"type": kind, "split": split, **shortcuts.overlap(*data.tests.values(), data.learnt)}
     for kind in ("I", "II", "III")
     for split in ("random", "lexical")
     for data in [partition(find_data_set(f"agreement/{kind}"), split=split)]

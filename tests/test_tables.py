@@ -1,4 +1,5 @@
 import unicodedata
+import zipfile
 
 import openpyxl
 import pytest
@@ -66,6 +67,15 @@ def test_two_sheets_with_tables_are_ambiguous(tmp_path):
         rows_of(workbook(tmp_path / "a.xlsx", one=[HEADER, *ROWS], two=[HEADER, *ROWS]))
 
 
+def test_a_damaged_workbook_is_one_message(tmp_path):
+    whole = workbook(tmp_path / "whole.xlsx", one=[HEADER, *ROWS])
+    with zipfile.ZipFile(whole) as source, zipfile.ZipFile(tmp_path / "cut.xlsx", "w") as cut:
+        for name in source.namelist():
+            cut.writestr(name, source.read(name)[:-200] if name.endswith("sheet2.xml") else source.read(name))
+    with pytest.raises(InputError, match="not a readable"):
+        rows_of(tmp_path / "cut.xlsx")
+
+
 def test_a_spreadsheet_error_is_not_taken_for_a_sentence(tmp_path):
     with pytest.raises(InputError, match="row 2: cell B2 holds the error #NAME"):
         rows_of(workbook(tmp_path / "a.xlsx", one=[HEADER, ["a", "#NAME?"]]))
@@ -78,6 +88,7 @@ def test_a_spreadsheet_error_is_not_taken_for_a_sentence(tmp_path):
         (b"one,two\n1,2\n", "no header"),
         (bytes(range(256)) * 4, "not a text file"),
         (CLEAN.replace("Sent_2", "sent 1").encode(), "row 1: the header has sent 1 twice, in columns 2 and 3"),
+        (delimited([ROWS[0], HEADER, ROWS[1]]).encode(), "row 1: this is too full for a title"),
         ((CLEAN + CLEAN).encode(), "row 4: the header of row 1 is repeated"),
         (CLEAN.encode("utf-8-sig") * 2, "row 4: the header of row 1 is repeated"),
         ((CLEAN + "c," * 9 + "more\n").encode(), "row 4: more cells than the header's 9"),

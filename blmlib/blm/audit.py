@@ -11,6 +11,7 @@ from scipy import stats
 
 from blmlib import splits
 from blmlib.blm import shortcuts
+from blmlib.blm.datasets import Problems, as_problems
 from blmlib.blm.problems import Problem, distinct_sentences
 from blmlib.errors import InputError
 
@@ -65,11 +66,12 @@ class Report:
         return "".join(letter if letter.isprintable() or letter == "\n" else repr(letter)[1:-1] for letter in text)
 
 
-def audit(problems: Sequence[Problem], against: Sequence[Problem] | None = None) -> Report:
-    """Check `problems`. With `against`, a training set, also measure what the two share.
+def audit(problems: Problems, against: Problems | None = None) -> Report:
+    """Check problems, a file or a named set. With `against`, a training set, also measure what the two share.
 
     The shortcuts that learn do so from `against`, or else from four fifths of `problems`.
     """
+    problems, against = as_problems(problems), as_problems(against or [])
     if not problems:
         raise InputError("There are no problems to audit.")
     findings = [*_repeats(problems), *_giveaways(problems, against)]

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +12,7 @@ from blmlib.blm.problems import Problem
 from blmlib.blm.published import DOWNLOADS
 from blmlib.blm.reading import read_files, read_path
 from blmlib.blm.templates import TYPES, built_in_templates, read_template
-from blmlib.errors import InputError, suggest
+from blmlib.errors import InputError, shorten, suggest
 from blmlib.sources import fetch
 from blmlib.storage import data_folder, find_data
 
@@ -53,6 +54,7 @@ class Generated:
 
 
 DataSet = Stored | Generated
+Problems = Sequence[Problem] | str | os.PathLike[str]
 
 
 def read_problems(
@@ -70,11 +72,18 @@ def read_problems(
     return data_set.problems
 
 
+def as_problems(given: Problems) -> Sequence[Problem]:
+    """The problems themselves, or those of a path or a name."""
+    return read_problems(given) if isinstance(given, str | os.PathLike) else given
+
+
 def find_data_set(
     source: str | os.PathLike[str], data_seed: int = 0, lexicon: str | os.PathLike[str] | None = None
 ) -> DataSet:
     """Work out what `source` names. A relative path is tried here, and then under `BLMLIB_DATA`."""
-    path = Path(source).expanduser()
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"A data set is one path or name, not {shorten(str(source))}.")
+    path = Path(source)
     if isinstance(source, str):
         if not source.strip():
             raise InputError("The name of a data set is empty.")

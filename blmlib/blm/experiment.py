@@ -178,7 +178,7 @@ class Run:
                 "no_context": self.control[name].solved.numpy(),
                 "chance": shortcuts.chance(problems),
                 "central": shortcuts.central(problems),
-                "lookup": shortcuts.lookup(problems, self.data.train),
+                "lookup": shortcuts.lookup(problems, self.data.learnt),
                 **{
                     f"factor_{factor}": [problem.factors.get(factor) for problem in problems] for factor in factor_names
                 },
@@ -194,7 +194,7 @@ class Run:
             low, high = share_interval(list(rows[column]), groups)
             metrics |= {metric: float(rows[column].mean()), f"{metric}_low": low, f"{metric}_high": high}
         metrics |= {column: float(rows[column].mean()) for column in ("chance", "central", "lookup")}
-        return metrics | shortcuts.overlap(problems, self.data.train)
+        return metrics | shortcuts.overlap(problems, self.data.learnt)
 
     def _config_without_paths(self) -> dict[str, Any]:
         config = self.config

@@ -12,7 +12,7 @@ from blmlib.blm.problems import Factors
 from blmlib.errors import InputError, shorten
 from blmlib.storage import check_format
 from blmlib.tables import Table, read_table, truth_value
-from blmlib.textfiles import clean, read_json, read_json_lines, sentence_fault
+from blmlib.textfiles import clean, read_json, read_json_lines, sentence_fault, whole_number
 
 FORMAT = 1
 GROUP_SEPARATOR = "|"
@@ -71,8 +71,7 @@ def table_entries(path: Path) -> Iterator[Entry]:
 
 def json_lines_entries(path: Path) -> Iterator[Entry]:
     """A JSON object a line, with `input`, `target_options` and a `target` counted from 0."""
-    for line, item in read_json_lines(path):
-        origin = f"{path}, line {line}"
+    for origin, item in read_json_lines(path):
         if not isinstance(item, dict):
             raise InputError(f"{origin}: expected one object a line, with input, target_options and target.")
         check_format(item.get("blmlib_format", FORMAT), FORMAT, origin)
@@ -81,8 +80,8 @@ def json_lines_entries(path: Path) -> Iterator[Entry]:
         given = item["input"]
         context = _sentences(given.split(SENTENCE_SEPARATOR) if isinstance(given, str) else given, f"{origin}, input")
         answers = _sentences(item["target_options"], f"{origin}, target_options", least=2)
-        target = str(item["target"]).strip()
-        if target not in map(str, range(len(answers))):
+        target = whole_number(item["target"])
+        if target is None or target >= len(answers):
             raise InputError(
                 f"{origin}, target: {item['target']!r} marks no correct answer. Expected 0 to {len(answers) - 1}."
             )
@@ -92,7 +91,7 @@ def json_lines_entries(path: Path) -> Iterator[Entry]:
             origin,
             context,
             answers,
-            int(target),
+            target,
             [_text(name) for name in _one_each(item.get("labels"), len(answers), f"{origin}, labels")],
             _text(item.get("id")),
             [name for name in map(_text, groups) if name],
@@ -149,6 +148,10 @@ def _numbered_columns(table: Table) -> dict[str, list[int]]:
             gap = next((number for number in range(1, last + 1) if number not in present), None)
             if gap and (required or columns):
                 raise InputError(f"{table.path}: the header lacks the column {name.capitalize()}_{gap}.")
+    following = len(found["sent"]) + 1
+    for name, title in zip(table.columns, table.titles, strict=True):
+        if re.fullmatch(rf"se?n\D*{following}", name):  # else a misspelt last row would shorten every context
+            raise InputError(f"{table.path}: the header has {title} but no Sent_{following}. Rename or remove it.")
     return {kind: [columns[number] for number in sorted(columns)] for kind, columns in found.items()}
 
 

@@ -1,11 +1,14 @@
 """The training, development and test problems of one run."""
 
+import warnings
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from blmlib import splits
 from blmlib.blm.datasets import DataSet, Generated, Stored, short_name
 from blmlib.blm.problems import Problem, distinct_sentences, fingerprint
+from blmlib.blm.published import naming_scheme
 from blmlib.errors import InputError, suggest
 from blmlib.splits import TEST_FOLDS, Parts, shuffled
 
@@ -22,9 +25,14 @@ class Partition:
     tests: dict[str, list[Problem]]
 
     @property
+    def learnt(self) -> list[Problem]:
+        """The problems that shape the weights: development problems do too, by choosing the epoch."""
+        return self.train + self.dev
+
+    @property
     def problems(self) -> list[Problem]:
         """Every problem of every part."""
-        return [*self.train, *self.dev, *(problem for test in self.tests.values() for problem in test)]
+        return [*self.learnt, *(problem for test in self.tests.values() for problem in test)]
 
     @property
     def sentences(self) -> list[str]:
@@ -76,6 +84,12 @@ def partition(
         {name: test[:test_limit] for name, test in zip(_distinct_names(targets), chosen, strict=True)},
     )
     _check_context_lengths(result.problems)
+    learnt = {problem.question for problem in result.learnt}
+    for name, test in result.tests.items():
+        if repeats := sum(problem.question in learnt for problem in test):
+            warnings.warn(
+                f"{repeats:,} of the {len(test):,} test problems of {name} are also trained on.", stacklevel=2
+            )
     return result
 
 
@@ -85,35 +99,56 @@ def _random(
     related = [target.family == train.family for target in targets]
     if fold and not any(related):
         raise InputError("Parameter fold: no part of the training set is held out, since the test sets are others.")
-    parts = splits.split(train.problems, seed, fold if any(related) else None, folds, f"problems in {train.name}")
+    parts = _split_questions(train, seed, fold if any(related) else None, folds)
     learnt = {problem.question for problem in parts.train + parts.dev}
     chosen = []
     for target, is_related in zip(targets, related, strict=True):
-        if not is_related:
-            chosen.append(shuffled(target.problems, "test", seed))
-        elif target.name == train.name:
-            chosen.append(parts.test)
-        else:  # two sizes of one set are split differently, and so may share problems
-            held_out = splits.split(target.problems, seed, fold, folds, f"problems in {target.name}").test
+        if is_related:  # two sizes of one set are split differently, and so may share problems
+            held_out = _split_questions(target, seed, fold, folds).test
             chosen.append([problem for problem in held_out if problem.question not in learnt])
             if not chosen[-1]:
                 raise InputError(f"Every held-out problem of {target.name} is in the training set {train.name}.")
+        else:
+            chosen.append(shuffled(target.problems, "test", seed))
     return parts, chosen
+
+
+def _split_questions(data_set: DataSet, seed: int, fold: int | None, folds: int) -> Parts[Problem]:
+    """Copies of a problem stay on one side."""
+    copies: dict[tuple[str, ...], list[Problem]] = defaultdict(list)
+    for problem in data_set.problems:
+        copies[problem.question].append(problem)
+    sides = splits.split(list(copies.values()), seed, fold, folds, f"different problems in {data_set.name}")
+    return Parts(*([problem for same in side for problem in same] for side in sides))
 
 
 def _lexical(
     train: DataSet, targets: list[DataSet], seed: int, fold: int, folds: int
 ) -> tuple[Parts[Problem], list[list[Problem]]]:
-    own = _seeds(train)
-    shared = any(set(_seeds(target)) & set(own) for target in targets)
+    own, theirs = _seeds(train), [_seeds(target) for target in targets]
+    for target, names in zip(targets, theirs, strict=True):
+        if naming_scheme(names[0]) != naming_scheme(own[0]):
+            raise InputError(
+                f"{train.name} and {target.name} name their lexical groups differently ({own[0]!r}, {names[0]!r}), "
+                "so a lexical split cannot keep their words apart. Use split=random, and read words_seen."
+            )
+    shared = any(set(names) & set(own) for names in theirs)
     if fold and not shared:
         raise InputError("Parameter fold: no seed is held out, since the test sets share none with the training set.")
     sides = splits.split(own, seed, fold if shared else None, folds, f"lexical groups in {train.name}")
-    learnt = {*sides.train, *sides.dev}
     parts = Parts(_made_of(train, sides.train, seed), _made_of(train, sides.dev, seed), [])
-    return parts, [
-        _made_of(target, [name for name in _seeds(target) if name not in learnt], seed) for target in targets
+    learnt = {*sides.train, *sides.dev}
+    chosen = [
+        _made_of(target, [name for name in names if name not in learnt], seed)
+        for target, names in zip(targets, theirs, strict=True)
     ]
+    answers = {problem.answer: problem for problem in parts.train + parts.dev}
+    if leak := next((problem for test in chosen for problem in test if problem.answer in answers), None):
+        raise InputError(
+            f"{leak.where()} and {answers[leak.answer].where()} have the same answer but different groups, "
+            "so the groups are not lexical. Give problems that share their words one group."
+        )
+    return parts, chosen
 
 
 def _seeds(data_set: DataSet) -> list[str]:

@@ -68,11 +68,12 @@ def words(sentence: str) -> list[str]:
 
 
 def fingerprint(problems: Iterable[Problem], annotations: bool = True) -> str:
-    """A hash of the sentences and answers in order, and of labels and groups unless `annotations` is off."""
+    """A hash of the sentences and answers in order, and with `annotations` of all else that a record repeats."""
     running = hashlib.sha256()
     for problem in problems:
         parts = [problem.context, problem.answers, (str(problem.correct),)]
         if annotations:
-            parts += [problem.labels, problem.groups]
+            factors = tuple([f"{name}={value}" for name, value in problem.factors.items()])
+            parts += [(problem.id,), problem.labels, problem.source_labels, problem.groups, factors]
         running.update(("\x1e".join("\x1f".join(part) for part in parts) + "\x1d").encode())
     return running.hexdigest()[:32]

@@ -71,6 +71,11 @@ _GROUP_RULES: dict[int, dict[str, Callable[[int, Problem], str]]] = {
 }
 
 
+def naming_scheme(group: str) -> str:
+    """Which of the authors' sets a group's name comes from, or nothing for any other group."""
+    return next((scheme for scheme in ("agrf-", "sle-") if group.startswith(scheme)), "")
+
+
 def with_known_groups(problems: list[Problem]) -> list[Problem]:
     """Add the lexical groups if these are the problems of one of the authors' type I files."""
     rules = _GROUP_RULES.get(len(problems))

@@ -80,7 +80,7 @@ def _label_names(entry: Entry) -> tuple[str, ...]:
     if tables.truth_value(names[entry.correct]):
         names[entry.correct] = "True"
     for index, name in enumerate(names):
-        if index != entry.correct and name.lower() in ("true", "correct"):
+        if index != entry.correct and (name.lower() == "correct" or (len(name) > 3 and tables.truth_value(name))):
             raise InputError(
                 f"{entry.origin}: answer {index + 1} is labelled {name}, but {entry.correct + 1} is marked correct."
             )

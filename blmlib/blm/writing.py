@@ -6,16 +6,18 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from blmlib import tables
+from blmlib.blm.datasets import Problems, as_problems
 from blmlib.blm.layouts import FORMAT, GROUP_SEPARATOR, SENTENCE_SEPARATOR
 from blmlib.blm.problems import CORRECT, UNLABELLED, Factors, Problem
 from blmlib.errors import InputError
 from blmlib.storage import whole_or_nothing
 
 
-def write_problems(problems: Sequence[Problem], path: str | os.PathLike[str]) -> None:
+def write_problems(problems: Problems, path: str | os.PathLike[str]) -> None:
     """Write .csv, .tsv, .xlsx or .jsonl, by the name's ending. A file of that name is replaced."""
     target = Path(path).expanduser()
     check_target(target)
+    problems = as_problems(problems)
     if not problems:
         raise InputError(f"{target}: there are no problems to write.")
     if target.suffix.lower() in tables.SUFFIXES:

@@ -13,6 +13,8 @@ from blmlib.blm.templates import BUILT_IN
 from blmlib.errors import InputError
 from blmlib.runs import read_record
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*are also trained on")
+
 
 @pytest.fixture
 def run(small_run):
@@ -99,13 +101,21 @@ def test_test_problems_have_no_part_in_training(run, tmp_path):
     assert runs[0].fit.history == runs[1].fit.history
 
 
+def test_runs_on_files_of_one_name_can_be_told_apart_and_corrected_factors_make_a_new_run(run, tmp_path):
+    problems = read_problems("agreement/I:30")
+    for version in (problems, [replace(problem, factors={"clause": "mine"}) for problem in problems]):
+        run(train=saved(version, tmp_path / "data.csv"), system="no-context").record()
+    table = load_runs(tmp_path / "runs")
+    assert list(table["train"]) == ["data.csv"] * 2 and table["train_checksum"].nunique() == 2
+
+
 def test_a_record_holds_no_path_and_no_sentence(run, tmp_path):
     problems = read_problems("agreement/I:40")
     (each := run(train=saved(problems, tmp_path / "train.csv"), test=saved(problems, tmp_path / "test.csv"))).record()
     record = read_record(each.folder)
     text = json.dumps(record.summary, ensure_ascii=False) + record.predictions.to_csv()
     assert str(tmp_path.parent) not in text and not any(problem.answer in text for problem in problems)
-    assert record.summary["metrics"]["test.csv"]["problems_seen"] == 0.8
+    assert record.summary["metrics"]["test.csv"]["problems_seen"] == 1
 
 
 def test_the_identity_follows_content_and_settings_but_not_places(run, tmp_path, bert):

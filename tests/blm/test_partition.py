@@ -1,3 +1,4 @@
+import shutil
 from dataclasses import replace
 
 import checkers
@@ -7,6 +8,7 @@ from blmlib import read_problems, write_problems
 from blmlib.blm.datasets import find_data_set
 from blmlib.blm.partition import partition
 from blmlib.blm.problems import distinct_sentences
+from blmlib.blm.templates import BUILT_IN
 from blmlib.errors import InputError
 
 
@@ -53,6 +55,9 @@ def test_the_authors_type_one_splits_by_its_known_groups(authors):
     data = split(authors / "agrf/type_I", split="lexical", folds=8)
     assert [len(seeds(part)) for part in parts(data)] == [22, 6, 4] and len(data.problems) == 2304
     assert sum(len(distinct_sentences(part)) for part in parts(data)) == 4352
+    for group in ("ALT-ATL", "ATL-ALT"):
+        data = split(authors / f"spray_load/{group}_typeI_train.jsonl", split="lexical")
+        assert [len(seeds(part)) for part in parts(data)] == [22, 5, 3]
 
 
 @pytest.mark.parametrize("how", ["random", "lexical"])
@@ -80,6 +85,34 @@ def test_an_unrelated_test_set_is_used_whole_and_nothing_is_held_out(tmp_path):
 def test_the_training_file_as_its_own_test_set_is_split_however_it_is_spelt(tmp_path):
     path = saved(read_problems("agreement/I:100"), tmp_path / "sub/all.csv")
     assert parts(split(path, tmp_path / "sub/../sub/all.csv")) == parts(split(path))
+
+
+def test_copies_of_a_problem_stay_on_one_side(tmp_path):
+    data = split(saved(read_problems("agreement/I:100") * 2, tmp_path / "twice.csv"))
+    assert len(data.problems) == 200 and sum(len({p.question for p in part}) for part in parts(data)) == 100
+
+
+def test_a_test_file_that_repeats_training_problems_gets_a_warning(tmp_path):
+    with pytest.warns(UserWarning, match="30 of the 30 test problems of copy.csv are also trained on"):
+        split("agreement/I:100", saved("agreement/I:30", tmp_path / "copy.csv"))
+
+
+def test_two_templates_of_one_name_are_not_confused(tmp_path):
+    edited = shutil.copytree(BUILT_IN, tmp_path / "edited") / "agreement.yml"
+    edited.write_text(edited.read_text("utf-8").replace("label: Coord", "label: Mine"), "utf-8")
+    lexicon = BUILT_IN / "agreement.csv"
+    train, test = (find_data_set(f"{path}/I:100", lexicon=lexicon) for path in (BUILT_IN / "agreement.yml", edited))
+    assert all("Mine" in problem.labels for problem in parts(partition(train, [test]))[2])
+
+
+def test_groups_that_cannot_be_compared_or_are_not_lexical_are_refused(tmp_path):
+    problems = read_problems("agreement/I:600")
+    theirs = saved([replace(p, groups=(f"agrf-{p.groups[0]}",)) for p in problems], tmp_path / "theirs.csv")
+    with pytest.raises(InputError, match="name their lexical groups differently"):
+        split("agreement/I:100", theirs, split="lexical")
+    by_row = saved([replace(p, groups=(p.id,)) for p in problems], tmp_path / "rows.csv")
+    with pytest.raises(InputError, match="the groups are not lexical"):
+        split(by_row, split="lexical")
 
 
 def test_a_limit_keeps_the_proportions():

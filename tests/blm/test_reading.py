@@ -71,6 +71,15 @@ def test_the_same_names_mean_other_things_in_another_release(marks, expected, tm
     assert [problem.labels[1:3] for problem in read_problems(path)] == expected
 
 
+def test_json_as_pandas_and_windows_save_it(tmp_path):
+    expected = read_problems(path := json_lines(tmp_path, {"target": 2}, {}))
+    items = [json.loads(line) | {"blmlib_format": 1.0} for line in path.read_text().splitlines()]
+    items[0]["target"] = 2.0
+    (tmp_path / "array.json").write_text(json.dumps(items, indent=1), encoding="utf-16")
+    (tmp_path / "lines.jsonl").write_text("\r\n\r\n".join(map(json.dumps, items)), encoding="utf-8-sig")
+    assert read_problems(tmp_path / "array.json") == read_problems(tmp_path / "lines.jsonl") == expected
+
+
 def test_the_json_folder(tmp_path):
     content = {
         "x": [["A", "B"]],
@@ -104,6 +113,7 @@ def test_a_folder_of_tables_keeps_every_row_under_its_own_id(tmp_path):
         ({"Answer_1": ""}, "row 3, column Answer_1: the sentence is empty"),
         ({"Sent_1": "x" * 5001}, "row 3, column Sent_1: the sentence has 5,001 characters"),
         ({"Sent_1": "one,\ntwo"}, "row 3, column Sent_1: the sentence .* holds a line break"),
+        ({"Answer_label_1": "VRAI"}, "row 3: answer 1 is labelled VRAI"),
         ({"Answer_label_1": "Correct"}, "row 3: answer 1 is labelled Correct"),
     ],
 )
@@ -117,6 +127,7 @@ def test_a_bad_row_is_named_with_file_row_and_column(cells, message, tmp_path):
     [
         ("Sent_1", "Sent_3", "lacks the column Sent_1"),
         ("Sent_1", "Sent_0", "Number columns from 1"),
+        ("Sent_2", "Sentence_2", "has Sentence_2 but no Sent_2"),
         ("Sent_2", "Sent1", "Sent1 twice"),
         ("Answer_value_2", "Note", "lacks the column Answer_value_2"),
         ("Answer_label_2", "Answer_label_3", "lacks the column Answer_label_2"),
