@@ -26,5 +26,7 @@ sphinx:
     html_css_files: [book.css]
     html_theme_options: {navbar_persistent: []}
     myst_heading_anchors: 3
+    nb_code_prompt_hide: Hide the code
+    nb_code_prompt_show: Show the code
     nb_execution_raise_on_error: true
     nb_output_stderr: remove

@@ -42,7 +42,9 @@ plots.use_style()
 generator = Generator("agreement")
 language = generator.language
 seeds = {words.seed: words for words in language.word_sets}
-show_table(pd.DataFrame({name: seeds[name].cells for name in ("horloge", "hibou")}))
+show_table(
+    pd.DataFrame({name: seeds[name].cells for name in ("horloge", "hibou")})
+)
 
 # %% [markdown]
 # ## From features to a sentence
@@ -51,13 +53,33 @@ show_table(pd.DataFrame({name: seeds[name].cells for name in ("horloge", "hibou"
 # spelling rules do what French does: *le* and *la* elide before a vowel, and *de le* becomes *du*. The star in
 # `*hibou` blocks elision, as it does in a dictionary.
 
-# %%
-defaults = {feature: values[0] for feature, values in language.template.features.items()}
-changes = [{}, {"subject_number": "pl"}, {"attractor2_number": "sg"}, {"attractor2_number": "pl"}]
+# %% tags=["hide-input"]
+defaults = {
+    feature: values[0] for feature, values in language.template.features.items()
+}
+changes = [
+    {},
+    {"subject_number": "pl"},
+    {"attractor2_number": "sg"},
+    {"attractor2_number": "pl"},
+]
 changes += [{"clause": "completive"}, {"clause": "relative"}]
 forms = [tuple((defaults | change).values()) for change in changes]
-names = [", ".join(f"{feature} = {value}" for feature, value in change.items()) or "defaults" for change in changes]
-show_table(pd.DataFrame({"sentence": [language.sentence(seeds["hibou"], form).text for form in forms]}, index=names))
+names = [
+    ", ".join(f"{feature} = {value}" for feature, value in change.items())
+    or "defaults"
+    for change in changes
+]
+show_table(
+    pd.DataFrame(
+        {
+            "sentence": [
+                language.sentence(seeds["hibou"], form).text for form in forms
+            ]
+        },
+        index=names,
+    )
+)
 
 # %% [markdown]
 # ## From sentences to matrices
@@ -69,23 +91,55 @@ show_table(pd.DataFrame({"sentence": [language.sentence(seeds["hibou"], form).te
 # %% tags=["hide-input"]
 shade = {"none": 0, "sg": 1, "pl": 2}
 colours = ["#eeeeee", plots.SKY, plots.ORANGE]
-main = [pattern for pattern in generator.patterns if "main" in pattern.candidates[0]]
+main = [
+    pattern for pattern in generator.patterns if "main" in pattern.candidates[0]
+]
 figure, panels = plt.subplots(4, 6, figsize=(7, 2.9))
 for axes, pattern in zip(panels.flat, main, strict=True):
-    cells = [[shade[form[feature]] for form in (*pattern.context, pattern.candidates[0])] for feature in range(3)]
-    sns.heatmap(cells, cmap=colours, vmin=0, vmax=2, cbar=False, linewidths=0.7, xticklabels=False, ax=axes)
+    cells = [
+        [
+            shade[form[feature]]
+            for form in (*pattern.context, pattern.candidates[0])
+        ]
+        for feature in range(3)
+    ]
+    sns.heatmap(
+        cells,
+        cmap=colours,
+        vmin=0,
+        vmax=2,
+        cbar=False,
+        linewidths=0.7,
+        xticklabels=False,
+        ax=axes,
+    )
     axes.axvline(7, color="black", linewidth=1)
     axes.set_yticks([])
 for axes in panels[:, 0]:
-    axes.set_yticks([0.5, 1.5, 2.5], ["subject", "attractor 1", "attractor 2"], rotation=0, size=7)
+    axes.set_yticks(
+        [0.5, 1.5, 2.5],
+        ["subject", "attractor 1", "attractor 2"],
+        rotation=0,
+        size=7,
+    )
 patches = [plt.Rectangle((0, 0), 1, 1, color=colour) for colour in colours]
-figure.legend(patches, ["absent", "singular", "plural"], loc="outside lower center", ncols=3)
+figure.legend(
+    patches,
+    ["absent", "singular", "plural"],
+    loc="outside lower center",
+    ncols=3,
+)
 plt.show()
 
 # %%
 problems = generator.generate("I", seed=0)
 answers = pd.DataFrame(problem.factors for problem in problems)
-show_table(pd.crosstab([answers["subject_number"], answers["attractor1_number"]], answers["attractor2_number"]))
+show_table(
+    pd.crosstab(
+        [answers["subject_number"], answers["attractor1_number"]],
+        answers["attractor2_number"],
+    )
+)
 
 # %% tags=["remove-input"]
 say(f"""Three clause types and {len(language.seeds)} seeds allow {generator.capacity():,} different problems. By default
@@ -98,10 +152,17 @@ candidates of each problem are shuffled.""")
 # WN2 is "the second attractor in the wrong number". But in a third of the patterns the answer has no second
 # attractor. What are WN2 and WNA, the wrong count of attractors, then?
 
-# %%
-problem = next(p for p in problems if (p.factors["attractor2_number"], p.factors["clause"]) == ("none", "main"))
+# %% tags=["hide-input"]
+problem = next(
+    p
+    for p in problems
+    if (p.factors["attractor2_number"], p.factors["clause"]) == ("none", "main")
+)
 rows = {"row 4": problem.context[3], "row 7": problem.context[6]}
-rows |= {label: problem.answers[problem.labels.index(label)] for label in ("Correct", "WNA", "WN2", "Coord")}
+rows |= {
+    label: problem.answers[problem.labels.index(label)]
+    for label in ("Correct", "WNA", "WN2", "Coord")
+}
 show_table(pd.DataFrame({"sentence": rows}))
 
 # %% [markdown]

@@ -31,17 +31,26 @@ from blmlib.pages import say, show_table
 plots.use_style()
 
 # %%
-groups = {name: Generator("spray-load", name) for name in ("ALT-ATL", "ATL-ALT")}
+groups = {
+    name: Generator("spray-load", name) for name in ("ALT-ATL", "ATL-ALT")
+}
 problem = groups["ALT-ATL"].generate("I", count=1, seeds=["load"])[0]
-rows = pd.DataFrame([*problem.context_factors, problem.answer_factors[problem.correct]], index=[*range(1, 8), "answer"])
-show_table(rows[["alternant", "frame"]].assign(sentence=[*problem.context, problem.answer]))
+rows = pd.DataFrame(
+    [*problem.context_factors, problem.answer_factors[problem.correct]],
+    index=[*range(1, 8), "answer"],
+)
+show_table(
+    rows[["alternant", "frame"]].assign(
+        sentence=[*problem.context, problem.answer]
+    )
+)
 
 # %% [markdown]
 # That is the group ALT-ATL. The group ATL-ALT swaps the first row and the answer.
 #
 # ## Eight ways to be wrong
 
-# %%
+# %% tags=["hide-input"]
 meanings = {
     "Correct": "the other frame",
     "AgentAct": "the agent is the subject of a passive",
@@ -52,8 +61,14 @@ meanings = {
     "SSM": "the roles are in the wrong places",
     "AASSM": "the roles again, with the agent last",
 }
-candidates = pd.DataFrame({"label": problem.labels, "candidate": problem.answers})
-candidates = candidates.assign(meaning=candidates["label"].map(meanings)).set_index("label").loc[list(meanings)]
+candidates = pd.DataFrame(
+    {"label": problem.labels, "candidate": problem.answers}
+)
+candidates = (
+    candidates.assign(meaning=candidates["label"].map(meanings))
+    .set_index("label")
+    .loc[list(meanings)]
+)
 show_table(candidates.reset_index(), index=False)
 
 # %% [markdown]
@@ -65,10 +80,12 @@ show_table(candidates.reset_index(), index=False)
 # The lexicon gives each verb five rows, and the template lets their agents, themes and locations mix. The verb is
 # the lexical seed.
 
-# %%
+# %% tags=["hide-input"]
 language = groups["ALT-ATL"].language
 words = pd.DataFrame(each.cells for each in language.word_sets)
-listed = words.groupby("seed", sort=False)[["agent", "theme", "location"]].agg(lambda cells: ", ".join(cells.unique()))
+listed = words.groupby("seed", sort=False)[["agent", "theme", "location"]].agg(
+    lambda cells: ", ".join(cells.unique())
+)
 show_table(listed.head(3))
 
 # %% tags=["remove-input"]
@@ -90,15 +107,32 @@ sets = groups | {"context-proof": Generator("spray-load", "context-proof")}
 solved = {}
 for name, generator in sets.items():
     problems = generator.generate("III", count=2000)
-    solved[name] = shortcuts.answer_set_classifier(problems[1500:], training=problems[:1500])
+    solved[name] = shortcuts.answer_set_classifier(
+        problems[1500:], training=problems[:1500]
+    )
 
 # %% tags=["hide-input"]
 from blmlib.stats import share_interval
 
-scores = pd.DataFrame({name: [each.mean(), *share_interval(each)] for name, each in solved.items()})
+scores = pd.DataFrame(
+    {
+        name: [each.mean(), *share_interval(each)]
+        for name, each in solved.items()
+    }
+)
 _, axes = plt.subplots(figsize=(7, 1.8))
-plots.score_bars(axes, scores.set_axis(["score", "low", "high"]).T, "share solved without the context")
-axes.axvline(0.5, color="black", linestyle="--", linewidth=1, label="a coin toss between the frames")
+plots.score_bars(
+    axes,
+    scores.set_axis(["score", "low", "high"]).T,
+    "share solved without the context",
+)
+axes.axvline(
+    0.5,
+    color="black",
+    linestyle="--",
+    linewidth=1,
+    label="a coin toss between the frames",
+)
 axes.legend(loc="lower right", fontsize="small")
 plt.show()
 

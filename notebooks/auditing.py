@@ -40,9 +40,20 @@ plots.use_style()
 
 
 def findings(report: Report) -> pd.DataFrame:
-    table = pd.DataFrame(map(asdict, report.findings.values())).set_index("check").rename_axis(None)
-    values = [f"{f.value:,}" if isinstance(f.value, int) else f"{f.value:.2f}" for f in report.findings.values()]
-    table = table.assign(value=values, flag=table["flagged"].map({True: "⚑", False: ""}), guessing=table["baseline"])
+    table = (
+        pd.DataFrame(map(asdict, report.findings.values()))
+        .set_index("check")
+        .rename_axis(None)
+    )
+    values = [
+        f"{f.value:,}" if isinstance(f.value, int) else f"{f.value:.2f}"
+        for f in report.findings.values()
+    ]
+    table = table.assign(
+        value=values,
+        flag=table["flagged"].map({True: "⚑", False: ""}),
+        guessing=table["baseline"],
+    )
     return table[["flag", "value", "detail", "guessing"]]
 
 
@@ -51,8 +62,12 @@ report = blmlib.audit(data, against)
 show_table(findings(report))
 
 # %% tags=["remove-input"]
-labels = ", ".join(f"{plain(label)} {count:,}" for label, count in report.labels.items())
-say(f"{plain(data)} has {report.summary} Flagged: {', '.join(report.flagged) or 'nothing'}. Labels: {labels}.")
+labels = ", ".join(
+    f"{plain(label)} {count:,}" for label, count in report.labels.items()
+)
+say(
+    f"{plain(data)} has {report.summary} Flagged: {', '.join(report.flagged) or 'nothing'}. Labels: {labels}."
+)
 
 # %% [markdown]
 # A shortcut is flagged when it beats guessing by more than 0.05, and luck would do that less than once in a
@@ -66,12 +81,21 @@ say(f"{plain(data)} has {report.summary} Flagged: {', '.join(report.flagged) or 
 
 # %%
 spoilt = [
-    replace(p, answers=p.answers[p.correct :] + p.answers[: p.correct], correct=0, answer_factors=())
+    replace(
+        p,
+        answers=p.answers[p.correct :] + p.answers[: p.correct],
+        correct=0,
+        answer_factors=(),
+    )
     for p in blmlib.read_problems("agreement/III:200")
 ]
-spoilt[:5] = [replace(p, answers=(*p.answers[:-1], p.answer)) for p in spoilt[:5]]
+spoilt[:5] = [
+    replace(p, answers=(*p.answers[:-1], p.answer)) for p in spoilt[:5]
+]
 table = findings(blmlib.audit(spoilt + spoilt[-10:]))
-show_table(table.loc[["position", "duplicate problems", "correct sentence twice"]])
+show_table(
+    table.loc[["position", "duplicate problems", "correct sentence twice"]]
+)
 
 # %% [markdown]
 # ## Answer sets that give nothing away
@@ -85,29 +109,50 @@ show_table(table.loc[["position", "duplicate problems", "correct sentence twice"
 # %%
 proof = blmlib.read_problems("agreement/context-proof/I")
 problem = next(p for p in proof if p.factors["clause"] == "main")
-candidates = pd.DataFrame({"label": problem.labels, "candidate": problem.answers})
-show_table(candidates.sort_values("label", key=lambda labels: labels.str.count(r"\+|W|AE")).iloc[::3], index=False)
+candidates = pd.DataFrame(
+    {"label": problem.labels, "candidate": problem.answers}
+)
+show_table(
+    candidates.sort_values(
+        "label", key=lambda labels: labels.str.count(r"\+|W|AE")
+    ).iloc[::3],
+    index=False,
+)
 
 # %% [markdown]
 # Those are 8 of the 24. Here are the shortcuts on both designs.
 
 # %%
 standard = blmlib.read_problems("agreement/I")
-reports = {"published design": blmlib.audit(standard), "context-proof": blmlib.audit(proof)}
+reports = {
+    "published design": blmlib.audit(standard),
+    "context-proof": blmlib.audit(proof),
+}
 
 # %% tags=["hide-input"]
 checks = ["shortest", "longest", "lookup", "central", "answer-set classifier"]
 _, panels = plt.subplots(1, 2, figsize=(7, 2.5), sharey=True)
 for axes, (name, each) in zip(panels, reports.items(), strict=True):
-    scores = pd.DataFrame({"score": {check: each.findings[check].value for check in checks}})
+    scores = pd.DataFrame(
+        {"score": {check: each.findings[check].value for check in checks}}
+    )
     plots.score_bars(axes, scores, "share solved")
-    axes.axvline(each.findings["central"].baseline, color="black", linestyle="--", linewidth=1, label="guessing")
+    axes.axvline(
+        each.findings["central"].baseline,
+        color="black",
+        linestyle="--",
+        linewidth=1,
+        label="guessing",
+    )
     axes.set(title=name, xlim=(0, 1.2))
 panels[1].legend(loc="lower right")
 plt.show()
 
 # %% tags=["remove-input"]
-best = {name: max(each.findings[check].value for check in checks) for name, each in reports.items()}
+best = {
+    name: max(each.findings[check].value for check in checks)
+    for name, each in reports.items()
+}
 say(f"""The best shortcut solves {best["published design"]:.0%} of the published design, and
 {best["context-proof"]:.0%} of the context-proof set, where guessing among the twelve grammatical candidates solves
 {reports["context-proof"].findings["central"].baseline:.0%}.""")
@@ -117,7 +162,7 @@ say(f"""The best shortcut solves {best["published design"]:.0%} of the published
 #
 # There is a second leak. In the published design, the answer is row 7 with the subject's number flipped, so six of
 # the seven rows are not needed. The context-proof set varies which feature changes at which pace. It also adds a
-# pace of three, because with paces 1, 2 and 4 alone the answer is always the opposite of row 1.
+# pace of three, because with paces 1, 2 and 4 alone, every feature of the answer differs from row 1.
 #
 # What is the best that any solver could do from one row's features? We count it over all the patterns.
 
@@ -125,16 +170,29 @@ say(f"""The best shortcut solves {best["published design"]:.0%} of the published
 from blmlib.blm.generation import Generator
 
 ceilings = {}
-for name, set_name in {"published design": "standard", "context-proof": "context-proof"}.items():
+for name, set_name in {
+    "published design": "standard",
+    "context-proof": "context-proof",
+}.items():
     patterns = Generator("agreement", set_name).patterns
     for row in range(7):
-        counts = pd.DataFrame((str(p.context[row]), str(p.candidates[0])) for p in patterns).value_counts()
-        ceilings[name, row + 1] = counts.groupby(level=0).max().sum() / len(patterns)
+        counts = pd.DataFrame(
+            (str(p.context[row]), str(p.candidates[0])) for p in patterns
+        ).value_counts()
+        ceilings[name, row + 1] = counts.groupby(level=0).max().sum() / len(
+            patterns
+        )
 
 # %% tags=["hide-input"]
 ceiling = pd.Series(ceilings).unstack(0)[list(reports)]
-axes = ceiling.plot.bar(rot=0, color=[plots.RED, plots.SKY], figsize=(7, 2.5), width=0.75)
-axes.set(xlabel="the one row that the solver sees", ylabel="best possible share solved", ylim=(0, 1.05))
+axes = ceiling.plot.bar(
+    rot=0, color=[plots.RED, plots.SKY], figsize=(7, 2.5), width=0.75
+)
+axes.set(
+    xlabel="the one row that the solver sees",
+    ylabel="best possible share solved",
+    ylim=(0, 1.05),
+)
 plt.show()
 
 # %% tags=["remove-input"]

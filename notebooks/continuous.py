@@ -35,7 +35,7 @@ from blmlib.pages import say, show_source
 plots.use_style()
 _ = torch.manual_seed(0)
 
-# %%
+# %% tags=["remove-input"]
 show_source(gaussian_sample)
 
 # %% [markdown]
@@ -56,7 +56,11 @@ def transmit(sigma: float) -> tuple[torch.Tensor, float, float]:
     """The samples, the share that stay nearest their own corner, and their KL in nats."""
     log_variance = torch.full_like(means, sigma**2).log()
     z = gaussian_sample(means, log_variance)
-    return z, (z.sign() == means).all(1).float().mean().item(), gaussian_kl(means, log_variance).sum(1).mean().item()
+    return (
+        z,
+        (z.sign() == means).all(1).float().mean().item(),
+        gaussian_kl(means, log_variance).sum(1).mean().item(),
+    )
 
 
 # %% tags=["hide-input"]
@@ -65,7 +69,13 @@ for axes, sigma in zip(panels, [0.1, 0.4, 1.0], strict=True):
     z, recovered, _ = transmit(sigma)
     for cloud, colour in zip(z.chunk(4), plots.PALETTE, strict=False):
         axes.scatter(*cloud.T, s=2, color=colour, alpha=0.5)
-    axes.set(title=f"σ = {sigma}: {recovered:.0%} recovered", xlabel="$z_1$", xlim=(-4, 4), ylim=(-4, 4), aspect=1)
+    axes.set(
+        title=f"σ = {sigma}: {recovered:.0%} recovered",
+        xlabel="$z_1$",
+        xlim=(-4, 4),
+        ylim=(-4, 4),
+        aspect=1,
+    )
 panels[0].set_ylabel("$z_2$")
 plt.show()
 
@@ -80,7 +90,7 @@ plt.show()
 # $$\mathrm{KL}\big(\mathcal{N}(\mu, \sigma^2) \,\|\, \mathcal{N}(0, 1)\big)
 #   = \tfrac{1}{2}\big(\mu^2 + \sigma^2 - 1 - \log \sigma^2\big).$$
 
-# %%
+# %% tags=["remove-input"]
 show_source(gaussian_kl)
 
 # %% tags=["hide-input"]
@@ -88,10 +98,14 @@ sigmas = torch.logspace(-1.3, 0, 25).tolist()
 _, recovered, cost = zip(*map(transmit, sigmas), strict=True)
 _, (left, right) = plt.subplots(1, 2, figsize=(7, 2.5))
 left.plot(sigmas, cost)
-left.set(xlabel="σ", ylabel="KL of both units (nats)", ylim=0, title="the price")
+left.set(
+    xlabel="σ", ylabel="KL of both units (nats)", ylim=0, title="the price"
+)
 right.plot(sigmas, recovered)
 right.axhline(0.25, color=plots.GREY, linestyle="--", label="chance")
-right.set(xlabel="σ", ylabel="corner recovered", ylim=(0, 1.05), title="what it buys")
+right.set(
+    xlabel="σ", ylabel="corner recovered", ylim=(0, 1.05), title="what it buys"
+)
 right.legend()
 plt.show()
 

@@ -38,7 +38,7 @@ from blmlib.pages import say, show_source
 plots.use_style()
 _ = torch.manual_seed(0)
 
-# %%
+# %% tags=["remove-input"]
 show_source(gumbel_softmax_sample)
 
 # %% [markdown]
@@ -49,19 +49,29 @@ show_source(gumbel_softmax_sample)
 
 # %%
 logits = torch.tensor([0.7, 0.3]).log().expand(20_000, 1, 2)
-samples = {tau: gumbel_softmax_sample(logits, tau)[:, 0, 0] for tau in (0.1, 0.5, 3.0)}
+samples = {
+    tau: gumbel_softmax_sample(logits, tau)[:, 0, 0] for tau in (0.1, 0.5, 3.0)
+}
 
 _, panels = plt.subplots(1, 3, figsize=(7, 2.4), sharey=True)
 for axes, (tau, c1) in zip(panels, samples.items(), strict=True):
-    axes.hist(c1, bins=20, range=(0, 1), weights=torch.full_like(c1, 1 / len(c1)), color=plots.GREEN)
+    axes.hist(
+        c1,
+        bins=20,
+        range=(0, 1),
+        weights=torch.full_like(c1, 1 / len(c1)),
+        color=plots.GREEN,
+    )
     axes.set(title=f"τ = {tau}", xlabel="$c_1$")
 panels[0].set_ylabel("share of samples")
 plt.show()
 
 # %% tags=["remove-input"]
-crisp = {tau: ((c1 - 0.5).abs() > 0.4).float().mean() for tau, c1 in samples.items()}
+crisp = {
+    tau: ((c1 - 0.5).abs() > 0.4).float().mean() for tau, c1 in samples.items()
+}
 wins = [(c1 > 0.5).float().mean() for c1 in samples.values()]
-say(f"""At τ = 0.1, {crisp[0.1]:.0%} of the samples lie within 0.1 of a pure category. At the paper's τ = 0.5,
+say(f"""At τ = 0.1, {crisp[0.1]:.0%} of the samples lie within 0.1 of a pure category. At the authors' τ = 0.5,
 {crisp[0.5]:.0%} do, and at τ = 3, {crisp[3.0]:.0%}. The temperature does not change which category wins: the first
 does in {wins[0]:.1%}, {wins[1]:.1%} and {wins[2]:.1%} of the samples.""")
 
@@ -69,7 +79,7 @@ does in {wins[0]:.1%}, {wins[1]:.1%} and {wins[2]:.1%} of the samples.""")
 # Why not make $\tau$ tiny, then? A sample that sits at 0 or 1 does not move when $\pi$ moves, so most samples
 # give no gradient, and the rare one near the middle gives a huge one.
 
-# %%
+# %% tags=["hide-input"]
 temperatures, useful = torch.logspace(-1.5, 0.5, 15).tolist(), []
 for tau in temperatures:
     free = logits.clone().requires_grad_()
@@ -78,13 +88,17 @@ for tau in temperatures:
 
 _, axes = plt.subplots(figsize=(7, 2.4))
 axes.semilogx(temperatures, useful, color=plots.GREEN)
-axes.axvline(0.5, color=plots.GREY, linestyle="--", label="the paper's τ")
-axes.set(xlabel="temperature τ", ylabel="samples with a\ngradient above 0.01", ylim=(0, 1.05))
+axes.axvline(0.5, color=plots.GREY, linestyle="--", label="the authors' τ")
+axes.set(
+    xlabel="temperature τ",
+    ylabel="samples with a\ngradient above 0.01",
+    ylim=(0, 1.05),
+)
 axes.legend()
 plt.show()
 
 # %% [markdown]
-# The paper's 0.5 is a compromise: samples that are mostly crisp, and mostly still teach something.
+# The authors' 0.5 is a compromise: many samples are crisp, and most still teach something.
 #
 # ## The price of a choice
 #
@@ -92,14 +106,20 @@ plt.show()
 #
 # $$\mathrm{KL}(\pi \,\|\, \mathrm{uniform}) = \sum_i \pi_i \log \pi_i + \log k.$$
 
-# %%
+# %% tags=["remove-input"]
 show_source(categorical_kl)
 
 # %% tags=["hide-input"]
 sure = torch.linspace(0.001, 0.999, 200)
 _, axes = plt.subplots(figsize=(7, 2.3))
-axes.plot(sure, categorical_kl(torch.stack([sure, 1 - sure], dim=-1).log()), color=plots.GREEN)
-axes.axhline(math.log(2), color=plots.GREY, linestyle="--", label="log 2: one bit")
+axes.plot(
+    sure,
+    categorical_kl(torch.stack([sure, 1 - sure], dim=-1).log()),
+    color=plots.GREEN,
+)
+axes.axhline(
+    math.log(2), color=plots.GREY, linestyle="--", label="log 2: one bit"
+)
 axes.set(xlabel="$\\pi_1$", ylabel="KL (nats)", ylim=(0, 0.8))
 axes.legend(loc="center")
 plt.show()

@@ -39,8 +39,16 @@ require_known(globals(), ["encoder"])
 plots.use_style()
 
 # %%
-problems = [p for p in blmlib.read_problems("agreement/I:768") if p.factors["clause"] == "main"]
-factors = {text: each for p in problems for text, each in zip(p.context, p.context_factors, strict=True)}
+problems = [
+    p
+    for p in blmlib.read_problems("agreement/I:768")
+    if p.factors["clause"] == "main"
+]
+factors = {
+    text: each
+    for p in problems
+    for text, each in zip(p.context, p.context_factors, strict=True)
+}
 sentences = pd.DataFrame(factors.values(), index=list(factors))
 
 vectors = blmlib.embed(sentences.index, encoder)
@@ -57,7 +65,11 @@ centred = vectors - vectors.mean(0)
 pairs = tuple(torch.triu_indices(len(vectors), len(vectors), offset=1))
 _, panels = plt.subplots(1, 2, figsize=(7, 2.4))
 cosines = {}
-for axes, (title, rows) in zip(panels, {"as they come": vectors, "minus their mean": centred}.items(), strict=True):
+for axes, (title, rows) in zip(
+    panels,
+    {"as they come": vectors, "minus their mean": centred}.items(),
+    strict=True,
+):
     unit = torch.nn.functional.normalize(rows, dim=1)
     cosines[title] = (unit @ unit.T)[pairs]
     axes.hist(cosines[title], bins=60)
@@ -80,13 +92,23 @@ say(f"""Mind the axes. As they come, two of these vectors from {plain(encoder)} 
 # over it. They rely on an earlier finding that this makes grammatical patterns easier to reach. Here are the first
 # four context sentences of one problem, with each dimension in standard deviations from its mean.
 
-# %%
+# %% tags=["hide-input"]
 shape = ArrayLayout.for_width(vectors.shape[1]).shape
 standard = centred / vectors.std(0)
 _, panels = plt.subplots(1, 4, figsize=(7, 2.6), sharey=True)
-for row, (axes, text) in enumerate(zip(panels, problems[0].context, strict=False), 1):
-    image = axes.imshow(standard[sentences.index.get_loc(text)].view(shape), cmap="RdBu_r", vmin=-3, vmax=3)
-    axes.set(title=f"{row}: subject {factors[text]['subject_number']}", xlabel="column")
+for row, (axes, text) in enumerate(
+    zip(panels, problems[0].context, strict=False), 1
+):
+    image = axes.imshow(
+        standard[sentences.index.get_loc(text)].view(shape),
+        cmap="RdBu_r",
+        vmin=-3,
+        vmax=3,
+    )
+    axes.set(
+        title=f"{row}: subject {factors[text]['subject_number']}",
+        xlabel="column",
+    )
 panels[0].set_ylabel("row")
 plt.colorbar(image, ax=panels, label="standard deviations", shrink=0.8)
 plt.show()
@@ -98,26 +120,54 @@ plt.show()
 # ## Is number in there at all?
 #
 # Subtract the mean singular-subject vector from the mean plural-subject vector. If number has a direction of its
-# own, that difference should also sort sentences whose words it has never met. We take it from half of the lexical
-# seeds, and project the other half onto it.
+# own, that difference should also sort sentences whose words it has never met. Our sentences come from 64
+# sets of words, the *lexical seeds*. We take the difference from half of the seeds, and project the rest onto it.
 
 # %%
-known = torch.tensor(sentences["seed"].isin(sorted(set(sentences["seed"]))[::2]).to_numpy())
+known = torch.tensor(
+    sentences["seed"].isin(sorted(set(sentences["seed"]))[::2]).to_numpy()
+)
 plural = torch.tensor((sentences["subject_number"] == "pl").to_numpy())
-plurals, singulars = standard[known & plural].mean(0), standard[known & ~plural].mean(0)
+plurals, singulars = (
+    standard[known & plural].mean(0),
+    standard[known & ~plural].mean(0),
+)
 direction = plurals - singulars
-position = (standard[~known] - (plurals + singulars) / 2) @ direction / direction.norm()
+position = (
+    (standard[~known] - (plurals + singulars) / 2)
+    @ direction
+    / direction.norm()
+)
 
 # %% tags=["hide-input"]
 _, (left, right) = plt.subplots(1, 2, figsize=(7, 2.8), width_ratios=[1, 2])
 reach = direction.abs().max()
-image = left.imshow(direction.view(shape), cmap="RdBu_r", vmin=-reach, vmax=reach)
+image = left.imshow(
+    direction.view(shape), cmap="RdBu_r", vmin=-reach, vmax=reach
+)
 left.set(title="plural minus singular", xlabel="column", ylabel="row")
 plt.colorbar(image, ax=left, shrink=0.8)
-unseen = pd.DataFrame({"position": position, "subject": sentences["subject_number"].to_numpy()[~known.numpy()]})
-sns.histplot(unseen, x="position", hue="subject", hue_order=["sg", "pl"], bins=30, element="step", ax=right)
+unseen = pd.DataFrame(
+    {
+        "position": position,
+        "subject": sentences["subject_number"].to_numpy()[~known.numpy()],
+    }
+)
+sns.histplot(
+    unseen,
+    x="position",
+    hue="subject",
+    hue_order=["sg", "pl"],
+    bins=30,
+    element="step",
+    ax=right,
+)
 right.axvline(0, color="black", linewidth=1)
-right.set(title="sentences with other words", xlabel="position along that direction", ylabel="sentences")
+right.set(
+    title="sentences with other words",
+    xlabel="position along that direction",
+    ylabel="sentences",
+)
 plt.show()
 
 # %% tags=["remove-input"]

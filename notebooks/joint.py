@@ -20,8 +20,9 @@
 # the parts come to hold different things. The construction is that of {cite:t}`dupont2018`: draw each part by
 # itself and join them. The parts are independent given the context $x$, so their KL terms add:
 #
-# $$q(c, z \mid x) = q(c \mid x)\, q(z \mid x), \qquad
-#   \mathrm{KL} = \mathrm{KL}\big(q(c \mid x) \,\|\, p(c)\big) + \mathrm{KL}\big(q(z \mid x) \,\|\, p(z)\big).$$
+# $$q(c, z \mid x) = q(c \mid x)\, q(z \mid x),$$
+#
+# $$\mathrm{KL} = \mathrm{KL}\big(q(c \mid x) \,\|\, p(c)\big) + \mathrm{KL}\big(q(z \mid x) \,\|\, p(z)\big).$$
 #
 # One specification covers all three latents. A continuous latent is a joint one with no variables, and a discrete
 # latent is one with no units.
@@ -38,13 +39,22 @@ from blmlib.pages import show_source, show_table
 plots.use_style()
 _ = torch.manual_seed(0)
 
-# %%
+# %% tags=["remove-input"]
 show_source(LatentSpec.draw)
 
-# %%
+# %% tags=["hide-input"]
 specs = [LatentSpec.parse(text) for text in ("5", "7", "1x2", "1x2+5", "2x2+5")]
-table = [(str(spec), " ".join(spec.unit_names), spec.size, spec.parameter_count) for spec in specs]
-show_table(pd.DataFrame(table, columns=["latent", "parts", "the decoder gets", "the encoder gives"]), index=False)
+table = [
+    (str(spec), " ".join(spec.unit_names), spec.size, spec.parameter_count)
+    for spec in specs
+]
+show_table(
+    pd.DataFrame(
+        table,
+        columns=["latent", "parts", "the decoder gets", "the encoder gives"],
+    ),
+    index=False,
+)
 
 # %% [markdown]
 # `7` and `1x2+5` both hand the decoder seven numbers, which is why the paper compares those two.
@@ -56,7 +66,10 @@ show_table(pd.DataFrame(table, columns=["latent", "parts", "the decoder gets", "
 
 # %%
 latent = LatentSpec.parse("1x2+5")
-logits, mean = torch.tensor([1.0, -1.0]), torch.tensor([1.5, -1.5, 0.8, 0.0, -0.5])
+logits, mean = (
+    torch.tensor([1.0, -1.0]),
+    torch.tensor([1.5, -1.5, 0.8, 0.0, -0.5]),
+)
 
 
 def draws(temperature: float, sigma: float, noise: bool = True) -> torch.Tensor:
@@ -73,7 +86,9 @@ settings = {
 }
 _, panels = plt.subplots(2, 2, figsize=(7, 4), sharex=True, sharey=True)
 for axes, (title, values) in zip(panels.flat, settings.items(), strict=True):
-    image = axes.imshow(values.T, cmap="RdBu_r", vmin=-2.5, vmax=2.5, aspect="auto")
+    image = axes.imshow(
+        values.T, cmap="RdBu_r", vmin=-2.5, vmax=2.5, aspect="auto"
+    )
     axes.axhline(1.5, color="black", linewidth=1)
     axes.set_title(title)
     axes.set_yticks(range(7), ["c1 first", "c1 second", *latent.unit_names[1:]])
@@ -104,8 +119,12 @@ recipes = {
         "KL weight for 7": f"{recipe.weight_for(seven):.4f}",
         "KL weight for 1x2+5": f"{recipe.weight_for(latent):.4f}",
         "KL of the discrete part": "yes" if recipe.discrete_kl else "no",
-        "noise at test time for 7": "yes" if recipe.noise_at_test(seven) else "no",
-        "noise at test time for 1x2+5": "yes" if recipe.noise_at_test(latent) else "no",
+        "noise at test time for 7": "yes"
+        if recipe.noise_at_test(seven)
+        else "no",
+        "noise at test time for 1x2+5": "yes"
+        if recipe.noise_at_test(latent)
+        else "no",
     }
     for name, recipe in RECIPES.items()
 }

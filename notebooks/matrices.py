@@ -19,7 +19,8 @@
 # {cite:t}`merlo2023` borrows an idea from Raven's intelligence tests: show a sequence that follows hidden rules,
 # and ask what comes next. A *Blackbird Language Matrix* (BLM) is such a sequence, made of sentences.
 #
-# Here is one about French subject-verb agreement. What is sentence 8?
+# Here is one about French subject-verb agreement. Sentence 5 says "The cat under the farmer's cart is very
+# hungry". What is sentence 8?
 
 # %% tags=["hide-input"]
 import matplotlib.pyplot as plt
@@ -34,15 +35,14 @@ from blmlib.pages import say, show_table
 plots.use_style()
 
 # %%
-problems = blmlib.read_problems("agreement/I")
+problems = blmlib.read_problems("agreement/I:4608")
+opening, fifth = "Le chat sous la charrette a très faim.", "du paysan"
 problem = next(
-    problem
-    for problem in problems
-    if problem.factors["clause"] == "main"
-    and problem.context_factors[0]["attractor_count"] == "1"
-    and problem.context_factors[0]["subject_number"] == problem.context_factors[0]["attractor1_number"] == "sg"
+    p for p in problems if p.context[0] == opening and fifth in p.context[4]
 )
-show_table(pd.DataFrame({"context": [*problem.context, "?"]}, index=range(1, 9)))
+show_table(
+    pd.DataFrame({"context": [*problem.context, "?"]}, index=range(1, 9))
+)
 
 # %% [markdown]
 # ## Three rules at three paces
@@ -51,15 +51,33 @@ show_table(pd.DataFrame({"context": [*problem.context, "?"]}, index=range(1, 9))
 # because they tempt the verb to agree with them. Our generator records the number of each, so we can draw the
 # rules.
 
-# %%
-features = {"subject_number": "subject", "attractor1_number": "attractor 1", "attractor2_number": "attractor 2"}
+# %% tags=["hide-input"]
+features = {
+    "subject_number": "subject",
+    "attractor1_number": "attractor 1",
+    "attractor2_number": "attractor 2",
+}
 rows = [*problem.context_factors, problem.answer_factors[problem.correct]]
-grid = pd.DataFrame(rows, index=[*range(1, 8), "answer"])[list(features)].rename(columns=features).T
+grid = (
+    pd.DataFrame(rows, index=[*range(1, 8), "answer"])[list(features)]
+    .rename(columns=features)
+    .T
+)
 
 _, axes = plt.subplots(figsize=(7, 1.9))
 shades = grid.map({"none": 0, "sg": 1, "pl": 2}.get)
 colours = ["#eeeeee", plots.SKY, plots.ORANGE]
-sns.heatmap(shades, annot=grid, fmt="", cmap=colours, vmin=0, vmax=2, cbar=False, linewidths=3, ax=axes)
+sns.heatmap(
+    shades,
+    annot=grid,
+    fmt="",
+    cmap=colours,
+    vmin=0,
+    vmax=2,
+    cbar=False,
+    linewidths=3,
+    ax=axes,
+)
 axes.set_xlabel("sentence")
 plt.show()
 
@@ -72,7 +90,7 @@ plt.show()
 # The solver picks from a set of candidates. Each wrong one breaks one rule and bears that rule's label, so a
 # mistake says which rule was missed.
 
-# %%
+# %% tags=["hide-input"]
 meanings = {
     "Correct": "continues every rule",
     "AE": "agreement error: the verb disagrees",
@@ -81,8 +99,12 @@ meanings = {
     "WNA": "wrong count of attractors",
     "Coord": "'et' in place of the last preposition",
 }
-candidates = pd.DataFrame({"candidate": problem.answers, "label": problem.labels})
-show_table(candidates.assign(meaning=candidates["label"].map(meanings)), index=False)
+candidates = pd.DataFrame(
+    {"candidate": problem.answers, "label": problem.labels}
+)
+show_table(
+    candidates.assign(meaning=candidates["label"].map(meanings)), index=False
+)
 
 # %% [markdown]
 # Only AE is ungrammatical. The others are good French that does not fit the sequence. So a BLM asks for more than
@@ -95,9 +117,14 @@ show_table(candidates.assign(meaning=candidates["label"].map(meanings)), index=F
 # middle. Let us ignore the context and pick the candidate whose words differ least from the others'.
 
 # %%
-scores = {"chance": shortcuts.chance(problems).mean(), "most central candidate": shortcuts.central(problems).mean()}
+scores = {
+    "chance": shortcuts.chance(problems).mean(),
+    "most central candidate": shortcuts.central(problems).mean(),
+}
 _, axes = plt.subplots(figsize=(7, 1.4))
-plots.score_bars(axes, pd.DataFrame({"score": scores}), "share of problems solved")
+plots.score_bars(
+    axes, pd.DataFrame({"score": scores}), "share of problems solved"
+)
 plt.show()
 
 # %% tags=["remove-input"]

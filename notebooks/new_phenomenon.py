@@ -37,7 +37,10 @@ folder = book_root() / "book/examples"
 def section(*names: str) -> Markdown:
     """Some top-level entries of the template file."""
     text = (folder / "causative.yml").read_text(encoding="utf-8")
-    entries = [re.search(rf"^{name}:.*?(?=^\w|\Z)", text, re.M | re.S)[0] for name in names]
+    entries = [
+        re.search(rf"^{name}:.*?(?=^\w|\Z)", text, re.M | re.S)[0]
+        for name in names
+    ]
     return Markdown(f"```yaml\n{''.join(entries).strip()}\n```")
 
 
@@ -49,7 +52,11 @@ def section(*names: str) -> Markdown:
 
 # %% tags=["remove-input"]
 lexicon = pd.read_csv(folder / "causative.csv")
-show_table(lexicon.set_index("seed").loc[["rompere", "aprire", "strappare", "fermare"]].T)
+show_table(
+    lexicon.set_index("seed")
+    .loc[["rompere", "aprire", "strappare", "fermare"]]
+    .T
+)
 
 # %% [markdown]
 # ## 2. Name what varies
@@ -95,8 +102,16 @@ section("sets")
 
 # %%
 problems = blmlib.read_problems(f"{folder}/causative.yml/I")
-problem = next(p for p in problems if p.groups == ("spegnere",) and p.factors["number"] == "pl")
-show_table(pd.DataFrame({"sentence": problem.sentences}, index=[*range(1, 6), *problem.labels]))
+problem = next(
+    p
+    for p in problems
+    if p.groups == ("spegnere",) and p.factors["number"] == "pl"
+)
+show_table(
+    pd.DataFrame(
+        {"sentence": problem.sentences}, index=[*range(1, 6), *problem.labels]
+    )
+)
 
 # %% [markdown]
 # ## 7. Vary the words
@@ -110,7 +125,12 @@ section("substitution")
 
 # %%
 varied = blmlib.read_problems(f"{folder}/causative.yml/III")
-show_table(pd.DataFrame({"type III": [*varied[0].context, varied[0].answer]}, index=[*range(1, 6), "answer"]))
+show_table(
+    pd.DataFrame(
+        {"type III": [*varied[0].context, varied[0].answer]},
+        index=[*range(1, 6), "answer"],
+    )
+)
 
 # %% [markdown]
 # ## 8. Save it and audit it
@@ -122,11 +142,17 @@ with tempfile.TemporaryDirectory() as scratch:
 print(report)
 
 # %% tags=["remove-input"]
-say(f"""Without the context, the best shortcut solves
-{max(finding.value for finding in report.findings.values() if finding.baseline):.0%} of these problems. Guessing between
-the singular and the plural inchoative solves {report.findings["possible answers"].value:.0%}.""")
+best = max(
+    finding.value for finding in report.findings.values() if finding.baseline
+)
+say(f"""Without the context, the best shortcut scores {best:.2f}. Guessing between the singular and the plural
+inchoative scores {report.findings["possible answers"].value:.2f}.""")
 
 # %% [markdown]
+# The audit has found the leak of [the published designs](auditing.ipynb) in ours: most wrong candidates keep the
+# answer's number, and so point to it. To close it, replace `wrong` by `crossed`, with the change of number in one
+# list and the other changes in a second.
+#
 # From a terminal, the same steps and a training run are:
 #
 # ```sh

@@ -62,12 +62,30 @@ chosen = {name: table.query(query) for name, query in conditions.items()}
 
 # %%
 def summarise(rows: pd.DataFrame) -> pd.DataFrame:
-    predictions = pd.concat(read_record(folder).predictions for folder in rows["folder"])
-    columns = {"solved": "1x2+5", "no_context": "no-context", "chance": "chance", "lookup": "lookup"}
-    items = predictions.groupby(["group", "item"])[list(columns)].mean().rename(columns=columns)
+    predictions = pd.concat(
+        read_record(folder).predictions for folder in rows["folder"]
+    )
+    columns = {
+        "solved": "1x2+5",
+        "no_context": "no-context",
+        "chance": "chance",
+        "lookup": "lookup",
+    }
+    items = (
+        predictions.groupby(["group", "item"])[list(columns)]
+        .mean()
+        .rename(columns=columns)
+    )
     groups = items.index.get_level_values("group")
-    intervals = {name: share_interval(items[name].to_numpy(), groups) for name in ("1x2+5", "no-context")}
-    return pd.DataFrame(intervals, index=["low", "high"]).T.reindex(items.columns).assign(score=items.mean())
+    intervals = {
+        name: share_interval(items[name].to_numpy(), groups)
+        for name in ("1x2+5", "no-context")
+    }
+    return (
+        pd.DataFrame(intervals, index=["low", "high"])
+        .T.reindex(items.columns)
+        .assign(score=items.mean())
+    )
 
 
 scores = {name: summarise(rows) for name, rows in chosen.items()}
@@ -83,7 +101,9 @@ plt.show()
 
 # %% tags=["remove-input"]
 def score(condition: str, system: str = "1x2+5") -> str:
-    return "{score:.2f} ({low:.2f} to {high:.2f})".format(**scores[condition].loc[system])
+    return "{score:.2f} ({low:.2f} to {high:.2f})".format(
+        **scores[condition].loc[system]
+    )
 
 
 say(f"""Under the paper's random split, the system reaches {score("random split")} with XLM-R. Without the context,
@@ -99,9 +119,16 @@ and also a kind of wrong answer that ours lacks: the subject's number flipped un
 # %% [markdown]
 # The intervals cover the choice of test problems. How much do the runs differ?
 
-# %%
-spread = {name: rows["f1"].agg(["count", "min", "max"]) for name, rows in chosen.items()}
-show_table(pd.DataFrame(spread).T.astype({"count": int}).set_axis(["runs", "lowest F1", "highest F1"], axis=1))
+# %% tags=["hide-input"]
+spread = {
+    name: rows["f1"].agg(["count", "min", "max"])
+    for name, rows in chosen.items()
+}
+show_table(
+    pd.DataFrame(spread)
+    .T.astype({"count": int})
+    .set_axis(["runs", "lowest F1", "highest F1"], axis=1)
+)
 
 # %% [markdown]
 # For comparison, {cite:t}`nastase2023` publish an average of 0.871 for XLM-R on agreement. They do not say what it
@@ -111,11 +138,25 @@ show_table(pd.DataFrame(spread).T.astype({"count": int}).set_axis(["runs", "lowe
 
 # %% tags=["hide-input"]
 _, axes = plt.subplots(figsize=(7, 2.8))
-for name, colour in {"random split": plots.RED, "lexical split": plots.SKY}.items():
+for name, colour in {
+    "random split": plots.RED,
+    "lexical split": plots.SKY,
+}.items():
     for number, folder in enumerate(chosen[name]["folder"]):
         history = read_record(folder).history
-        axes.plot(history["epoch"], history["dev_score"], color=colour, linewidth=1, label=None if number else name)
-axes.axhline(scores["random split"].loc["chance", "score"], color=plots.GREY, linestyle="--", label="chance")
+        axes.plot(
+            history["epoch"],
+            history["dev_score"],
+            color=colour,
+            linewidth=1,
+            label=None if number else name,
+        )
+axes.axhline(
+    scores["random split"].loc["chance", "score"],
+    color=plots.GREY,
+    linestyle="--",
+    label="chance",
+)
 axes.set(xlabel="epoch", ylabel="development F1", ylim=(0, 1.03))
 axes.legend(loc="lower right", ncols=3)
 plt.show()

@@ -14,15 +14,17 @@
 # %% [markdown]
 # # Speed
 #
-# The paper's grid is hundreds of runs. Can they be made cheap enough for a laptop, without changing a single
-# result? A run has two costs: embedding the sentences, once, and the training step, thousands of times.
+# The paper's grid is hundreds of runs. Can they be made cheap enough for a laptop, with the same
+# model? A run has two costs: embedding the sentences, once, and the training step, thousands of times.
 #
 # Every figure here comes from one recorded benchmark. The contenders take turns in one process, and we report the
 # median of the rounds' ratios with their range. `blmlib bench` measures a short form on your machine.
 
 # %% tags=["parameters"]
 # Parameters
-record = None  # a file from blmlib bench --full --record; None is the book's own
+record = (
+    None  # a file from blmlib bench --full --record; None is the book's own
+)
 
 # %% tags=["hide-input"]
 import json
@@ -43,11 +45,17 @@ from blmlib.parameters import require_known
 
 require_known(globals(), ["record"])
 plots.use_style()
-bench = json.loads(Path(record or book_root() / "book/results/benchmark.json").read_text(encoding="utf-8"))
+bench = json.loads(
+    Path(record or book_root() / "book/results/benchmark.json").read_text(
+        encoding="utf-8"
+    )
+)
 
 
 def times(timings: dict[str, list[float]], slow: str, quick: str) -> str:
-    return "**{:.1f} times** ({:.1f} to {:.1f})".format(*ratio(timings, slow, quick))
+    return "**{:.1f} times** ({:.1f} to {:.1f})".format(
+        *ratio(timings, slow, quick)
+    )
 
 
 machine = bench["machine"]
@@ -63,7 +71,7 @@ under {machine["system"]} and PyTorch {plain(bench["versions"]["torch"])}, with 
 #
 # The encoder is defined by two lines of PyTorch. On a CPU it takes another route to the same numbers.
 
-# %%
+# %% tags=["remove-input"]
 show_source(EncoderDecoder.encode)
 
 # %% [markdown]
@@ -72,12 +80,34 @@ show_source(EncoderDecoder.encode)
 # decoder runs the same steps backwards, and Adam runs fused.
 
 # %% tags=["hide-input"]
-parts = pd.DataFrame({form: pd.DataFrame(timings).median() * 1000 for form, timings in bench["parts"].items()}).T
+parts = pd.DataFrame(
+    {
+        form: pd.DataFrame(timings).median() * 1000
+        for form, timings in bench["parts"].items()
+    }
+).T
 whole = pd.DataFrame(bench["step"]).median() * 1000
-axes = parts.plot.barh(stacked=True, figsize=(7, 2.1), color=[plots.BLUE, plots.ORANGE, plots.GREEN], width=0.6)
-axes.plot(whole[parts.index], range(len(parts)), "|", color="black", markersize=28, label="the whole step")
-axes.set(xlabel="milliseconds for a batch of 100, forward and backward", ylim=(1.6, -0.6))
-axes.legend(loc="lower right", ncols=2)
+axes = parts.plot.barh(
+    stacked=True,
+    figsize=(7, 2.1),
+    color=[plots.BLUE, plots.ORANGE, plots.GREEN],
+    width=0.6,
+)
+axes.plot(
+    whole[parts.index],
+    range(len(parts)),
+    "|",
+    color="black",
+    markersize=28,
+    label="the whole step",
+)
+axes.set(
+    xlabel="milliseconds for a batch of 100, forward and backward",
+    ylim=(1.6, -0.6),
+)
+axes.legend(
+    loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4, markerscale=0.4
+)
 plt.show()
 say(f"""The whole step is {times(bench["step"], "plain", "fast")} as fast as the plain `Conv3d` and `ConvTranspose3d`
 model with default Adam. The coloured parts were timed by themselves, so they need not add up to the step.""")
@@ -87,14 +117,25 @@ model with default Adam. The coloured parts were timed by themselves, so they ne
 
 # %%
 torch.manual_seed(0)
-model = EncoderDecoder(7, ArrayLayout.for_width(768), LatentSpec.parse("1x2+5")).eval()
+model = EncoderDecoder(
+    7, ArrayLayout.for_width(768), LatentSpec.parse("1x2+5")
+).eval()
 context, target = torch.randn(10, 7, 768), torch.randn(10, 768)
 results = {}
 for model.fast in (False, True):
     prediction = model(context).vector
-    results[model.fast] = [prediction.detach(), *torch.autograd.grad((prediction * target).sum(), model.parameters())]
-names = ["output", *(f"gradient of {name}" for name, _ in model.named_parameters())]
-errors = [f"{(a - b).norm() / a.norm():.0e}" for a, b in zip(results[False], results[True], strict=True)]
+    results[model.fast] = [
+        prediction.detach(),
+        *torch.autograd.grad((prediction * target).sum(), model.parameters()),
+    ]
+names = [
+    "output",
+    *(f"gradient of {name}" for name, _ in model.named_parameters()),
+]
+errors = [
+    f"{(a - b).norm() / a.norm():.0e}"
+    for a, b in zip(results[False], results[True], strict=True)
+]
 show_table(pd.DataFrame({"relative difference": errors}, index=names))
 
 # %% [markdown]
@@ -124,14 +165,33 @@ show_table(pd.DataFrame({"relative difference": errors}, index=names))
 
 # %% tags=["hide-input"]
 embedding = bench["embedding"]
-labels = {"one call a slot": "one call a slot", "sentence-transformers": "sentence-transformers", "cold": "blmlib"}
-seconds = pd.Series({label: median(embedding[name]) for name, label in labels.items() if name in embedding})
+labels = {
+    "one call a slot": "one call a slot",
+    "sentence-transformers": "sentence-transformers",
+    "cold": "blmlib",
+}
+seconds = pd.Series(
+    {
+        label: median(embedding[name])
+        for name, label in labels.items()
+        if name in embedding
+    }
+)
 _, axes = plt.subplots(figsize=(7, 1.8))
-axes.bar_label(axes.barh(seconds.index, seconds, color=[*[plots.GREY] * (len(seconds) - 1), plots.BLUE]), fmt=" %.0f s")
+axes.bar_label(
+    axes.barh(
+        seconds.index,
+        seconds,
+        color=[*[plots.GREY] * (len(seconds) - 1), plots.BLUE],
+    ),
+    fmt=" %.0f s",
+)
 axes.set(xlabel="seconds, from an empty cache", xlim=(0, seconds.max() * 1.15))
 axes.invert_yaxis()
 plt.show()
-rival = "sentence-transformers" in embedding and times(embedding, "sentence-transformers", "cold")
+rival = "sentence-transformers" in embedding and times(
+    embedding, "sentence-transformers", "cold"
+)
 say(f"""The {bench["problems"]:,} problems have {bench["slots"]:,} slots and {bench["sentences"]:,} distinct sentences.
 blmlib is {times(embedding, "one call a slot", "cold")} as fast as one call a slot, which was timed on a sample and
 scaled up. {f"Given the distinct sentences, it is {rival} as fast as sentence-transformers." if rival else ""}
@@ -146,7 +206,13 @@ From a warm cache it takes {median(embedding["warm"]):.2f} s.""")
 # %% tags=["hide-input"]
 epoch = pd.DataFrame(bench["epoch"]).median().rename(int)
 _, axes = plt.subplots(figsize=(7, 2.4))
-axes.plot([0, epoch.index[-1]], [0, epoch.iloc[-1]], color=plots.GREY, linestyle="--", label="proportional")
+axes.plot(
+    [0, epoch.index[-1]],
+    [0, epoch.iloc[-1]],
+    color=plots.GREY,
+    linestyle="--",
+    label="proportional",
+)
 axes.plot(epoch, "o", label="measured")
 axes.set(xlabel="training problems (type III)", ylabel="seconds for an epoch")
 axes.legend()

@@ -29,7 +29,7 @@
 
 # %% tags=["parameters", "hide-input"]
 # Parameters
-train = "agreement/I:768"  # a path, a generated set, or a download such as agrf/I
+train = "agreement/I:768"  # a path, a generated set or a download
 test = None  # sets to test on, with commas; None holds out a part of train
 lexicon = None  # your own lexicon for the generated sets
 split = "random"  # or lexical: no lexical seed on both sides
@@ -55,7 +55,7 @@ recipe = "matched"  # matched, paper or released
 kl_weight = None  # None takes the recipe's
 lr = 0.001
 epochs = 120
-patience = None  # stop after this many epochs without a better development score
+patience = None  # stop after this many epochs without a gain
 seed = 0  # decides the first weights, the batch order and the latent's noise
 
 device = "auto"  # CUDA, else MPS, else the CPU
@@ -85,11 +85,11 @@ plots.use_style()
 # The system learns from the training problems, and the development problems choose the best epoch. The test
 # problems are used once, at the end.
 
-# %%
+# %% tags=["hide-input"]
 show_table(pd.DataFrame(run.data.describe()).T[["problems"]])
 
 # %%
-run.vectors.shape
+run.vectors.shape  # a row for each distinct sentence
 
 # %% tags=["remove-input"]
 slots = sum(len(problem.sentences) for problem in run.data.problems)
@@ -103,8 +103,10 @@ once, by layer {config.embedding.layer} of {plain(config.embedding.encoder.name)
 # linear layer turns the result into the latent's parameters. The decoder goes back from a sample of the latent to
 # one array: the predicted answer.
 
-# %%
+# %% tags=["remove-input"]
 show_source(EncoderDecoder.forward)
+
+# %%
 run.solver.system
 
 # %% [markdown]
@@ -117,7 +119,7 @@ run.solver.system
 # That is the paper's form. The default recipe averages over $i$ and scores by the dot product, as the paper's code
 # does.
 
-# %%
+# %% tags=["remove-input"]
 show_source(margin_loss)
 
 # %% [markdown]
@@ -129,15 +131,42 @@ history = pd.DataFrame(run.fit.history).set_index("epoch")
 # %% tags=["hide-input"]
 colour = plots.colour_of(config.system)
 _, (left, right) = plt.subplots(1, 2, figsize=(7, 2.7))
-left.plot(history["loss"], color=plots.GREY, label="training", marker="." if len(history) < 10 else "")
-left.plot(history["dev_loss"], color=colour, label="development", marker="." if len(history) < 10 else "")
+left.plot(
+    history["loss"],
+    color=plots.GREY,
+    label="training",
+    marker="." if len(history) < 10 else "",
+)
+left.plot(
+    history["dev_loss"],
+    color=colour,
+    label="development",
+    marker="." if len(history) < 10 else "",
+)
 left.set(xlabel="epoch", ylabel="loss", ylim=0)
 left.legend()
 right.plot(history["dev_score"], color=colour)
-right.plot(run.fit.best_epoch, history["dev_score"][run.fit.best_epoch], "o", color="black", label="weights kept")
+right.plot(
+    run.fit.best_epoch,
+    history["dev_score"][run.fit.best_epoch],
+    "o",
+    color="black",
+    label="weights kept",
+)
 right.set(xlabel="epoch", ylabel="development F1", ylim=(0, 1.05))
 right.legend(loc="lower right")
 plt.show()
+
+# %% tags=["remove-input"]
+best, last = run.fit.best_epoch, len(history)
+late = (
+    " That is near the end, so a longer run might do better still."
+    if best > 0.9 * last
+    else ""
+)
+say(
+    f"Of {last} epochs, number {best} did best on the development problems, and its weights are kept.{late}"
+)
 
 # %% [markdown]
 # ## The test
@@ -153,24 +182,47 @@ plt.show()
 metrics = pd.DataFrame(run.metrics).T
 
 # %% tags=["hide-input"]
-_, panels = plt.subplots(len(metrics), 1, figsize=(7, 2.3 * len(metrics)), squeeze=False)
+_, panels = plt.subplots(
+    len(metrics), 1, figsize=(7, 2.3 * len(metrics)), squeeze=False
+)
 for axes, (name, row) in zip(panels.flat, metrics.iterrows(), strict=True):
     bars = {
-        "no-context": row[["no_context", "no_context_low", "no_context_high"]].tolist(),
+        "no-context": row[
+            ["no_context", "no_context_low", "no_context_high"]
+        ].tolist(),
         config.system: row[["f1", "f1_low", "f1_high"]].tolist(),
-        **{shortcut: [row[shortcut], None, None] for shortcut in ("chance", "lookup", "central")},
+        **{
+            shortcut: [row[shortcut], None, None]
+            for shortcut in ("chance", "lookup", "central")
+        },
     }
     scores = pd.DataFrame(bars, index=["score", "low", "high"], dtype=float).T
-    plots.score_bars(axes, scores.loc[list(dict.fromkeys([config.system, *bars]))])
-    axes.set_title(f"{plots.as_text(name)}: {row['problems']:.0f} test problems, with 95% intervals")
+    plots.score_bars(
+        axes, scores.loc[list(dict.fromkeys([config.system, *bars]))]
+    )
+    axes.set_title(
+        f"{plots.as_text(name)}: {row['problems']:.0f} test problems, with 95% intervals"
+    )
 plt.show()
 
 # %% tags=["remove-input"]
 for name, row in metrics.iterrows():
     apart = row["f1_low"] > row["no_context_high"]
-    verdict = "The intervals lie apart: the context helps." if apart else "This does not show that the context helps."
-    against = f"Without the context, F1 is {row['no_context']:.2f}. {verdict}" if config.system != "no-context" else ""
-    repeats = f"**{row['problems_seen']:.0%} of its problems were in training.**" if row["problems_seen"] else ""
+    verdict = (
+        "The intervals lie apart: the context helps."
+        if apart
+        else "This does not show that the context helps."
+    )
+    against = (
+        f"Without the context, F1 is {row['no_context']:.2f}. {verdict}"
+        if config.system != "no-context"
+        else ""
+    )
+    repeats = (
+        f"**{row['problems_seen']:.0%} of its problems were in training.**"
+        if row["problems_seen"]
+        else ""
+    )
     say(f"""On {plain(name)}, {config.system} reaches an F1 of {row["f1"]:.2f} ({row["f1_low"]:.2f} to
     {row["f1_high"]:.2f}). {against} Of this test set's sentences, {row["sentences_seen"]:.0%} also occur in training,
     and of its words, {row["words_seen"]:.0%}. {repeats}""")
@@ -191,11 +243,27 @@ kl = pd.Series(run.kl_per_unit, dtype=float)
 # %% tags=["hide-input"]
 _, (left, right) = plt.subplots(1, 2, figsize=(7, 2.6))
 commonest = errors.head(10)[::-1]
-left.barh([plots.as_text(label) for label in commonest.index], commonest, color=colour)
-left.set(xlabel="test problems", title="wrong choices" if len(errors) else "no wrong choices")
+left.barh(
+    [plots.as_text(label) for label in commonest.index], commonest, color=colour
+)
+left.set(
+    xlabel="test problems",
+    title="wrong choices" if len(errors) else "no wrong choices",
+)
 left.xaxis.get_major_locator().set_params(integer=True)
-right.bar(kl.index, kl, color=[plots.GREEN if unit.startswith("c") else plots.ORANGE for unit in kl.index])
-right.set(xlabel="unit (c discrete, z continuous)", ylabel="KL (nats)", title="on the development problems")
+right.bar(
+    kl.index,
+    kl,
+    color=[
+        plots.GREEN if unit.startswith("c") else plots.ORANGE
+        for unit in kl.index
+    ],
+)
+right.set(
+    xlabel="unit (c discrete, z continuous)",
+    ylabel="KL (nats)",
+    title="on the development problems",
+)
 right.set_visible(len(kl) > 0)
 plt.show()
 
@@ -210,5 +278,9 @@ plt.show()
 is_new = run.record()
 
 # %% tags=["remove-input"]
-kept = "" if is_new else "It had been recorded before. That record stays as it was, and this repeat is not stored."
+kept = (
+    ""
+    if is_new
+    else "It had been recorded before. That record stays as it was, and this repeat is not stored."
+)
 say(f"This run's name is `{run.identity}`. {kept}")

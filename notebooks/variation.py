@@ -39,8 +39,17 @@ plots.use_style()
 # %%
 generator = Generator("agreement")
 for kind in ("I", "II", "III"):
-    problem = next(p for p in generator.generate(kind, count=36) if p.factors["clause"] == "main")
-    show_table(pd.DataFrame({f"type {kind}, rows 1 to 4": problem.context[:4]}, index=range(1, 5)))
+    problem = next(
+        p
+        for p in generator.generate(kind, count=36)
+        if p.factors["clause"] == "main"
+    )
+    show_table(
+        pd.DataFrame(
+            {f"type {kind}, rows 1 to 4": problem.context[:4]},
+            index=range(1, 5),
+        )
+    )
 
 # %% [markdown]
 # ## Where the substitutes come from
@@ -50,7 +59,7 @@ for kind in ("I", "II", "III"):
 # round. A word list gives nouns with their plurals and genders. XLM-R scores each one that has the right gender and
 # kind, in the sentence itself, and the sentence is then built anew around the best.
 
-# %%
+# %% tags=["hide-input"]
 language = generator.language
 chosen = {
     words.seed: {
@@ -72,7 +81,11 @@ show_table(pd.DataFrame(chosen).T, index=False)
 
 # %%
 overlap = pd.DataFrame(
-    {"type": kind, "split": split, **shortcuts.overlap(*data.tests.values(), data.learnt)}
+    {
+        "type": kind,
+        "split": split,
+        **shortcuts.overlap(*data.tests.values(), data.learnt),
+    }
     for kind in ("I", "II", "III")
     for split in ("random", "lexical")
     for data in [partition(find_data_set(f"agreement/{kind}"), split=split)]
@@ -82,10 +95,21 @@ overlap = pd.DataFrame(
 _, panels = plt.subplots(1, 2, figsize=(7, 2.6), sharey=True)
 for axes, what in zip(panels, ("sentences", "words"), strict=True):
     shares = overlap[f"{what}_seen"].unstack("split")[["random", "lexical"]]
-    shares.plot.bar(ax=axes, rot=0, legend=what == "sentences", color=[plots.RED, plots.SKY], width=0.75)
+    shares.plot.bar(
+        ax=axes,
+        rot=0,
+        legend=what == "sentences",
+        color=[plots.RED, plots.SKY],
+        width=0.75,
+    )
     for bars in axes.containers:
         axes.bar_label(bars, fmt="%.2f", size=8)
-    axes.set(title=f"test {what}", ylabel="share seen in training", ylim=(0, 1.3), yticks=[0, 0.5, 1])
+    axes.set(
+        title=f"test {what}",
+        ylabel="share seen in training",
+        ylim=(0, 1.3),
+        yticks=[0, 0.5, 1],
+    )
 panels[0].legend(ncols=2, loc="upper left")
 plt.show()
 
@@ -110,22 +134,34 @@ from blmlib.blm.experiment import Run
 
 results = {}
 for split in ("random", "lexical"):
-    run = Run(TrainConfig(train="agreement/I:768", split=split, standardise=True, epochs=30))
+    run = Run(
+        TrainConfig(
+            train="agreement/I:768", split=split, standardise=True, epochs=30
+        )
+    )
     [results[split]] = run.metrics.values()
 
 # %% tags=["hide-input"]
 _, panels = plt.subplots(2, 1, figsize=(7, 3), sharex=True)
 for axes, (split, result) in zip(panels, results.items(), strict=True):
     names = {"1x2+5": "f1", "no-context": "no_context"}
-    bars = {name: [result[key], result[f"{key}_low"], result[f"{key}_high"]] for name, key in names.items()}
+    bars = {
+        name: [result[key], result[f"{key}_low"], result[f"{key}_high"]]
+        for name, key in names.items()
+    }
     plots.score_bars(axes, pd.DataFrame(bars, index=["score", "low", "high"]).T)
-    axes.set_title(f"{split} split: {result['problems']} test problems, with 95% intervals")
+    axes.set_title(
+        f"{split} split: {result['problems']} test problems, with 95% intervals"
+    )
     axes.label_outer()
 plt.show()
 
 # %% tags=["remove-input"]
 at_random, lexical = results["random"], results["lexical"]
-apart = lexical["f1_high"] < at_random["f1_low"] or at_random["f1_high"] < lexical["f1_low"]
+apart = (
+    lexical["f1_high"] < at_random["f1_low"]
+    or at_random["f1_high"] < lexical["f1_low"]
+)
 say(f"""F1 is {at_random["f1"]:.2f} on familiar words and {lexical["f1"]:.2f} on new ones.
 {"The intervals lie apart" if apart else "The intervals overlap, so a run this small does not settle it"}.""")
 

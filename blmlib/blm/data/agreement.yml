@@ -86,7 +86,7 @@ sets:
     sizes: *sizes
     rows: 8
     constant: *clauses
-    # With paces 1, 2 and 4 alone, the answer is always the opposite of row 1. Pace 3 ends that.
+    # With paces 1, 2 and 4 alone, every feature of the answer differs from row 1. Pace 3 ends that.
     paces: {subject_number: [1, 2, 3, 4], attractor1_number: [1, 2, 3, 4], attractor2_number: [1, 2, 3, 4]}
     crossed:
       - - {label: WNS, set: {subject_number: other}}
