@@ -22,9 +22,7 @@
 
 # %% tags=["parameters"]
 # Parameters
-record = (
-    None  # a file from blmlib bench --full --record; None is the book's own
-)
+record = None  # from blmlib bench --full --record; None is the book's own
 
 # %% tags=["hide-input"]
 import json
