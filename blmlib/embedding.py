@@ -122,7 +122,10 @@ def tokenise(sentences: Sequence[str], encoder: Encoder) -> dict[str, list[int]]
     """Each sentence's token ids. Raises `SentenceTooLong` before any weights are loaded."""
     tokenizer = encoders.load_tokenizer(encoder)
     limit = encoders.token_limit(encoder, tokenizer)
-    tokens = dict(zip(sentences, tokenizer(list(sentences), verbose=False)["input_ids"], strict=True))
+    tokens: dict[str, list[int]] = {}
+    for start in range(0, len(sentences), 1000):  # the tokenizer holds far more than the ids while it works
+        some = list(sentences[start : start + 1000])
+        tokens.update(zip(some, tokenizer(some, verbose=False)["input_ids"], strict=True))
     for sentence, ids in tokens.items():
         if len(ids) > limit:
             raise SentenceTooLong(sentence, len(ids), limit, encoder.name)

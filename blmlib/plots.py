@@ -52,6 +52,7 @@ def score_bars(axes: Axes, scores: pd.DataFrame, label: str = "F1 (share of prob
     axes.barh(places, scores["score"], color=[colour_of(str(name)) for name in scores.index], height=0.65)
     axes.hlines(places, scores["low"], scores["high"], color="black", linewidth=1.2)
     for place, score, edge in zip(places, scores["score"], scores.max(axis=1), strict=True):
-        axes.text(edge + 0.012, place, f"{score:.2f}", va="center", bbox={"color": "white", "pad": 0.5})
+        digits = 3 if 0.995 <= score < 1 else 2  # 1.00 would claim a perfect score
+        axes.text(edge + 0.012, place, f"{score:.{digits}f}", va="center", bbox={"color": "white", "pad": 0.5})
     axes.set_yticks(places, [as_text(name) for name in scores.index])
     axes.set(xlim=(0, 1.1), ylim=(len(scores) - 0.4, -0.6), xlabel=label, xticks=[0, 0.25, 0.5, 0.75, 1])

@@ -101,7 +101,7 @@ plt.show()
 
 # %% tags=["remove-input"]
 def score(condition: str, system: str = "1x2+5") -> str:
-    return "{score:.2f} ({low:.2f} to {high:.2f})".format(
+    return "{score:.3f} ({low:.2f} to {high:.2f})".format(
         **scores[condition].loc[system]
     )
 
@@ -127,7 +127,8 @@ spread = {
 show_table(
     pd.DataFrame(spread)
     .T.astype({"count": int})
-    .set_axis(["runs", "lowest F1", "highest F1"], axis=1)
+    .set_axis(["runs", "lowest F1", "highest F1"], axis=1),
+    digits=3,
 )
 
 # %% [markdown]
