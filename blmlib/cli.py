@@ -201,7 +201,7 @@ def main() -> None:
     """Run the command. Bad input exits with 2 and any other failure with 1, each with one message."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a terminal without accents must not end a report
-    warnings.formatwarning = lambda message, *_: f"Warning: {message}\n"  # type: ignore[assignment]
+    warnings.formatwarning = lambda message, *_: f"Warning: {message}\n"
     try:
         app()
     except BlmlibError as error:

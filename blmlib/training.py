@@ -42,6 +42,7 @@ class Schedule:
     lr: float = 0.001
     batch_size: int = 100
     patience: int | None = None
+    title: str = "Training"
 
 
 @dataclass
@@ -87,7 +88,7 @@ def fit(
     optimiser = make_optimiser(model, schedule.lr)
     state, best = _resume(checkpoint, model, optimiser)
     saved_at = time.monotonic()
-    with progress_bar("Training", schedule.epochs, " epochs", initial=len(state.history)) as bar:
+    with progress_bar(schedule.title, schedule.epochs, " epochs", initial=len(state.history)) as bar:
         for epoch in range(len(state.history) + 1, schedule.epochs + 1):
             if schedule.patience is not None and state.epochs_without_gain() >= schedule.patience:
                 break

@@ -2,6 +2,7 @@
 
 import platform
 import time
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -70,7 +71,7 @@ class Run:
         """The answers of `no-context` with its default settings, on the same split and schedule."""
         control = self._build(self.config.model_copy(update={"system": "no-context", "standardise": None}))
         objective = Objective(RECIPES["matched"])
-        train_solver(control, objective, self._train, self._dev, self._schedule)
+        train_solver(control, objective, self._train, self._dev, replace(self._schedule, title="Training the control"))
         return self._test(control, objective)
 
     @cached_property
