@@ -15,7 +15,7 @@
 # %% [markdown]
 # # On the authors' data
 #
-# The last chapter trained on a few hundred sentences of our own. Does the same system solve the real thing? Here it
+# The last chapter trained on a few hundred problems of our own. Does the same system solve the real thing? Here it
 # is on BLM-AgrF type I {cite:p}`an2023`: all 2,304 problems, the latent `1x2+5`, and the paper's 120 epochs.
 #
 # These runs take longer than a book should, so this page reads their records. To redo them, and then this page:
@@ -44,7 +44,7 @@ from blmlib.stats import share_interval
 require_known(globals(), ["runs"])
 plots.use_style()
 
-# %%
+# %% tags=["hide-input"]
 table = blmlib.load_runs(runs or book_root() / "book/results/real_data")
 conditions = {
     "random split": "train == 'agrf/I' and split == 'random' and encoder.str.contains('xlm')",
@@ -55,12 +55,13 @@ conditions = {
 chosen = {name: table.query(query) for name, query in conditions.items()}
 
 # %% [markdown]
-# Three conditions have three seeds on one test set. The lexical split has eight folds with one seed each, so that
-# every lexical seed is tested once. We pool each condition's test problems, average each problem over its runs, and
+# Three of the four conditions have three training runs on one test set. The *lexical split* tests on words that
+# training never saw. It has eight folds with one run each, so that every set of words is tested once.
+# We pool each condition's test problems, average each problem over its runs, and
 # take a 95% interval that allows for problems sharing their words.
 
 
-# %%
+# %% tags=["hide-input"]
 def summarise(rows: pd.DataFrame) -> pd.DataFrame:
     predictions = pd.concat(
         read_record(folder).predictions for folder in rows["folder"]
