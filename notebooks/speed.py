@@ -143,8 +143,9 @@ show_table(pd.DataFrame({"relative difference": errors}, index=names))
 #
 # ### What limits it
 #
-# What remains is many small matrix products. PyTorch gives those to MKL, which uses only AVX2 on an AMD processor,
-# while the plain convolution goes to oneDNN, which uses AVX-512. These forms were tried and were no faster:
+# A fifth of the arithmetic does not take a fifth of the time. What remains is many narrow matrix products, which run
+# less efficiently than one large convolution, and whose intermediate arrays outgrow a core's cache. So the fast form
+# also suffers more on a busy machine. These forms were tried, and were no faster:
 #
 # | form | why not |
 # |---|---|
