@@ -61,7 +61,7 @@ def run_benchmarks(
             "slots": sum(len(problem.sentences) for problem in problems),
             "sentences": len(table),
             "embedding": embedding,
-            **_training(embedded, rounds=40 if full else 8),
+            **_training(embedded, rounds=40 if full else 5),
         }
         if full:
             announce("Timing an epoch at several sizes")

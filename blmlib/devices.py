@@ -8,10 +8,12 @@ from torch import Tensor, nn
 from blmlib.errors import InputError
 
 # PyTorch's x86 builds multiply with MKL, which leaves AVX-512 unused on AMD processors. oneDNN, in the same
-# builds, uses it. The rule looks at the processor and never at a clock, so that a rerun rounds the same way.
+# builds, uses it; on Intel's it is the slower of the two. The rule looks at the processor and never at a clock, so
+# that a rerun rounds the same way.
 ONEDNN_PRODUCTS = (
     torch.backends.mkldnn.is_available()
     and torch.backends.cpu.get_cpu_capability() == "AVX512"
+    and "AMD" in getattr(torch.cpu, "get_capabilities", dict)().get("cpu_name", "")
     and hasattr(torch.ops.mkldnn, "_linear_pointwise")
 )
 

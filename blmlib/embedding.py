@@ -5,7 +5,7 @@ import time
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
 
@@ -21,6 +21,7 @@ from blmlib.errors import BlmlibError, InputError, shorten, suggest
 from blmlib.pooling import POOLINGS, Pooler
 from blmlib.progress import announce, progress_bar
 from blmlib.storage import digest, require_writable
+from blmlib.tokens import Tokens
 from blmlib.vector_cache import VectorCache
 
 PRECISIONS = ("float32", "float16", "bfloat16")
@@ -98,10 +99,33 @@ def embed_views(
     sentences: Iterable[str], specs: Sequence[EmbeddingSpec], device: str = "auto"
 ) -> dict[EmbeddingSpec, Tensor]:
     """`embed` for several layers and poolings of one encoder, from one pass over each sentence."""
+    if any(spec.pooling == "tokens" for spec in specs):
+        raise InputError("Parameter pooling: tokens gives no single vector for a sentence. Use embed_tokens.")
     texts = _checked(sentences)
+    vectors = cached_vectors(texts, specs, device)
+    if not texts:
+        return {spec: torch.empty(0, spec.encoder.width) for spec in specs}
+    stacked = {spec: torch.from_numpy(np.stack([found[text] for text in texts])) for spec, found in vectors.items()}
+    for spec in stacked:
+        _warn_if_blind(spec)
+    return stacked
+
+
+def embed_tokens(sentences: Iterable[str], spec: EmbeddingSpec, device: str = "auto") -> Tokens:
+    """Every token's vector at the layer of `spec`, special tokens included, in float32 on the CPU."""
+    texts, spec = _checked(sentences), replace(spec, pooling="tokens")
+    found = cached_vectors(texts, [spec], device)[spec]
+    vectors = np.concatenate([np.empty((0, spec.encoder.width), np.float32), *(found[text] for text in texts)])
+    return Tokens(torch.from_numpy(vectors), torch.tensor([len(found[text]) for text in texts], dtype=torch.long))
+
+
+def cached_vectors(
+    sentences: Iterable[str], specs: Sequence[EmbeddingSpec], device: str = "auto"
+) -> dict[EmbeddingSpec, dict[str, np.ndarray]]:
+    """For each specification, each sentence's array: from the cache, or computed in one pass and then stored."""
     if len({(spec.encoder, spec.precision) for spec in specs}) != 1:
         raise InputError("One pass needs specifications that share one encoder and one precision.")
-    distinct = list(dict.fromkeys(texts))
+    distinct = list(dict.fromkeys(sentences))
     caches = {spec: VectorCache(spec.key) for spec in specs}
     vectors = {spec: cache.read(distinct) for spec, cache in caches.items()}
     if lacking := {spec: cache for spec, cache in caches.items() if len(vectors[spec]) < len(distinct)}:
@@ -110,12 +134,7 @@ def embed_views(
                 vectors[spec] |= cache.read([text for text in distinct if text not in vectors[spec]])
             if missing := [text for text in distinct if any(text not in vectors[spec] for spec in lacking)]:
                 _compute(missing, lacking, vectors, pick_device(device))
-    if not texts:
-        return {spec: torch.empty(0, spec.encoder.width) for spec in caches}
-    stacked = {spec: torch.from_numpy(np.stack([found[text] for text in texts])) for spec, found in vectors.items()}
-    for spec in stacked:
-        _warn_if_blind(spec)
-    return stacked
+    return vectors
 
 
 def tokenise(sentences: Sequence[str], encoder: Encoder) -> dict[str, list[int]]:
@@ -203,10 +222,12 @@ def _compute(
 
     def save() -> None:
         for spec, new in unsaved.items():
-            if new:
-                caches[spec].write(list(new), np.stack(list(new.values())))
-                vectors[spec] |= new
-                new.clear()
+            # A shard holds arrays of one shape, and token vectors have one for each length.
+            for _, alike in groupby(new, key=lambda text: new[text].shape):
+                texts = list(alike)
+                caches[spec].write(texts, np.stack([new[text] for text in texts]))
+            vectors[spec] |= new
+            new.clear()
 
     saved_at = time.monotonic()
     try:

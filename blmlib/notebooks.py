@@ -31,6 +31,11 @@ def book_root() -> Path:
     return package / "_book" if (package / "_book" / "_toc.yml").is_file() else package.parent
 
 
+def book_results() -> Path:
+    """The folder of the book's own run records."""
+    return book_root() / "book/results"
+
+
 @dataclass(frozen=True)
 class Notebook:
     """A notebook file, paired .py or .ipynb."""

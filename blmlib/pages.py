@@ -1,5 +1,6 @@
 """What a notebook shows besides figures: computed prose, tables and the library's own source."""
 
+import html
 import inspect
 import re
 import textwrap
@@ -13,6 +14,11 @@ from IPython.display import HTML, Markdown, display
 def say(text: str) -> None:
     """Show Markdown prose. Put a user's text through `plain` first."""
     display(Markdown(" ".join(text.split())))
+
+
+def heading(text: str) -> None:
+    """A heading that depends on the results. It is HTML, since the book takes no Markdown headings from outputs."""
+    display(HTML(f"<h2>{html.escape(text)}</h2>"))
 
 
 def plain(text: object) -> str:
@@ -29,6 +35,6 @@ def show_source(*functions: Callable[..., Any]) -> None:
 def show_table(table: pd.DataFrame, digits: int = 2, index: bool = True) -> None:
     """Show every row and every cell whole, as text."""
     with pd.option_context("display.max_colwidth", None):
-        html = table.to_html(border=0, index=index, justify="left", na_rep="", float_format=f"{{:.{digits}f}}".format)
+        markup = table.to_html(border=0, index=index, justify="left", na_rep="", float_format=f"{{:.{digits}f}}".format)
     # These classes keep MathJax from reading a dollar sign in a sentence.
-    display(HTML(f'<div class="blm-table tex2jax_ignore mathjax_ignore">{html}</div>'))
+    display(HTML(f'<div class="blm-table tex2jax_ignore mathjax_ignore">{markup}</div>'))

@@ -1,6 +1,10 @@
 """One plot style, safe for colour-blind readers, with the same colour for a system everywhere."""
 
+import textwrap
+
 import matplotlib as mpl
+import matplotlib.pyplot as plt
+import numpy as np
 import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
@@ -15,6 +19,7 @@ BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY = (
     "#56B4E9",
     "#999999",
 )
+DARK = "#555555"
 PALETTE = [BLUE, ORANGE, GREEN, RED, PURPLE, SKY]
 
 
@@ -34,10 +39,14 @@ def use_style() -> None:
 
 
 def colour_of(system: str) -> str:
-    """Joint latents are blue, continuous ones orange, discrete ones green, and controls grey."""
+    """Joint latents are blue, continuous ones orange, discrete ones green, the matcher red, and controls grey.
+
+    Options may follow the system's name after a comma.
+    """
+    system = system.partition(",")[0]
     if system[:1].isdigit():
         return BLUE if "+" in system else GREEN if "x" in system else ORANGE
-    return {"ffnn": PURPLE, "no-context": "#555555"}.get(system, GREY)
+    return {"ffnn": PURPLE, "matcher": RED, "no-context": DARK, "matcher-no-context": DARK}.get(system, GREY)
 
 
 def as_text(text: object) -> str:
@@ -56,3 +65,43 @@ def score_bars(axes: Axes, scores: pd.DataFrame, label: str = "F1 (share of prob
         axes.text(edge + 0.012, place, f"{score:.{digits}f}", va="center", bbox={"color": "white", "pad": 0.5})
     axes.set_yticks(places, [as_text(name) for name in scores.index])
     axes.set(xlim=(0, 1.1), ylim=(len(scores) - 0.4, -0.6), xlabel=label, xticks=[0, 0.25, 0.5, 0.75, 1])
+
+
+def panels(titles: list[str], height: float, columns: int = 2) -> list[Axes]:
+    """A new figure of the page's width, with a titled panel for each of `titles`. `height` is a row's, in inches."""
+    columns = min(columns, len(titles))
+    rows = -(-len(titles) // columns)
+    _, grid = plt.subplots(rows, columns, figsize=(7, rows * height), squeeze=False)
+    for axes, title in zip(grid.flat, titles, strict=False):
+        axes.set_title(wrapped(title, 84 // columns), fontsize="medium")
+    for spare in grid.flat[len(titles) :]:
+        spare.set_visible(False)
+    return list(grid.flat[: len(titles)])
+
+
+def wrapped(text: object, width: int) -> str:
+    """`as_text`, in lines of at most `width` characters."""
+    return as_text(textwrap.fill(str(text), width, break_on_hyphens=False))
+
+
+def differences(axes: Axes, table: pd.DataFrame, label: str, margin: float | None = None, colour: str = BLUE) -> None:
+    """A point with its interval for each row of `table`, which has `value`, `low` and `high`, around a line at 0."""
+    places = range(len(table))
+    if margin:
+        axes.axvspan(-margin, margin, color=GREY, alpha=0.2, linewidth=0)
+    axes.axvline(0, color=DARK, linewidth=0.8)
+    axes.hlines(places, table["low"].clip(-1, 1), table["high"].clip(-1, 1), color=colour)
+    axes.plot(table["value"], places, "o", color=colour, markersize=4)
+    axes.set_yticks(places, [wrapped(name, 56) for name in table.index], fontsize="small")
+    axes.set(ylim=(len(table) - 0.5, -0.5), xlabel=label)
+
+
+def heatmap(axes: Axes, table: pd.DataFrame, top: float = 1.0) -> None:
+    """A table of numbers from 0 to `top`, each written in its cell."""
+    texts = np.vectorize(lambda value: f"{value:.2f}".replace("0.", ".", 1))(table.to_numpy(float))
+    named = table.rename(index=as_text, columns=as_text)
+    sns.heatmap(
+        named, ax=axes, vmin=0, vmax=top, cmap="Blues", cbar=False, annot=texts, fmt="", annot_kws={"size": "x-small"}
+    )
+    axes.tick_params(length=0, labelsize="small")
+    axes.tick_params(axis="y", rotation=0)

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from blmlib.devices import quicken
 
-POOLINGS = ("cls", "mean", "last")
+POOLINGS = ("cls", "mean", "last", "tokens")
 View = tuple[int, str]  # a layer (0 is the input embeddings) and a pooling
 
 _BERT_LIKE = ("bert", "roberta", "xlm-roberta", "camembert", "electra")
@@ -22,8 +22,13 @@ class _DeepEnough(Exception):
 
 
 def pool(states: Tensor, pooling: str) -> Tensor:
-    """(batch, tokens, width) with no padding -> (batch, width). The mean includes special tokens."""
+    """(batch, tokens, width) with no padding -> (batch, width). The mean includes special tokens.
+
+    The pooling `tokens` keeps every token's vector.
+    """
     states = states.float()
+    if pooling == "tokens":
+        return states
     return states.mean(1) if pooling == "mean" else states[:, 0 if pooling == "cls" else -1].clone()
 
 

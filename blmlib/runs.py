@@ -9,6 +9,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from blmlib import __version__
@@ -19,8 +20,9 @@ from blmlib.textfiles import read_json
 if TYPE_CHECKING:
     from torch import Tensor
 
-FORMAT = 1
+FORMAT, WEIGHTS_FORMAT = 2, 1
 _SUMMARY, _PREDICTIONS, _WEIGHTS = "run.json", "predictions.parquet", "weights.safetensors"
+_VECTORS = "vectors.parquet"
 _REQUIRED = ("format", "experiment", "identity", "config", "metrics", "seconds")
 
 
@@ -38,11 +40,16 @@ class Record:
 
     @property
     def predictions(self) -> pd.DataFrame:
-        """A row for each test item."""
-        try:
-            return pd.read_parquet(self.folder / _PREDICTIONS)
-        except (OSError, ValueError) as error:
-            raise InputError(f"{self.folder / _PREDICTIONS} is missing or damaged: {error}") from None
+        """A row for each test item, with its scores and latent where those were kept."""
+        predictions = _read_parquet(self.folder / _PREDICTIONS)
+        if (self.folder / _VECTORS).is_file():
+            return predictions.join(_read_parquet(self.folder / _VECTORS))
+        return predictions
+
+    def table(self, name: str) -> pd.DataFrame | None:
+        """A further table of the run, if it has one of that name."""
+        path = self.folder / f"{name}.parquet"
+        return _read_parquet(path) if path.is_file() else None
 
     @property
     def weights(self) -> dict[str, "Tensor"]:
@@ -53,9 +60,26 @@ class Record:
         if not path.is_file():
             raise InputError(f"{self.folder} has no weights. Redo the run into another folder to get them.")
         with safe_open(path, "pt") as stored:
-            check_format(stored.metadata()["format"], FORMAT, path)
+            check_format(stored.metadata()["format"], WEIGHTS_FORMAT, path)
             names = stored.keys()
             return {name: stored.get_tensor(name) for name in names}
+
+
+def _read_parquet(path: Path) -> pd.DataFrame:
+    try:
+        return pd.read_parquet(path)
+    except (OSError, ValueError) as error:
+        raise InputError(f"{path} is missing or damaged: {error}") from None
+
+
+def _parquet(table: pd.DataFrame) -> bytes:
+    """Without statistics and schemas, which would be most of a small file."""
+    import pyarrow as pa
+    from pyarrow import parquet
+
+    content, columns = pa.BufferOutputStream(), pa.Table.from_pandas(table, preserve_index=False)
+    parquet.write_table(columns, content, compression="zstd", write_statistics=False, store_schema=False)
+    return content.getvalue().to_pybytes()
 
 
 def has_record(folder: Path) -> bool:
@@ -64,21 +88,33 @@ def has_record(folder: Path) -> bool:
 
 
 def write_record(
-    folder: Path, summary: Mapping[str, Any], predictions: pd.DataFrame, weights: Mapping[str, "Tensor"]
+    folder: Path,
+    summary: Mapping[str, Any],
+    predictions: pd.DataFrame,
+    weights: Mapping[str, "Tensor"],
+    tables: Mapping[str, pd.DataFrame] | None = None,
 ) -> bool:
-    """Store a run by one rename. If it is already recorded, that record stays and the result is False."""
+    """Store a run by one rename. If it is already recorded, that record stays and the result is False.
+
+    The columns of `predictions` that hold arrays are large, and no report needs them. Like the weights, they get a
+    file of their own, which can be left out when records are shared.
+    """
     from safetensors.torch import save
 
     if has_record(folder):
         return False
     whole = {"format": FORMAT, **summary, "versions": library_versions()}
     tensors = {name: value.detach().cpu().contiguous() for name, value in weights.items()}
+    arrays = [name for name, first in predictions.head(1).to_dict("list").items() if first and np.ndim(first[0])]
+    files = {_PREDICTIONS: predictions.drop(columns=arrays), **({_VECTORS: predictions[arrays]} if arrays else {})}
+    files |= {f"{name}.parquet": table for name, table in (tables or {}).items()}
     try:
         with whole_or_nothing(folder) as draft:
             draft.mkdir()
             (draft / _SUMMARY).write_text(json.dumps(whole, indent=1, allow_nan=False) + "\n", encoding="utf-8")
-            (draft / _PREDICTIONS).write_bytes(predictions.to_parquet(index=False, compression="zstd"))
-            (draft / _WEIGHTS).write_bytes(save(tensors, {"format": str(FORMAT)}))
+            for name, table in files.items():
+                (draft / name).write_bytes(_parquet(table))
+            (draft / _WEIGHTS).write_bytes(save(tensors, {"format": str(WEIGHTS_FORMAT)}))
     except StorageError:
         if has_record(folder):  # another process finished the same run first
             return False

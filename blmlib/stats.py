@@ -1,9 +1,34 @@
-"""Intervals for the scores that the book shows."""
+"""Intervals and comparisons for the scores that the book shows."""
 
 from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy import stats
+
+Labels = Sequence[Hashable] | np.ndarray | pd.Series
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A mean, its standard error, and the degrees of freedom of Student's t. With 0 of those, nothing is known."""
+
+    value: float
+    error: float
+    freedom: float
+
+    def interval(self, confidence: float = 0.95) -> tuple[float, float]:
+        """The two-sided interval."""
+        half = stats.t.ppf((1 + confidence) / 2, self.freedom) * self.error if self.freedom else np.inf
+        return float(self.value - half), float(self.value + half)
+
+    @property
+    def p_value(self) -> float:
+        """Two-sided, against a true mean of 0."""
+        if not self.freedom or not self.value:
+            return 1.0
+        return float(2 * stats.t.sf(abs(self.value) / self.error, self.freedom)) if self.error else 0.0
 
 
 def share_interval(
@@ -17,16 +42,88 @@ def share_interval(
     """
     outcomes = np.asarray(solved, dtype=float)
     count, share = float(len(outcomes)), float(outcomes.mean())
-    quantile = stats.norm.ppf(0.975)
-    if groups is not None:
-        numbers = {group: number for number, group in enumerate(dict.fromkeys(groups))}
-        if len(numbers) < 2:
-            return 0.0, 1.0
-        residuals = np.bincount([numbers[group] for group in groups], weights=outcomes - share)
-        variance = len(numbers) / (len(numbers) - 1) * (residuals**2).sum() / count**2
-        if variance > 1e-15:
-            count = min(count, share * (1 - share) / variance)
-        quantile = stats.t.ppf(0.975, len(numbers) - 1)
+    if groups is None:
+        return _wilson(share, count, stats.norm.ppf(0.975))
+    numbers = {group: number for number, group in enumerate(dict.fromkeys(groups))}
+    residuals = np.bincount([numbers[group] for group in groups], weights=outcomes - share)
+    variance = len(numbers) / max(1, len(numbers) - 1) * (residuals**2).sum() / count**2
+    return interval_of_share(Estimate(share, np.sqrt(variance), len(numbers) - 1), count)
+
+
+def interval_of_share(share: Estimate, items: float) -> tuple[float, float]:
+    """Wilson's 95% interval, for as many independent items as would give that error, but at most `items`."""
+    if not share.freedom:
+        return 0.0, 1.0
+    if share.error**2 > 1e-15:
+        items = min(items, share.value * (1 - share.value) / share.error**2)
+    return _wilson(share.value, items, stats.t.ppf(0.975, share.freedom))
+
+
+def mean_over_runs_and_items(
+    values: Sequence[float] | np.ndarray | pd.Series, runs: Labels, groups: Labels
+) -> Estimate:
+    """The mean of a value for each run and item, with an error that covers other runs and other items.
+
+    `groups` names the items that go together; an independent item is its own group. The variance is resampled by
+    the jackknife, leaving out each run, each group, and each group of one run. The first two both hold the third, so
+    it is taken off once (Cameron, Gelbach and Miller 2011); with k runs on a group, that leaves (k - 1) / k of the
+    groups' variance, which is scaled back up. The degrees of freedom are Satterthwaite's. Runs may share their items,
+    as seeds do, or have their own, as folds do. One run gives an error over items alone.
+    """
+    numbers = np.asarray(values, dtype=float)
+    by_run, by_group = pd.factorize(np.asarray(runs))[0], pd.factorize(np.asarray(groups))[0]
+    run_count, group_count, mean = by_run.max() + 1, by_group.max() + 1, float(numbers.mean())
+    if group_count < 2:
+        return Estimate(mean, np.inf, 0)
+    of_groups = _jackknife(numbers, by_group)
+    if run_count < 2:
+        return Estimate(mean, np.sqrt(of_groups), group_count - 1)
+    of_runs, by_cell = _jackknife(numbers, by_run), pd.factorize(by_run * group_count + by_group)[0]
+    repeats = (by_cell.max() + 1) / group_count
+    of_groups = max(0.0, of_groups - _jackknife(numbers, by_cell)) * (repeats / (repeats - 1) if repeats >= 2 else 1)
+    variance = of_runs + of_groups
+    spread = of_runs**2 / (run_count - 1) + of_groups**2 / (group_count - 1)
+    return Estimate(mean, np.sqrt(variance), variance**2 / spread if variance > 1e-20 else group_count - 1)
+
+
+def paired_difference(differences: Sequence[float] | pd.Series, runs: Labels, groups: Labels, items: int) -> Estimate:
+    """`mean_over_runs_and_items` for one system's outcomes less another's, on `items` different items.
+
+    Two systems that agree on every item might not on the next, so the error is never less than one item's worth.
+    """
+    found = mean_over_runs_and_items(differences, runs, groups)
+    return Estimate(found.value, float(np.hypot(found.error, 1 / items)), found.freedom)
+
+
+def mean_over_runs(values: Sequence[float] | np.ndarray | pd.Series) -> Estimate:
+    """The mean of one number a run."""
+    numbers = np.asarray(values, dtype=float)
+    error = float(stats.sem(numbers)) if len(numbers) > 1 else np.inf
+    return Estimate(float(numbers.mean()), error, len(numbers) - 1)
+
+
+def deviation_interval(values: Sequence[float] | pd.Series, confidence: float = 0.95) -> tuple[float, float]:
+    """The chi-squared interval for the standard deviation of two or more normal values."""
+    freedom, tail = len(values) - 1, (1 - confidence) / 2
+    low, high = np.std(values, ddof=1) * np.sqrt(freedom / stats.chi2.ppf([1 - tail, tail], freedom))
+    return float(low), float(high)
+
+
+def holm(p_values: Sequence[float] | pd.Series) -> np.ndarray:
+    """Holm's (1979) correction: of all those below 0.05, the chance that any is a false alarm is at most 0.05."""
+    raw = np.asarray(p_values, dtype=float)
+    order = np.argsort(raw)
+    corrected = np.maximum.accumulate(raw[order] * np.arange(len(raw), 0, -1))
+    return np.minimum(corrected, 1)[np.argsort(order)]
+
+
+def _jackknife(values: np.ndarray, clusters: np.ndarray) -> float:
+    """The variance of the mean, from the means without each cluster. Clusters are numbered from 0."""
+    without = (values.sum() - np.bincount(clusters, values)) / (len(values) - np.bincount(clusters))
+    return float((len(without) - 1) * without.var())
+
+
+def _wilson(share: float, count: float, quantile: float) -> tuple[float, float]:
     spread = quantile**2 / count
     centre = (share + spread / 2) / (1 + spread)
     half = quantile * np.sqrt(share * (1 - share) / count + spread / (4 * count)) / (1 + spread)

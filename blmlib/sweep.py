@@ -6,12 +6,13 @@ from itertools import product
 from pathlib import Path
 from typing import Annotated, Any
 
+import pandas as pd
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 from blmlib import runs
 from blmlib.errors import InputError, Unavailable
 from blmlib.jobs import Job, Outcome
-from blmlib.notebooks import Notebook
+from blmlib.notebooks import Notebook, book_results, book_root
 from blmlib.parameters import Experiment, validated
 from blmlib.progress import announce, progress_bar
 from blmlib.sources import blob_id
@@ -205,3 +206,14 @@ def _note(summary: Summary, outcome: Outcome) -> None:
     else:
         summary.finished += 1
         announce(f"Finished: {outcome.name}")
+
+
+def recorded_studies(notebook: str) -> pd.DataFrame:
+    """For each of the book's sweep files of one notebook, how many runs it lists and how many the book holds."""
+    sweeps = [Sweep(path) for path in sorted((book_root() / "book/studies").glob("*.yml"))]
+    counts = {
+        sweep.path.name: (len(sweep.cells), sum(map(runs.has_record, (book_results() / sweep.path.stem).glob("*"))))
+        for sweep in sweeps
+        if sweep.file.notebook == notebook
+    }
+    return pd.DataFrame(counts, index=["planned", "recorded"]).T

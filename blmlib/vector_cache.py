@@ -1,6 +1,7 @@
 """Sentence vectors on disk: a folder for each embedding specification, of shards that never change.
 
-A shard is a safetensors file with `keys` (n, 16), hashes of the sentences, and `vectors` (n, width). It appears
+A shard is a safetensors file with `keys` (n, 16), hashes of the sentences, and `vectors` (n, width), or
+(n, tokens, width) where every token is kept. It appears
 by one rename, so readers need no lock and a killed writer leaves nothing half done.
 """
 

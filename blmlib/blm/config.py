@@ -15,7 +15,7 @@ from blmlib.blm.latents import LatentSpec
 from blmlib.blm.partition import Partition, partition
 from blmlib.blm.problems import Problem, distinct_sentences
 from blmlib.blm.systems import ArrayLayout
-from blmlib.embedding import EmbeddingSpec, embed_views
+from blmlib.embedding import EmbeddingSpec, cached_vectors
 from blmlib.encoders import DEFAULT_ENCODER, SentenceTooLong
 from blmlib.errors import InputError
 from blmlib.parameters import Experiment
@@ -23,11 +23,23 @@ from blmlib.splits import TEST_FOLDS
 from blmlib.storage import digest
 
 METHOD = 1  # raised whenever a fix changes results, so that older records are not taken for new ones
-WITHOUT_LATENT = ("ffnn", "no-context")
+MATCHERS = ("matcher", "matcher-no-context")
+WITHOUT_LATENT = ("ffnn", "no-context", *MATCHERS)
 
 # The identity holds the data's and the encoder's content in place of their names, and nothing of the machine.
 _NOT_IN_IDENTITY = {"train", "test", "lexicon", "encoder", "layer", "pooling", "precision", "device", "runs"}
-_DATA_FIELDS = ("train", "test", "lexicon", "split", "data_seed", "fold", "folds", "limit", "test_limit")
+_DATA_FIELDS = (
+    "train",
+    "test",
+    "lexicon",
+    "split",
+    "data_seed",
+    "fold",
+    "folds",
+    "limit",
+    "test_limit",
+    "recombine_dev",
+)
 
 
 class TrainConfig(Experiment):
@@ -42,21 +54,25 @@ class TrainConfig(Experiment):
     fold: NonNegativeInt = 0
     limit: int | None = Field(None, ge=3)
     test_limit: PositiveInt | None = None
+    recombine_dev: bool = False
     context_rows: str | None = None
 
     encoder: str = DEFAULT_ENCODER
     layer: int = -1
-    pooling: Literal["cls", "mean", "last"] = "cls"
+    pooling: Literal["cls", "mean", "last", "tokens"] = "cls"
     precision: Literal["float32", "float16", "bfloat16"] = "float32"
     standardise: bool | None = None
+    shuffle_dimensions: bool = False
 
-    system: str = "1x2+5"
+    system: str = Field("1x2+5", validate_default=True)
     shape: str | None = None
     kernel: str | None = None
     temperature: PositiveFloat = 0.5
 
     recipe: Literal["matched", "paper", "released"] = "matched"
     kl_weight: NonNegativeFloat | None = None
+    candidate_weight: NonNegativeFloat = 1.0
+    batch_size: PositiveInt | None = None
     lr: PositiveFloat = 0.001
     epochs: PositiveInt = 120
     patience: PositiveInt | None = None
@@ -70,7 +86,7 @@ class TrainConfig(Experiment):
         try:
             return str(LatentSpec.parse(system))
         except InputError as error:
-            raise ValueError(f"{error} The other systems are {' and '.join(WITHOUT_LATENT)}") from None
+            raise ValueError(f"{error} The other systems are {', '.join(WITHOUT_LATENT)}") from None
 
     @field_validator("shape", "kernel")
     @classmethod
@@ -93,6 +109,20 @@ class TrainConfig(Experiment):
             raise ValueError(f"with {folds} folds it is 0 to {folds - 1}, not {fold}")
         return fold
 
+    @field_validator("system")
+    @classmethod
+    def _fits_its_input(cls, system: str, info: Any) -> str:
+        if info.data.get("pooling") == "tokens" and system not in MATCHERS:
+            raise ValueError(f"{system} takes one vector a sentence, and only the matcher can use pooling=tokens")
+        if info.data.get("shuffle_dimensions") and system in MATCHERS:
+            raise ValueError("the matcher folds no array, so shuffle_dimensions does not apply to it")
+        return system
+
+    @property
+    def is_matcher(self) -> bool:
+        """Whether the system is blmlib's own solver or its twin."""
+        return self.system in MATCHERS
+
     @property
     def latent(self) -> LatentSpec | None:
         """The latent, where the system has one."""
@@ -100,8 +130,8 @@ class TrainConfig(Experiment):
 
     @property
     def standardises(self) -> bool:
-        """Left open, only `no-context` standardises: the paper's systems do not, and a control should be strong."""
-        return self.system == "no-context" if self.standardise is None else self.standardise
+        """Left open, the paper's systems do not standardise. The matcher does, and so does the control."""
+        return self.system in ("no-context", *MATCHERS) if self.standardise is None else self.standardise
 
     @cached_property
     def embedding(self) -> EmbeddingSpec:
@@ -125,6 +155,7 @@ class TrainConfig(Experiment):
             folds=self.folds,
             limit=self.limit,
             test_limit=self.test_limit,
+            recombine_dev=self.recombine_dev,
         )
 
     def layout(self) -> ArrayLayout:
@@ -132,11 +163,11 @@ class TrainConfig(Experiment):
         shape, kernel = (_sides(text) if text else None for text in (self.shape, self.kernel))
         return ArrayLayout.for_width(self.embedding.encoder.width, shape, kernel)
 
-    def rows(self) -> list[int] | None:
-        """The context rows that the system sees, counted from 0; None for all."""
+    def rows(self, length: int | None = None) -> list[int] | None:
+        """The context rows that the system sees, counted from 0; None for all. `length` defaults to the data's."""
         if self.context_rows is None:
             return None
-        numbers, length = [int(row) for row in self.context_rows.split(",")], len(self.data.train[0].context)
+        numbers, length = [int(row) for row in self.context_rows.split(",")], length or len(self.data.train[0].context)
         if max(numbers) > length:
             raise InputError(
                 f"Parameter context_rows: the contexts have {length} rows, so there is no row {max(numbers)}."
@@ -178,7 +209,7 @@ class TrainConfig(Experiment):
         for (*_, device), specs in passes.items():
             problems = [problem for data in wanted[specs[0], device].values() for problem in data.problems]
             with naming_the_problem(problems):
-                embed_views(distinct_sentences(problems), specs, device)
+                cached_vectors(distinct_sentences(problems), specs, device)
 
 
 @contextmanager

@@ -104,6 +104,12 @@ def find_data_set(
     return Stored(short_name(whole), str(whole), found)
 
 
+def is_built_in(name: str) -> bool:
+    """Whether a data set's name is that of a set generated from one of blmlib's own templates."""
+    generated = _GENERATED.fullmatch(name)
+    return generated is not None and generated["template"] in built_in_templates()
+
+
 def known_names() -> list[str]:
     """The built-in generated sets and the downloads."""
     sets = [

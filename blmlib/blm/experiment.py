@@ -2,6 +2,7 @@
 
 import platform
 import time
+from collections import Counter
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -9,23 +10,30 @@ from typing import Any
 
 import pandas as pd
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from blmlib import runs
 from blmlib.blm import shortcuts
 from blmlib.blm.batches import EmbeddedProblems
+from blmlib.blm.building import build_solver
 from blmlib.blm.config import METHOD, TrainConfig, naming_the_problem
-from blmlib.blm.problems import Problem
-from blmlib.blm.recipes import RECIPES, TIE
+from blmlib.blm.datasets import is_built_in
+from blmlib.blm.inspection import Inspection, attention_table
+from blmlib.blm.layouts import GROUP_SEPARATOR
+from blmlib.blm.matcher import Matcher, MatcherObjective
+from blmlib.blm.problems import CORRECT, Problem
+from blmlib.blm.recipes import RECIPES, TIE, label_of
 from blmlib.blm.solving import Answers, Objective, solve, train_solver
-from blmlib.blm.systems import EncoderDecoder, FeedForward, NoContext, Solver
+from blmlib.blm.systems import Solver
 from blmlib.devices import pick_device
-from blmlib.embedding import embed_views
+from blmlib.embedding import embed_tokens, embed_views
 from blmlib.stats import share_interval
 from blmlib.storage import require_writable
+from blmlib.tokens import Tokens
 from blmlib.training import Fit, Schedule, seeded
 
-TIE_LABEL = "Tie"
+QUOTED_SENTENCES = 6
+SAMPLED_UNITS = 200  # test problems whose latent units stay in the predictions, for pictures
 
 
 class Run:
@@ -38,22 +46,33 @@ class Run:
         self.folder = config.record_folder(self.identity)
         require_writable(self.folder.parent)
         recipe, latent = RECIPES[config.recipe], config.latent
-        weight = config.kl_weight if config.kl_weight is not None else recipe.weight_for(latent) if latent else 0.0
-        self.objective = Objective(recipe, weight)
+        self.kl_weight = (
+            config.kl_weight if config.kl_weight is not None else recipe.weight_for(latent) if latent else 0.0
+        )
+        self.objective = (
+            MatcherObjective(config.candidate_weight) if config.is_matcher else Objective(recipe, self.kl_weight)
+        )
         self._row_of = {sentence: row for row, sentence in enumerate(self.data.sentences)}
         self._checkpoint = self.folder.parent / ".checkpoints" / f"{self.identity}.safetensors"
 
     @cached_property
     def vectors(self) -> Tensor:
-        """(sentences, width), in the order of `data.sentences`."""
+        """(sentences, width), in the order of `data.sentences`. Of token vectors, each sentence's mean."""
+        return self.table.means() if isinstance(self.table, Tokens) else self.table
+
+    @cached_property
+    def table(self) -> Tensor | Tokens:
+        """What the system reads: the sentences' vectors, or their tokens'."""
         spec = self.config.embedding
         with naming_the_problem(self.data.problems):
+            if spec.pooling == "tokens":
+                return embed_tokens(self._row_of, spec, self.config.device).to(self.device)
             return embed_views(self._row_of, [spec], self.config.device)[spec].to(self.device)
 
     @cached_property
-    def solver(self) -> Solver:
+    def solver(self) -> Solver | Matcher:
         """The system, untrained until `fit` is asked for."""
-        return self._build(self.config)
+        return self._build(self.config, self._train)
 
     @cached_property
     def fit(self) -> Fit:
@@ -64,20 +83,36 @@ class Run:
     def answers(self) -> dict[str, Answers]:
         """The trained system's answers to each test set."""
         _ = self.fit
-        return self._test(self.solver, self.objective)
+        return self._test(self.solver, self.objective, self.table)
 
     @cached_property
     def control(self) -> dict[str, Answers]:
         """The answers of `no-context` with its default settings, on the same split and schedule."""
-        control = self._build(self.config.model_copy(update={"system": "no-context", "standardise": None}))
+        train, dev = (EmbeddedProblems(part, self.vectors, self._row_of) for part in (self.data.train, self.data.dev))
+        plain = {"system": "no-context", "standardise": None, "shuffle_dimensions": False}
+        control = self._build(self.config.model_copy(update=plain), train)
         objective = Objective(RECIPES["matched"])
-        train_solver(control, objective, self._train, self._dev, replace(self._schedule, title="Training the control"))
-        return self._test(control, objective)
+        train_solver(control, objective, train, dev, replace(self._schedule, title="Training the control"))
+        return self._test(control, objective, self.vectors)
+
+    @cached_property
+    def inspections(self) -> dict[str, Inspection]:
+        """The latent on each test set, where the system has one."""
+        return {
+            name: Inspection(self.solver, problems, self.embedded(problems), self.answers[name].latents)
+            for name, problems in self.data.tests.items()
+            if self.config.latent and isinstance(self.solver, Solver)
+        }
 
     @cached_property
     def predictions(self) -> pd.DataFrame:
         """A row for each test problem. It names problems by id and holds none of their sentences."""
-        return pd.concat([self._predictions(name) for name in self.data.tests], ignore_index=True)
+        table = pd.concat([self._predictions(name) for name in self.data.tests], ignore_index=True)
+        first = next(iter(self.inspections.values()), None)
+        if first and first.by_unit:
+            names = [f"unit_{unit}" for unit in first.latent.unit_names]
+            table = table.join(pd.DataFrame(first.unit_values[:SAMPLED_UNITS], columns=names).astype("float16"))
+        return table
 
     @cached_property
     def metrics(self) -> dict[str, dict[str, float]]:
@@ -105,24 +140,28 @@ class Run:
             "embedding": config.embedding.describe(),
             "model": {
                 "parameters": sum(weights.numel() for weights in self.solver.parameters()),
-                **({**config.layout()._asdict(), "kl_weight": self.objective.kl_weight} if config.latent else {}),
+                "context_length": len(self.data.train[0].context),
+                **({"row_weights": self.solver.row_weights.tolist()} if isinstance(self.solver, Matcher) else {}),
+                **({**config.layout()._asdict(), "kl_weight": self.kl_weight} if config.latent else {}),
             },
             "data": self.data.describe(),
             "metrics": metrics,
+            "offered": {name: _offered(problems) for name, problems in self.data.tests.items()},
+            "latent": {name: _rounded(inspection.contents()) for name, inspection in self.inspections.items()},
             "best_epoch": fit.best_epoch,
             "kl_per_unit": self.kl_per_unit,
-            "history": fit.history,
+            "history": _rounded(fit.history),
             "device": {"type": self.device.type, "threads": torch.get_num_threads(), "machine": platform.machine()},
             "seconds": round(fit.seconds, 3),
             "finished": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
         }
-        written = runs.write_record(self.folder, summary, self.predictions, self.solver.state_dict())
+        written = runs.write_record(self.folder, summary, self.predictions, self.solver.state_dict(), self._tables())
         self._checkpoint.unlink(missing_ok=True)
         return written
 
     def embedded(self, problems: list[Problem]) -> EmbeddedProblems:
         """Some of this run's problems, ready for a solver."""
-        return EmbeddedProblems(problems, self.vectors, self._row_of)
+        return EmbeddedProblems(problems, self.table, self._row_of)
 
     @cached_property
     def _train(self) -> EmbeddedProblems:
@@ -134,25 +173,32 @@ class Run:
 
     @property
     def _schedule(self) -> Schedule:
-        return Schedule(self.config.epochs, self.config.seed, self.config.lr, patience=self.config.patience)
+        config = self.config
+        batch_size = config.batch_size or (10 if config.is_matcher else 100)
+        return Schedule(config.epochs, config.seed, config.lr, batch_size, config.patience)
 
-    def _build(self, config: TrainConfig) -> Solver:
-        rows, width = config.rows(), self.vectors.shape[1]
-        length = len(rows or self.data.train[0].context)
-        system: nn.Module
-        with seeded(config.seed, "weights"):
-            if config.latent:
-                noise = self.objective.recipe.noise_at_test(config.latent)
-                system = EncoderDecoder(length, config.layout(), config.latent, config.temperature, noise)
-            else:
-                system = FeedForward(length, width) if config.system == "ffnn" else NoContext(width)
-        return Solver(system, rows, self._train.vectors() if config.standardises else None).to(self.device)
+    def _build(self, config: TrainConfig, train: EmbeddedProblems) -> Solver | Matcher:
+        return build_solver(config, len(self.data.train[0].context), train.vectors()).to(self.device)
 
-    def _test(self, solver: Solver, objective: Objective) -> dict[str, Answers]:
+    def _tables(self) -> dict[str, pd.DataFrame]:
+        """Traversals or attention on the first test set. They quote sentences only if those are blmlib's own."""
+        name, problems = next(iter(self.data.tests.items()))
+        ours = is_built_in(name) and not self.config.lexicon
+        if name in self.inspections and self.inspections[name].by_unit:
+            return {"traversals": self.inspections[name].traversals(with_text=ours)}
+        if ours and isinstance(self.solver, Matcher) and isinstance(self.table, Tokens):
+            sentences = [problem.answer for problem in problems[:QUOTED_SENTENCES]]
+            tokens = self.table[self.table.lengths.new_tensor([self._row_of[text] for text in sentences])]
+            return {"attention": attention_table(self.solver, tokens, sentences, self.config.embedding.encoder)}
+        return {}
+
+    def _test(
+        self, solver: Solver | Matcher, objective: Objective | MatcherObjective, table: Tensor | Tokens
+    ) -> dict[str, Answers]:
         answers = {}
         for name, problems in self.data.tests.items():
             with seeded(self.config.seed, "test"):  # the released recipe samples at test time
-                answers[name] = solve(solver, objective, self.embedded(problems))
+                answers[name] = solve(solver, objective, EmbeddedProblems(problems, table, self._row_of))
         return answers
 
     def _predictions(self, name: str) -> pd.DataFrame:
@@ -163,11 +209,11 @@ class Run:
             {
                 "test": name,
                 "item": [problem.id for problem in problems],
-                "group": ["|".join(problem.groups) for problem in problems],
+                "group": [GROUP_SEPARATOR.join(problem.groups) for problem in problems],
                 "correct": [problem.correct for problem in problems],
                 "chosen": answers.chosen.numpy(),
                 "solved": answers.solved.numpy(),
-                "label": [TIE_LABEL if pick == TIE else problem.labels[pick] for problem, pick in picks],
+                "label": [label_of(problem, pick) for problem, pick in picks],
                 "source_label": [
                     problem.source_labels[pick] if problem.source_labels and pick != TIE else ""
                     for problem, pick in picks
@@ -180,6 +226,7 @@ class Run:
                 "chance": shortcuts.chance(problems),
                 "central": shortcuts.central(problems),
                 "lookup": shortcuts.lookup(problems, self.data.learnt),
+                **(self.inspections[name].interventions() if self.inspections else {}),
                 **{
                     f"factor_{factor}": [problem.factors.get(factor) for problem in problems] for factor in factor_names
                 },
@@ -206,3 +253,18 @@ class Run:
             "encoder": config.embedding.encoder.name,
             "standardise": config.standardises,
         }
+
+
+def _offered(problems: list[Problem]) -> dict[str, float]:
+    """How many wrong candidates of each label a problem has, on average."""
+    counts = Counter(label for problem in problems for label in problem.labels if label != CORRECT)
+    return {label: _rounded(count / len(problems)) for label, count in sorted(counts.items())}
+
+
+def _rounded(value: Any) -> Any:
+    """Every float to six significant digits, which halves a record's size."""
+    if isinstance(value, dict):
+        return {key: _rounded(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_rounded(each) for each in value]
+    return float(f"{value:.6g}") if isinstance(value, float) else value

@@ -24,6 +24,23 @@ _ANY_RELEASE = {
 # The 2023 files count the subject as N1, and the 2024 files count from the first attractor.
 _BY_RELEASE = {"2023": {"n1_alter": "AE-subject", "n2_alter": "WN1"}, "2024": {"n1_alter": "WN1", "n2_alter": "WN2"}}
 
+LEXICAL = frozenset({"NoEmb", "LexPrep"})
+# WNS and Repeat are the context-proof sets' own.
+STRUCTURAL = frozenset({*_ANY_RELEASE.values(), "AE-subject", "WN1", "WN2", "WNS", "Repeat"}) - LEXICAL
+
+
+def rules_of(label: str) -> list[str]:
+    """The rules that a label names: a compound such as WN1+AE names several."""
+    return label.split("+")
+
+
+def kind_of(label: str) -> str:
+    """Whether a wrong candidate is `structural`, `lexical`, `both`, or `other`, as an unknown label or a tie is."""
+    rules = set(rules_of(label))
+    if not rules <= STRUCTURAL | LEXICAL:
+        return "other"
+    return "structural" if rules <= STRUCTURAL else "lexical" if rules <= LEXICAL else "both"
+
 
 def releases_of(names: Collection[str]) -> set[str]:
     """The releases that these names prove: a plain `agreement_error` is 2023, and one with a suffix 2024."""

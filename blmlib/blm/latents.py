@@ -3,6 +3,7 @@
 import math
 import re
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import torch
@@ -85,6 +86,30 @@ class LatentSpec:
     def unit_names(self) -> list[str]:
         """c1, c2, … for the discrete variables and z1, z2, … for the continuous units."""
         return [f"c{n + 1}" for n in range(self.variables)] + [f"z{n + 1}" for n in range(self.continuous)]
+
+    @property
+    def unit_columns(self) -> dict[str, slice]:
+        """Where each unit lies in the latent vector."""
+        edges = [0, *accumulate([self.categories] * self.variables + [1] * self.continuous)]
+        return {name: slice(*span) for name, span in zip(self.unit_names, pairwise(edges), strict=True)}
+
+    @property
+    def parts(self) -> dict[str, slice]:
+        """What can be masked: the whole discrete part `c`, the whole continuous part `z`, and each continuous unit."""
+        edge = self.size - self.continuous
+        wholes = {"c": slice(0, edge), "z": slice(edge, self.size)}
+        units = {name: columns for name, columns in self.unit_columns.items() if name[0] == "z"}
+        return {name: columns for name, columns in wholes.items() if columns.start < columns.stop} | units
+
+    def with_unit(self, codes: Tensor, unit: str, value: float | None) -> Tensor:
+        """A copy of (batch, size) codes with one unit set to a value or a category, or masked if `value` is None."""
+        changed, columns = codes.clone(), self.unit_columns[unit]
+        changed[:, columns] = 0
+        if value is not None and unit[0] == "c":
+            changed[:, columns.start + int(value)] = 1
+        elif value is not None:
+            changed[:, columns] = value
+        return changed
 
     def draw(self, parameters: Tensor, temperature: float, noise: bool) -> Code:
         """A code from (batch, parameter_count). Without `noise` it is the argmax and the mean."""

@@ -1,13 +1,15 @@
 """The training, development and test problems of one run."""
 
+import random
 import warnings
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 from blmlib import splits
 from blmlib.blm.datasets import DataSet, Generated, Stored, short_name
-from blmlib.blm.problems import Problem, distinct_sentences, fingerprint
+from blmlib.blm.problems import UNLABELLED, Problem, distinct_sentences, fingerprint, grammatical
 from blmlib.blm.published import naming_scheme
 from blmlib.errors import InputError, suggest
 from blmlib.splits import TEST_FOLDS, Parts, shuffled
@@ -41,6 +43,10 @@ class Partition:
 
     def describe(self) -> dict[str, dict[str, str | int]]:
         """Each part's size and checksum."""
+        return self._description
+
+    @cached_property
+    def _description(self) -> dict[str, dict[str, str | int]]:
         parts = {"train": self.train, "dev": self.dev, **{f"test {name}": test for name, test in self.tests.items()}}
         return {name: {"problems": len(part), "checksum": fingerprint(part)} for name, part in parts.items()}
 
@@ -55,12 +61,14 @@ def partition(
     folds: int = TEST_FOLDS,
     limit: int | None = None,
     test_limit: int | None = None,
+    recombine_dev: bool = False,
 ) -> Partition:
     """Split `train`, and choose the problems of each test set.
 
     With no test set, a fold of `train` is held out. A test set of the same family as `train` gives its own
     held-out fold, and any other is used whole. Under the lexical split no test problem has a training seed.
-    `limit` caps the problems taken from `train`, and `test_limit` each test set.
+    `limit` caps the problems taken from `train`, and `test_limit` each test set. `recombine_dev` makes type III
+    problems of the development problems.
     """
     if split not in SPLITS:
         raise InputError(f"There is no split {split!r}. {suggest(split, SPLITS)}")
@@ -80,7 +88,7 @@ def partition(
     result = Partition(
         train.name,
         parts.train,
-        parts.dev,
+        recombined(parts.dev, seed) if recombine_dev else parts.dev,
         {name: test[:test_limit] for name, test in zip(_distinct_names(targets), chosen, strict=True)},
     )
     _check_context_lengths(result.problems)
@@ -91,6 +99,40 @@ def partition(
                 f"{repeats:,} of the {len(test):,} test problems of {name} are also trained on.", stacklevel=2
             )
     return result
+
+
+def recombined(problems: Sequence[Problem], seed: int) -> list[Problem]:
+    """For each problem, one whose every sentence is drawn from the same place in a problem of the same pattern.
+
+    A pattern is known by the factors, and a candidate's place by its label. Unlabelled candidates stay.
+    """
+    if bare := next((problem for problem in problems if not problem.factors), None):
+        raise InputError(
+            f"Parameter recombine_dev: {bare.where()} has no factors, so it is not known which problems share its "
+            "pattern. Generated sets and the spray/load downloads have them."
+        )
+
+    def places(problem: Problem) -> list[tuple[object, ...]]:
+        # The factors describe the answer. The rows' own factors, where known, tell the rest of the pattern.
+        pattern = repr([grammatical(factors) for factors in (problem.factors, *problem.context_factors)])
+        forms = [repr(grammatical(factors)) for factors in problem.answer_factors] or problem.labels
+        return [(pattern, place) for place in (*range(len(problem.context)), *forms)]
+
+    pools: dict[tuple[object, ...], list[str]] = defaultdict(list)
+    for problem in problems:
+        for place, sentence in zip(places(problem), problem.sentences, strict=True):
+            pools[place].append(sentence)
+    rng = random.Random(repr(("recombined", seed)))
+    mixed = []
+    for problem in problems:
+        drawn = [
+            sentence if place[1] == UNLABELLED else rng.choice(pools[place])
+            for place, sentence in zip(places(problem), problem.sentences, strict=True)
+        ]
+        rows = len(problem.context)
+        texts = {"context": tuple(drawn[:rows]), "answers": tuple(drawn[rows:])}
+        mixed.append(replace(problem, **texts, groups=(), context_factors=(), answer_factors=()))  # type: ignore[arg-type]
+    return mixed
 
 
 def _random(
@@ -104,7 +146,7 @@ def _random(
     chosen = []
     for target, is_related in zip(targets, related, strict=True):
         if is_related:  # two sizes of one set are split differently, and so may share problems
-            held_out = _split_questions(target, seed, fold, folds).test
+            held_out = (parts if target is train else _split_questions(target, seed, fold, folds)).test
             chosen.append([problem for problem in held_out if problem.question not in learnt])
             if not chosen[-1]:
                 raise InputError(f"Every held-out problem of {target.name} is in the training set {train.name}.")

@@ -57,6 +57,11 @@ class Problem:
         return place
 
 
+def grammatical(factors: Factors) -> dict[str, str]:
+    """The factors that say nothing of the words, in the order of their names."""
+    return {name: value for name, value in sorted(factors.items()) if name not in ("seed", "substituted", "type")}
+
+
 def distinct_sentences(problems: Iterable[Problem]) -> list[str]:
     """Every sentence once, in order of first use."""
     return list(dict.fromkeys(sentence for problem in problems for sentence in problem.sentences))

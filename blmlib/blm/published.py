@@ -1,4 +1,4 @@
-"""The authors' data sets: where they are, and the lexical groups of their type I files.
+"""The authors' data sets: where they are, and the lexical groups and labels that their files leave out.
 
 BLM-AgrF is by An et al. (2023) and BLM-s/lE by Samo et al. (2023). blmlib ships none of their sentences.
 """
@@ -6,22 +6,24 @@ BLM-AgrF is by An et al. (2023) and BLM-s/lE by Samo et al. (2023). blmlib ships
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 
 from blmlib.blm.problems import Problem, fingerprint
-from blmlib.sources import RemoteFile
+from blmlib.blm.recovery import recover_labels
+from blmlib.sources import RemoteFile, blob_id
 
 _GITHUB = "https://raw.githubusercontent.com/CLCL-Geneva"
 _AGRF = f"{_GITHUB}/BLM-SNFDisentangling/a184c9a8ab7f77469e49180d475b04b99e9c05c0/data/BLM-AgrF"
 _SLE = f"{_GITHUB}/GenBench/529760b0cc36034ebbba1d405f3e1105a085a7f7/BLMs"
 
 
-def _agrf(kind: str, **blob_ids: str) -> tuple[RemoteFile, ...]:
-    paths = {f"type_{kind}/type_{kind.lower()}_{clause}.csv": blob_id for clause, blob_id in blob_ids.items()}
-    return tuple(RemoteFile(f"{_AGRF}/{path}", blob_id, f"blm/agrf/{path}") for path, blob_id in paths.items())
+def _agrf(kind: str, **blobs: str) -> tuple[RemoteFile, ...]:
+    paths = {f"type_{kind}/type_{kind.lower()}_{clause}.csv": blob for clause, blob in blobs.items()}
+    return tuple(RemoteFile(f"{_AGRF}/{path}", blob, f"blm/agrf/{path}") for path, blob in paths.items())
 
 
-def _sle(stem: str, blob_id: str) -> tuple[RemoteFile, ...]:
-    return (RemoteFile(f"{_SLE}/{stem}.jsonl", blob_id, f"blm/spray_load/{stem}.jsonl"),)
+def _sle(stem: str, blob: str) -> tuple[RemoteFile, ...]:
+    return (RemoteFile(f"{_SLE}/{stem}.jsonl", blob, f"blm/spray_load/{stem}.jsonl"),)
 
 
 DOWNLOADS = {
@@ -69,6 +71,17 @@ _GROUP_RULES: dict[int, dict[str, Callable[[int, Problem], str]]] = {
     ),
     3375: dict.fromkeys(["a413d77b73d32b5e4301ffa78acb89ea", "ade6fa5d4caee5680ff0580f82870b51"], _by_verb),
 }
+
+
+def with_recovered_labels(problems: list[Problem], path: Path) -> list[Problem]:
+    """Add the labels and the answer's alternant if `path` is, byte for byte, one of the spray/load downloads."""
+    if problems[0].source_labels or len(problems[0].answers) != 9:  # spares other files the hashing
+        return problems
+    names = {files[0].blob_id: name for name, files in DOWNLOADS.items() if name.startswith("sle/")}
+    if not (name := names.get(blob_id(path))):
+        return problems
+    factors = {"alternant": "ATL" if "ALT-ATL" in name else "ALT"}
+    return [replace(problem, factors=factors) for problem in recover_labels(problems)]
 
 
 def naming_scheme(group: str) -> str:

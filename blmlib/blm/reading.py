@@ -10,7 +10,7 @@ from blmlib import tables
 from blmlib.blm.labels import paper_labels, releases_of
 from blmlib.blm.layouts import Entry, json_folder_entries, json_lines_entries, table_entries
 from blmlib.blm.problems import Problem
-from blmlib.blm.published import with_known_groups
+from blmlib.blm.published import with_known_groups, with_recovered_labels
 from blmlib.errors import InputError
 
 JSON_LINES_SUFFIXES = (".jsonl", ".ndjson", ".json")
@@ -19,8 +19,9 @@ JSON_LINES_SUFFIXES = (".jsonl", ".ndjson", ".json")
 def read_path(path: Path) -> list[Problem]:
     """A table, JSON Lines, the authors' JSON folder, or a folder of such files in the order of their names."""
     if not path.is_dir():
-        is_json = path.suffix.lower() in JSON_LINES_SUFFIXES
-        return _problems(json_lines_entries(path) if is_json else table_entries(path), path)
+        if path.suffix.lower() in JSON_LINES_SUFFIXES:
+            return with_recovered_labels(_problems(json_lines_entries(path), path), path)
+        return _problems(table_entries(path), path)
     if (path / "x.json").exists():
         return _problems(json_folder_entries(path), path)
     suffixes = {*tables.SUFFIXES, *JSON_LINES_SUFFIXES}

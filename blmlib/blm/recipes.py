@@ -6,9 +6,10 @@ import torch
 from torch import Tensor, nn
 
 from blmlib.blm.latents import LatentSpec
+from blmlib.blm.problems import Problem
 from blmlib.blm.systems import Prediction
 
-TIE = -1
+TIE, TIE_LABEL = -1, "Tie"
 # Equal vectors can differ by this much in a float64 cosine; two sentences differ by far more.
 _TIE_WITHIN = 1e-12
 
@@ -80,3 +81,8 @@ def choose(cosines: Tensor) -> Tensor:
     """
     top = cosines.topk(2, dim=1)
     return torch.where(top.values[:, 0] - top.values[:, 1] > _TIE_WITHIN, top.indices[:, 0], TIE)
+
+
+def label_of(problem: Problem, pick: int) -> str:
+    """The label of what `choose` chose."""
+    return TIE_LABEL if pick == TIE else problem.labels[pick]

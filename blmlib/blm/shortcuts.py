@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from blmlib.blm.problems import Factors, Problem, distinct_sentences, words
+from blmlib.blm.problems import Factors, Problem, distinct_sentences, grammatical, words
 
 Preference = Callable[[Problem], Sequence[float] | np.ndarray]
 _FREQUENT_WORDS = 30  # mostly articles, prepositions and auxiliaries, which carry the grammar
@@ -52,7 +52,7 @@ def possible_answers(problems: Sequence[Problem]) -> np.ndarray:
     """Any candidate whose form is the right one in some problem. It needs each candidate's factors."""
 
     def form(factors: Factors) -> tuple[str, ...]:
-        return tuple(value for name, value in sorted(factors.items()) if name not in ("seed", "substituted"))
+        return tuple(grammatical(factors).values())
 
     right = {form(problem.answer_factors[problem.correct]) for problem in problems}
     return credit(problems, lambda problem: [form(factors) in right for factors in problem.answer_factors])

@@ -7,11 +7,12 @@ import torch
 from torch import Tensor
 
 from blmlib.blm.batches import Batch, EmbeddedProblems
+from blmlib.blm.matcher import Matcher, MatcherObjective
 from blmlib.blm.recipes import Recipe, choose, loss_terms, similarity
-from blmlib.blm.systems import Solver
+from blmlib.blm.systems import Prediction, Solver
 from blmlib.training import Fit, Schedule, fit
 
-_BATCH = 100
+BATCH = 100
 
 
 @dataclass(frozen=True)
@@ -41,12 +42,16 @@ class Objective:
     def __call__(self, solver: Solver, batch: Batch) -> dict[str, Tensor]:
         """The loss of a batch and its parts."""
         prediction, candidates = solver(batch.context, batch.candidates)
+        return self.terms(prediction, candidates, batch)
+
+    def terms(self, prediction: Prediction, candidates: Tensor, batch: Batch) -> dict[str, Tensor]:
+        """The same, from a solver's output."""
         return loss_terms(self.recipe, self.kl_weight, prediction, candidates, batch.correct, batch.offered)
 
 
 def train_solver(
-    solver: Solver,
-    objective: Objective,
+    solver: Solver | Matcher,
+    objective: Objective | MatcherObjective,
     train: EmbeddedProblems,
     dev: EmbeddedProblems,
     schedule: Schedule,
@@ -58,18 +63,23 @@ def train_solver(
         answers = solve(solver, objective, dev)
         return {"dev_score": answers.f1, "dev_loss": answers.loss}
 
-    return fit(solver, len(train), lambda items: objective(solver, train[items]), check_dev, schedule, checkpoint)
+    def batch_loss(items: Tensor) -> dict[str, Tensor]:
+        batch = train[items]
+        prediction, candidates = solver(batch.context, batch.candidates)
+        return objective.terms(prediction, candidates, batch)
+
+    return fit(solver, len(train), batch_loss, check_dev, schedule, checkpoint)
 
 
 @torch.no_grad()
-def solve(solver: Solver, objective: Objective, problems: EmbeddedProblems) -> Answers:
+def solve(solver: Solver | Matcher, objective: Objective | MatcherObjective, problems: EmbeddedProblems) -> Answers:
     """Pick for each problem the candidate with the highest cosine to the prediction."""
     solver.eval()
     cosines, latents, kl, loss = [], [], [], 0.0
-    for items in torch.arange(len(problems)).split(_BATCH):
+    for items in torch.arange(len(problems)).split(BATCH):
         batch = problems[items]
         prediction, candidates = solver(batch.context, batch.candidates)
-        terms = loss_terms(objective.recipe, objective.kl_weight, prediction, candidates, batch.correct, batch.offered)
+        terms = objective.terms(prediction, candidates, batch)
         loss += terms["loss"].item() * len(items) / len(problems)
         # XLM-R's vectors are nearly parallel, and float32 would turn close cosines into false ties.
         scores = similarity(prediction.vector.cpu().double(), candidates.cpu().double(), cosine=True)

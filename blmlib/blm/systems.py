@@ -123,25 +123,43 @@ class NoContext(nn.Module):
         return Prediction(self.vector.expand(len(context), -1))
 
 
+def spread(vectors: Tensor) -> Tensor:
+    """(n, width) -> (width,): what standardising divides by. A constant dimension gets 1, and so stays 0."""
+    deviation = vectors.std(0, correction=0)
+    return deviation.where(deviation >= 1e-8, 1)
+
+
 class Solver(nn.Module):
-    """A system with what its inputs go through: a choice of context rows, and optional standardisation."""
+    """A system with what its inputs go through: a choice of context rows, standardisation, and a shuffle."""
 
     mean: Tensor | None
     scale: Tensor | None
+    order: Tensor | None
 
-    def __init__(self, system: nn.Module, rows: list[int] | None = None, standardise_by: Tensor | None = None) -> None:
-        """`standardise_by` is (sentences, width): the training sentences, and no others."""
+    def __init__(
+        self,
+        system: nn.Module,
+        rows: list[int] | None = None,
+        standardise_by: Tensor | None = None,
+        order: Tensor | None = None,
+    ) -> None:
+        """`standardise_by` is (sentences, width): the training sentences, and no others. `order` is (width,)."""
         super().__init__()
         self.system, self.rows = system, rows
         self.register_buffer("mean", None if standardise_by is None else standardise_by.mean(0))
-        self.register_buffer("scale", None if standardise_by is None else standardise_by.std(0, correction=0))
-        if self.scale is not None:
-            self.scale[self.scale < 1e-8] = 1  # a constant dimension stays 0
+        self.register_buffer("scale", None if standardise_by is None else spread(standardise_by))
+        self.register_buffer("order", order)
+
+    def view(self, vectors: Tensor) -> Tensor:
+        """(..., width) sentence vectors as the system gets them."""
+        if self.mean is not None and self.scale is not None:
+            vectors = (vectors - self.mean).div_(self.scale)
+        return vectors if self.order is None else vectors[..., self.order]
+
+    def seen(self, context: Tensor) -> Tensor:
+        """(batch, rows, width) -> the rows that the system gets, as it gets them."""
+        return self.view(context if self.rows is None else context[:, self.rows])
 
     def forward(self, context: Tensor, candidates: Tensor) -> tuple[Prediction, Tensor]:
         """(batch, rows, width) and (batch, candidates, width) -> the prediction, and the candidates in its space."""
-        if self.rows is not None:
-            context = context[:, self.rows]
-        if self.mean is not None and self.scale is not None:
-            context, candidates = (context - self.mean) / self.scale, (candidates - self.mean) / self.scale
-        return self.system(context), candidates
+        return self.system(self.seen(context)), self.view(candidates)

@@ -1,0 +1,58 @@
+"""How a run's recorded choices change when parts of its latent are masked."""
+
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import cohen_kappa_score
+
+from blmlib.blm.labels import rules_of
+from blmlib.blm.study import Cell
+
+UNMASKED = "none"
+
+
+def units_of(cell: Cell) -> list[str]:
+    """The continuous units that were masked one at a time."""
+    return [part for part in cell.parts if part[1:]]
+
+
+def share_of(labels: pd.Series, rule: str) -> float:
+    """The share of `labels` that name `rule`."""
+    return float(sum(share for label, share in labels.value_counts(normalize=True).items() if rule in rules_of(label)))
+
+
+def kappa(first: pd.Series, second: pd.Series) -> float:
+    """Cohen's kappa between two lists of labels. Equal lists get 1, also where they hold one label only."""
+    if first.equals(second):
+        return 1.0
+    codes = pd.factorize(pd.concat([first, second]))[0]
+    return float(cohen_kappa_score(*np.split(codes, 2)))
+
+
+def choices(cell: Cell) -> list[pd.DataFrame]:
+    """For each run, the chosen labels with no mask, with the discrete part masked, and with each continuous unit.
+
+    Unit 3 of one run has nothing to do with unit 3 of another. So the units are renamed by rank: `1st` is the one
+    whose masking changes the most answers in that run.
+    """
+    tables = []
+    for _, rows in cell.predictions.groupby("run"):
+        masked = {unit: rows[f"masked_{unit}"] for unit in units_of(cell)}
+        ranked = sorted(masked.values(), key=lambda labels: -(labels != rows["label"]).sum())
+        discrete = {"discrete": rows["masked_c"]} if "c" in cell.parts else {}
+        by_rank = {_ordinal(rank): labels for rank, labels in enumerate(ranked, 1)}
+        tables.append(pd.DataFrame({UNMASKED: rows["label"], **discrete, **by_rank}))
+    return tables
+
+
+def kappa_matrix(table: pd.DataFrame) -> pd.DataFrame:
+    """Kappa between every two columns of one run's `choices`."""
+    matrix = pd.DataFrame(1.0, index=table.columns, columns=table.columns)
+    for first, second in combinations(table.columns, 2):
+        matrix.loc[first, second] = matrix.loc[second, first] = kappa(table[first], table[second])
+    return matrix
+
+
+def _ordinal(rank: int) -> str:
+    return f"{rank}{'th' if 10 < rank % 100 < 14 else {1: 'st', 2: 'nd', 3: 'rd'}.get(rank % 10, 'th')}"

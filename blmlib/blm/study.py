@@ -1,0 +1,294 @@
+"""A folder of `train` records as one study: what was compared with what, each score, and each paired difference."""
+
+import os
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from blmlib import stats
+from blmlib.blm.config import TrainConfig
+from blmlib.blm.labels import rules_of
+from blmlib.blm.layouts import GROUP_SEPARATOR
+from blmlib.blm.problems import CORRECT
+from blmlib.blm.published import DOWNLOADS
+from blmlib.blm.templates import TYPES
+from blmlib.errors import InputError
+from blmlib.runs import Record, find_records
+from blmlib.stats import Estimate
+from blmlib.storage import digest
+
+CONTROLS = {"no_context": "no-context", "chance": "chance", "lookup": "lookup", "central": "central"}
+
+_DEFAULTS = TrainConfig().model_dump()
+_REPEATS = ("seed", "fold")  # runs that differ only in these are averaged
+_TASK = ("train", "split", "encoder", "lexicon", "data_seed", "folds", "limit", "test_limit")
+_OPTIONS = [name for name in _DEFAULTS if name not in (*_REPEATS, *_TASK, "test", "system", "device", "runs")]
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    """The runs of one system with one set of options, on one task: a training set, a test set and an encoder.
+
+    `unusual` holds the options in which it differs from most of its kind in the study.
+    """
+
+    task: str
+    test: str
+    system: str
+    options: Mapping[str, Any]
+    unusual: Mapping[str, Any]
+    records: tuple[Record, ...]
+
+    @property
+    def name(self) -> str:
+        """The system, and its unusual options."""
+        return ", ".join([self.system, *(f"{option}={value}" for option, value in self.unusual.items())])
+
+    @property
+    def config(self) -> dict[str, Any]:
+        """The settings of the first run."""
+        return _DEFAULTS | self.records[0].summary["config"]
+
+    @property
+    def kind(self) -> str:
+        """`matcher` for blmlib's own solver and its twin, and `paper` for the other systems."""
+        return _kind(self.system)
+
+    @property
+    def dev_score(self) -> float:
+        """The mean development F1 of the weights that were kept."""
+        scores = [record.summary["history"][record.summary["best_epoch"] - 1]["dev_score"] for record in self.records]
+        return sum(scores) / len(scores)
+
+    @property
+    def test_type(self) -> str | None:
+        """I, II or III, where the test set's name tells. The authors' spray/load test sets are of type III."""
+        last = self.test.partition(":")[0].rpartition("/")[2]
+        return "III" if last == "test" and self.test in DOWNLOADS else last if last in TYPES else None
+
+    @property
+    def on_authors_data(self) -> bool:
+        """Whether it was trained on one of the downloads."""
+        return self.config["train"] in DOWNLOADS
+
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        """A row for each run and test problem. `run` names the seed and fold, and `cluster` the problem's words."""
+        tables = []
+        for record in self.records:
+            rows, config = record.predictions, record.summary["config"]
+            tables.append(rows[rows["test"] == self.test].assign(run=f"{config['seed']}/{config['fold']}"))
+        table = pd.concat(tables, ignore_index=True)
+        return table.assign(cluster=_clusters(table, self.config["split"]))
+
+    @property
+    def f1_by_run(self) -> pd.Series:
+        """Each run's F1."""
+        return self.predictions.groupby("run")["solved"].mean()
+
+    def chose(self, labels: Collection[str], column: str = "label") -> pd.Series:
+        """For each row of `predictions`, 1 if the chosen candidate has one of `labels`, alone or in a compound."""
+        chosen = self.predictions[column]
+        hits = [label for label in chosen.unique() if label in labels or set(rules_of(label)) & set(labels)]
+        return chosen.isin(hits).astype(float)
+
+    @cached_property
+    def offered(self) -> pd.Series:
+        """How many wrong candidates of each label a problem has, on average. Older records do not say."""
+        counts = [record.summary.get("offered", {}).get(self.test, {}) for record in self.records]
+        return pd.DataFrame(counts).fillna(0).mean()
+
+    @property
+    def rules(self) -> list[str]:
+        """The rules that wrong candidates break, then any other outcome that occurred, such as a tie."""
+        labels = [*sorted(self.offered.index), *sorted(self.predictions["label"].unique())]
+        return list(dict.fromkeys(rule for label in labels for rule in rules_of(label) if rule != CORRECT))
+
+    def share(self, outcomes: pd.Series | str = "solved") -> dict[str, float]:
+        """The `score` of a column or of outcomes for each row, with `low` and `high` over runs and problems."""
+        rows = self.predictions
+        values = rows[outcomes] if isinstance(outcomes, str) else outcomes
+        found = stats.mean_over_runs_and_items(values, rows["run"], rows["cluster"])
+        low, high = stats.interval_of_share(found, rows["item"].nunique())
+        return {"score": found.value, "low": low, "high": high}
+
+    def mean(self, differences: pd.Series) -> Estimate:
+        """The mean of a difference between two outcomes, given for some rows of `predictions`."""
+        rows = self.predictions.loc[differences.index]
+        return stats.paired_difference(differences, rows["run"], rows["cluster"], rows["item"].nunique())
+
+    def minus(self, other: "Cell", labels: Collection[str] = (CORRECT,)) -> Estimate | None:
+        """How much more often this chooses `labels` than `other` does, on the same problems with the same seeds."""
+        mine, theirs = (cell.predictions[["run", "item"]].assign(hit=cell.chose(labels)) for cell in (self, other))
+        paired = mine.reset_index().merge(theirs, on=["run", "item"]).set_index("index")
+        return self.mean(paired["hit_x"] - paired["hit_y"]) if len(paired) else None
+
+    @property
+    def parts(self) -> list[str]:
+        """The parts of the latent that every run recorded masking."""
+        complete = self.predictions.dropna(axis=1)
+        return [name.removeprefix("masked_") for name in complete if name.startswith("masked_")]
+
+
+class Study:
+    """Every `train` run at or below a folder, in cells. Only runs that differ in seed or fold alone share a cell."""
+
+    def __init__(self, folder: str | os.PathLike[str]) -> None:
+        self.records = [record for record in find_records(folder) if record.summary["experiment"] == "train"]
+        if not self.records:
+            raise InputError(f"{folder} holds no runs of the train notebook.")
+        self.encoder = _commonest([_config(record) for record in self.records])["encoder"]
+        self.usual = {
+            kind: _commonest([_options(record) for record in self.records if _kind(_config(record)["system"]) == kind])
+            for kind in {_kind(_config(record)["system"]) for record in self.records}
+        }
+        self.cells = sorted(self._cells(), key=lambda cell: (cell.task, bool(cell.unusual), *_order(cell)))
+
+    @property
+    def tasks(self) -> list[str]:
+        """The tasks' names."""
+        return list(dict.fromkeys(cell.task for cell in self.cells))
+
+    @property
+    def main_tasks(self) -> list[str]:
+        """The tasks, the authors' data first, without tests on type I or II of models that have one on type III."""
+        hardest = {record.folder for cell in self.cells if cell.test_type == "III" for record in cell.records}
+        kept = [
+            cell for cell in self.cells if cell.test_type not in ("I", "II") or cell.records[0].folder not in hardest
+        ]
+        return list(dict.fromkeys(cell.task for cell in sorted(kept, key=lambda cell: not cell.on_authors_data)))
+
+    @property
+    def inspected(self) -> list[Cell]:
+        """For each main task, one cell whose runs recorded their latent: the usual 1x2+5, if there is one."""
+        ranked = sorted(self.cells, key=lambda cell: (bool(cell.unusual), cell.system != "1x2+5"))
+        firsts = (next((cell for cell in ranked if cell.task == task and cell.parts), None) for task in self.main_tasks)
+        return [cell for cell in firsts if cell]
+
+    def find(self, task: str | None = None, system: str | None = None, **unusual: Any) -> list[Cell]:
+        """The cells of a task and a system, or of any, whose unusual options are exactly those given."""
+        return [
+            cell
+            for cell in self.cells
+            if task in (None, cell.task) and system in (None, cell.system) and cell.unusual == unusual
+        ]
+
+    def twin(self, cell: Cell, system: str | None = None, **changes: Any) -> Cell | None:
+        """The cell that differs from `cell` only in its system, or in the options given."""
+        wanted = (cell.task, system or cell.system, {**cell.options, **changes})
+        return next((other for other in self.cells if (other.task, other.system, other.options) == wanted), None)
+
+    def pairs(self, system: str, rival: str) -> Iterator[tuple[Cell, Cell]]:
+        """Each cell of `system` with its twin of `rival`, where the two share a seed and fold."""
+        for cell in self.cells:
+            other = self.twin(cell, rival) if cell.system == system else None
+            if other and set(cell.predictions["run"]) & set(other.predictions["run"]):
+                yield cell, other
+
+    def _cells(self) -> Iterator[Cell]:
+        tested = [(record, test) for record in self.records for test in record.summary["metrics"]]
+        grouped: dict[tuple[str, str], dict[tuple[int, ...], tuple[Record, str]]] = {}
+        for (record, test), task in zip(tested, _task_names(tested, self.encoder), strict=True):
+            config = _config(record)
+            repeats = grouped.setdefault((task, repr((config["system"], _options(record)))), {})
+            # One model may be recorded twice, with two lists of test sets. It counts once.
+            repeats.setdefault(tuple(config[name] for name in _REPEATS), (record, test))
+        for (task, _), repeats in grouped.items():
+            records, tests = zip(*(repeats[key] for key in sorted(repeats)), strict=True)
+            system, options = _config(records[0])["system"], _options(records[0])
+            unusual = {name: value for name, value in options.items() if value != self.usual[_kind(system)][name]}
+            yield Cell(task, tests[0], system, options, unusual, records)
+
+
+def score_table(cells: Sequence[Cell]) -> pd.DataFrame:
+    """`score`, `low` and `high` for each of one task's cells by name, and then for the first cell's controls."""
+    rows: dict[str, Mapping[str, float]] = {cell.name: cell.share() for cell in cells}
+    first = next((cell for cell in cells if cell.system != "no-context"), cells[0])
+    for column, name in CONTROLS.items():
+        learnt = column == "no_context"
+        rows.setdefault(name, first.share(column) if learnt else {"score": first.predictions[column].mean()})
+    return pd.DataFrame(rows).T
+
+
+def _config(record: Record) -> dict[str, Any]:
+    return _DEFAULTS | record.summary["config"]
+
+
+def _options(record: Record) -> dict[str, Any]:
+    """A setting that was left open and one that was spelt out are the same option."""
+    config = _config(record)
+    automatic = TrainConfig.model_construct(system=config["system"]).standardises
+    resolved = {
+        "standardise": None if config["standardise"] == automatic else config["standardise"],
+        "layer": record.summary["embedding"]["layer"],
+    }
+    return {name: resolved.get(name, config[name]) for name in _OPTIONS}
+
+
+def _kind(system: str) -> str:
+    return "matcher" if system.startswith("matcher") else "paper"
+
+
+def _commonest(settings: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    """Each setting's most frequent value; among equals, its default."""
+    counts = {name: Counter(each[name] for each in settings) for name in settings[0]}
+    return {
+        name: max(sorted(count, key=str), key=lambda value: (count[value], value == _DEFAULTS.get(name)))
+        for name, count in counts.items()
+    }
+
+
+def _order(cell: Cell) -> tuple[Any, ...]:
+    """Baselines, continuous, discrete and joint latents, then the matcher."""
+    system = cell.system
+    rank = 5 if _kind(system) == "matcher" else 1 + 2 * ("x" in system) + ("+" in system) if system[0].isdigit() else 0
+    return rank, len(system), cell.name
+
+
+def _task_names(tested: Sequence[tuple[Record, str]], encoder: str) -> list[str]:
+    """The shortest names that keep apart what must not be averaged, such as two files that had one name."""
+    settings = [{name: _config(record)[name] for name in _TASK} for record, _ in tested]
+    names = [
+        ", ".join(
+            [each["train"] if test == each["train"] else f"{each['train']} → {test}"]
+            + ["lexical split"] * (each["split"] == "lexical")
+            + [each["encoder"].rpartition("/")[2]] * (each["encoder"] != encoder)
+        )
+        for each, (_, test) in zip(settings, tested, strict=True)
+    ]
+    for field in _TASK:
+        names = _told_apart(names, names, [f"{field}={each[field]}" for each in settings])
+    models = [f"revision {record.summary['embedding']['revision'][:7]}" for record, _ in tested]
+    names = _told_apart(names, names, models)
+    names = _told_apart(names, names, [f"method {record.summary['method']}" for record, _ in tested])
+    # Folds have different problems by design, so content is compared within a fold.
+    contents = [
+        "content " + digest([record.summary["data"][part]["checksum"] for part in ("train", f"test {test}")])[:6]
+        for record, test in tested
+    ]
+    folds = [f"{name}/{_config(record)['fold']}" for name, (record, _) in zip(names, tested, strict=True)]
+    return _told_apart(names, folds, contents)
+
+
+def _told_apart(names: list[str], keys: list[str], details: list[str]) -> list[str]:
+    """Add the detail to each name whose key occurs with more than one."""
+    variants = Counter(key for key, _ in set(zip(keys, details, strict=True)))
+    return [
+        f"{name}, {detail}" if variants[key] > 1 else name
+        for name, key, detail in zip(names, keys, details, strict=True)
+    ]
+
+
+def _clusters(rows: pd.DataFrame, split: str) -> pd.Series:
+    """A problem's lexical group, or else the problem itself.
+
+    A type III problem mixes groups. Under the lexical split they are few, and it goes with the group of its answer.
+    """
+    single = (rows["group"] != "") & ~rows["group"].str.contains(GROUP_SEPARATOR, regex=False)
+    if single.all():
+        return rows["group"]
+    return rows["factor_seed"].fillna(rows["item"]) if split == "lexical" and "factor_seed" in rows else rows["item"]

@@ -1,0 +1,60 @@
+"""The token vectors of sentences of different lengths, with no padding."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import torch
+from torch import Tensor
+
+
+@dataclass(frozen=True, eq=False)
+class Tokens:
+    """`vectors` is (tokens, width), one sentence after another. `lengths` has the shape of the array of sentences."""
+
+    vectors: Tensor
+    lengths: Tensor
+
+    @classmethod
+    def of_vectors(cls, vectors: Tensor) -> "Tokens":
+        """(..., width) -> (...) sentences of one token."""
+        return cls(vectors.flatten(0, -2), vectors.new_ones(vectors.shape[:-1], dtype=torch.long))
+
+    @property
+    def device(self) -> torch.device:
+        """Where the vectors are."""
+        return self.vectors.device
+
+    def to(self, device: torch.device) -> "Tokens":
+        """The same on `device`."""
+        return Tokens(self.vectors.to(device), self.lengths.to(device))
+
+    def __getitem__(self, rows: Tensor) -> "Tokens":
+        """From a flat list of sentences, those numbered `rows`, in the shape of `rows`."""
+        lengths = self.lengths[rows].flatten()
+        shifts = (self._starts[rows].flatten() - (lengths.cumsum(0) - lengths)).repeat_interleave(lengths)
+        places = torch.arange(len(shifts), device=self.device) + shifts
+        return Tokens(self.vectors.index_select(0, places), lengths.view(rows.shape))
+
+    def sum(self, values: Tensor) -> Tensor:
+        """(tokens, ...) -> (*lengths.shape, ...): the sum over each sentence's tokens."""
+        sums = values.new_zeros(self.lengths.numel(), *values.shape[1:]).index_add(0, self._owners, values)
+        return sums.unflatten(0, self.lengths.shape)
+
+    def softmax(self, scores: Tensor) -> Tensor:
+        """(tokens, k) -> (tokens, k): each column's softmax within each sentence."""
+        tops = scores.new_full((self.lengths.numel(), scores.shape[1]), -torch.inf)
+        tops.scatter_reduce_(0, self._owners[:, None].expand_as(scores), scores.detach(), "amax")
+        powers = (scores - tops[self._owners]).exp()
+        return powers / self.sum(powers).flatten(0, -2).index_select(0, self._owners)
+
+    def means(self) -> Tensor:
+        """(*lengths.shape, width): each sentence's mean vector."""
+        return self.sum(self.vectors) / self.lengths[..., None]
+
+    @cached_property
+    def _owners(self) -> Tensor:
+        return torch.repeat_interleave(self.lengths.flatten())
+
+    @cached_property
+    def _starts(self) -> Tensor:
+        return self.lengths.cumsum(0) - self.lengths

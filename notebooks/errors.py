@@ -1,0 +1,185 @@
+# ---
+# jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+#   language_info:
+#     name: python
+#     pygments_lexer: ipython3
+# ---
+
+# %% [markdown]
+# # What goes wrong?
+#
+# Each wrong candidate breaks a rule, and its label names that rule. So a system's mistakes show which rules it has not
+# learnt. This is analysis A2.1 of {cite:t}`nastase2023`.
+#
+# | agreement | the chosen sentence has | alternations | the chosen sentence has |
+# |---|---|---|---|
+# | AE | a verb that disagrees | AgentAct | the agent as a passive's subject |
+# | AE-subject | the subject's number flipped under the same verb | Alt1, Alt2 | two objects, or two obliques |
+# | Coord | "and" for a preposition | SSM, AASSM | the roles in the wrong places |
+# | WNA | the wrong count of attractors | NoEmb | a modifier for the second argument (lexical) |
+# | WN1, WN2, WNS | an attractor, or the subject, in the wrong number | LexPrep | the wrong preposition (lexical) |
+# | | | Repeat | the alternant of row 1 again |
+
+# %% tags=["parameters", "hide-input"]
+# Parameters
+runs = None  # a folder of run records; None is the book's own
+
+# %% tags=["hide-input"]
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+
+from blmlib import plots
+from blmlib.blm.labels import kind_of
+from blmlib.blm.problems import CORRECT, UNLABELLED
+from blmlib.blm.study import Cell, Study
+from blmlib.notebooks import book_results
+from blmlib.pages import plain, say, show_table
+from blmlib.parameters import require_known
+
+require_known(globals(), ["runs"])
+plots.use_style()
+study = Study(runs or book_results())
+
+
+def compared(task: str) -> list[Cell]:
+    """The paper's comparison where it was run, or else the first few systems."""
+    cells = study.find(task) or [
+        cell for cell in study.cells if cell.task == task
+    ]
+    papers = [
+        cell
+        for cell in cells
+        if cell.system in ("ffnn", "7", "1x2+5", "matcher")
+    ]
+    return papers or cells[:4]
+
+
+shown = {task: compared(task) for task in study.main_tasks}
+
+# %% [markdown]
+# ## By label
+#
+# A bar is the share of all test problems on which the system chose a candidate with that label, with a 95% interval
+# over runs and problems. A candidate that breaks several rules counts under each. The scales differ between panels.
+
+# %% tags=["hide-input"]
+rules = {
+    task: list(dict.fromkeys(rule for cell in cells for rule in cell.rules))[
+        :12
+    ]
+    for task, cells in shown.items()
+}
+for axes, (task, cells) in zip(
+    plots.panels(list(shown), 2.5), shown.items(), strict=True
+):
+    places, width = np.arange(len(rules[task])), 0.8 / len(cells)
+    for number, cell in enumerate(cells if rules[task] else []):
+        shares = pd.DataFrame(
+            [cell.share(cell.chose([rule])) for rule in rules[task]]
+        )
+        at = places + (number + 0.5) * width - 0.4
+        colour = plots.colour_of(cell.system)
+        axes.bar(
+            at,
+            shares["score"],
+            width,
+            color=colour,
+            label=plots.as_text(cell.name),
+        )
+        axes.vlines(
+            at, shares["low"], shares["high"], color="black", linewidth=0.7
+        )
+    axes.set_xticks(
+        places,
+        map(plots.as_text, rules[task]),
+        rotation=45,
+        ha="right",
+        fontsize="small",
+    )
+    axes.set(ylabel="share of problems", ylim=(0, axes.get_ylim()[1] * 1.25))
+    if rules[task]:
+        axes.legend(
+            fontsize="x-small",
+            ncols=4,
+            loc="upper center",
+            columnspacing=0.8,
+            handlelength=1,
+        )
+plt.show()
+
+# %% [markdown]
+# ## Structural against lexical
+#
+# The paper calls NoEmb and LexPrep lexical errors and all others structural. Most candidates are structural, so most
+# errors would be even if a system guessed. The table sets the lexical share of the errors beside the lexical share of
+# the wrong candidates.
+
+# %% tags=["hide-input"]
+rows = []
+for task, cells in shown.items():
+    for cell in cells:
+        wrong = cell.predictions.query("label != @CORRECT")["label"]
+        kinds, offered = wrong.map(kind_of), cell.offered.groupby(kind_of).sum()
+        lexical = wrong[kinds.isin(["lexical", "both"])]
+        share = cell.share(cell.predictions["label"].isin(lexical))
+        rows.append(
+            {
+                "task": task,
+                "system": cell.name,
+                "structural": (kinds == "structural").sum()
+                / len(cell.predictions),
+                "lexical": "{score:.2f} ({low:.2f} to {high:.2f})".format(
+                    **share
+                ),
+                "of errors": len(lexical) / len(wrong)
+                if len(wrong)
+                else np.nan,
+                "if guessing": offered.filter(["lexical", "both"]).sum()
+                / (offered.sum() or np.nan),
+            }
+        )
+kinds = pd.DataFrame(rows)
+kinds = kinds[(kinds["if guessing"] > 0) | (kinds["of errors"] > 0)]
+if len(kinds):
+    show_table(kinds.set_index(["task", "system"]))
+    above = (kinds["of errors"] > kinds["if guessing"]).sum()
+    say(f"""*Structural* and *lexical* are shares of all problems. In {above} of these {len(kinds)} rows, lexical errors
+    take a larger share of the errors than guessing would give them.""")
+else:
+    say(
+        "*No task here has lexical errors: every wrong agreement candidate is structural.*"
+    )
+
+# %% [markdown]
+# ## Where the labels come from
+#
+# **Spray/load.** The authors' files have no labels, so blmlib recovers them by rule. The passives in the contexts
+# show each verb's agents, themes and locations, and a candidate is labelled by which of those stand before and after
+# its verb. A candidate that fits no rule stays `Unlabelled`. [The manual](../book/data.md#labels) says how the rules were
+# checked.
+
+# %% tags=["remove-input"]
+unlabelled = {
+    cell.test: (
+        cell.offered[UNLABELLED],
+        cell.offered.sum(),
+        cell.records[0].summary["metrics"][cell.test]["problems"],
+    )
+    for cell in study.cells
+    if UNLABELLED in cell.offered
+}
+for test, (lacking, wrong, problems) in unlabelled.items():
+    say(f"""In {plain(test)}, {lacking * problems:,.0f} of {wrong * problems:,.0f} wrong candidates
+    ({lacking / wrong:.1%}) have no label.""")
+
+# %% [markdown]
+# **Agreement.** The authors' 2023 files count the subject as noun 1. Their `N1_alter` is our AE-subject, and their
+# `N2_alter` our WN1; they have no WN2. What the paper reports as WN1 and WN2 is probably those two, and
+# [the verdicts](verdict.ipynb) read it so.

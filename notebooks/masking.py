@@ -1,0 +1,128 @@
+# ---
+# jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+#   language_info:
+#     name: python
+#     pygments_lexer: ipython3
+# ---
+
+# %% [markdown]
+# # Masking the latent
+#
+# Do the discrete and the continuous part of a latent hold different things? {cite:t}`nastase2023` set each part to 0
+# and watch how the answers change (their analysis A2.2). We do the same, and add a control.
+#
+# A decoder has never seen a discrete part of zeros: in training, its entries sum to 1. Masking it may break the
+# decoder even if that part was the same for every problem, and so told it nothing. The control is to **swap**: take
+# the part from another problem. That changes the answer only if the part says something about the problem.
+
+# %% tags=["parameters", "hide-input"]
+# Parameters
+runs = None  # a folder of run records; None is the book's own
+most = 6  # tasks to draw in detail
+
+# %% tags=["hide-input"]
+import matplotlib.pyplot as plt
+import pandas as pd
+
+from blmlib import plots
+from blmlib.blm import masking
+from blmlib.blm.problems import CORRECT
+from blmlib.blm.study import Study
+from blmlib.notebooks import book_results
+from blmlib.pages import say
+from blmlib.parameters import require_known
+
+require_known(globals(), ["runs", "most"])
+plots.use_style()
+study = Study(runs or book_results())
+cells = study.inspected
+if not cells:
+    say(
+        "**No run here has a record of masking.** It is recorded for systems with a latent."
+    )
+
+# %% [markdown]
+# ## How much does each part matter?
+#
+# Each point is the F1 that is lost, with a 95% interval over runs and problems.
+
+# %% tags=["hide-input"]
+losses = {}
+for part, name in {"c": "discrete", "z": "continuous"}.items():
+    for way in ("masked", "swapped"):
+        found = {
+            f"{cell.task}: {cell.name}": cell.mean(
+                cell.chose([CORRECT]) - cell.chose([CORRECT], f"{way}_{part}")
+            )
+            for cell in cells
+            if part in cell.parts
+        }
+        rows = [(each.value, *each.interval()) for each in found.values()]
+        losses[name, way] = pd.DataFrame(
+            rows, index=list(found), columns=["value", "low", "high"]
+        )
+
+for name, colour in {
+    "discrete": plots.GREEN,
+    "continuous": plots.ORANGE,
+}.items():
+    if count := len(losses[name, "masked"]):
+        _, pair = plt.subplots(
+            1, 2, figsize=(7, 1 + 0.3 * count), sharex=True, sharey=True
+        )
+        for axes, way in zip(pair, ("masked", "swapped"), strict=True):
+            plots.differences(axes, losses[name, way], "F1 lost", colour=colour)
+            axes.set_title(f"{name} part {way}", fontsize="medium")
+        plt.show()
+        clear = {
+            way: (losses[name, way]["low"] > 0).sum()
+            for way in ("masked", "swapped")
+        }
+        say(f"""For the {name} part, the interval lies above 0 on {clear["masked"]} of {count} tasks when it is masked,
+        and on {clear["swapped"]} when it is swapped.""")
+
+# %% [markdown]
+# ## Which errors appear, and do the parts agree?
+#
+# On the left is the share of problems that end in each error, for each masked part. On the right is Cohen's kappa
+# between every two settings, each taken as a rater who names a label for each problem. A low kappa means that the two
+# settings choose differently.
+#
+# Nothing ties unit 3 of one run to unit 3 of the next, so an average by index would blur them all alike. In each run
+# we rank the continuous units by how many answers their masking changes, and average by rank. The first rank is a
+# maximum, so it stands out a little even among equal units.
+
+# %% tags=["hide-input"]
+for cell in cells[:most]:
+    tables = masking.choices(cell)
+    chosen = pd.concat(tables)
+    errors = pd.DataFrame(
+        {
+            rule: chosen.apply(masking.share_of, rule=rule)
+            for rule in cell.rules[:10]
+        },
+        index=chosen.columns,
+    )
+    kappas = sum(map(masking.kappa_matrix, tables)) / len(tables)
+    left, right = plots.panels(["share of problems", "Cohen's kappa"], 3.1)
+    if errors.size:
+        plots.heatmap(left, errors, top=max(0.05, errors.max().max()))
+    plots.heatmap(right, kappas)
+    left.set(ylabel="masked part", xlabel="error")
+    right.set(xlabel="masked part")
+    title = (
+        f"{cell.task}: {cell.name}, {len(tables)} run{'s' * (len(tables) > 1)}"
+    )
+    plt.suptitle(plots.wrapped(title, 84), fontsize="medium")
+    plt.show()
+
+# %% [markdown]
+# Read kappa with care where the unmasked system is nearly always right. Its labels then hardly vary, agreement by
+# chance is close to 1, and a handful of changed answers sends kappa towards 0. The left panel shows how much has
+# really changed.

@@ -1,0 +1,330 @@
+# ---
+# jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+#   language_info:
+#     name: python
+#     pygments_lexer: ipython3
+# ---
+
+# %% [markdown]
+# # Does a joint latent do better?
+#
+# {cite:t}`nastase2023` report that a latent with a discrete and a continuous part solves more problems than a
+# continuous one. Their released code ran one seed, and treated the two samplers differently at test time. Here
+# every latent gets the same treatment, the [`matched` recipe](joint.ipynb), and independent seeds.
+#
+# This page and the next four are reports: they compute everything from a folder of run records. To get them for your
+# own runs, name your folder:
+#
+# ```sh
+# blmlib run performance -p runs runs/my_sweep
+# ```
+
+# %% tags=["parameters", "hide-input"]
+# Parameters
+runs = None  # a folder of run records; None is the book's own
+
+# %% tags=["hide-input"]
+import matplotlib.pyplot as plt
+import pandas as pd
+
+from blmlib import plots, stats
+from blmlib.blm.study import CONTROLS, Study, score_table
+from blmlib.blm.verdicts import MARGIN
+from blmlib.notebooks import book_results
+from blmlib.pages import plain, say, show_table
+from blmlib.parameters import require_known
+from blmlib.sweep import recorded_studies
+
+require_known(globals(), ["runs"])
+plots.use_style()
+study = Study(runs or book_results())
+papers = [cell for cell in study.cells if cell.kind == "paper"] or study.cells
+usual = [cell for cell in papers if not cell.unusual] or papers
+
+
+def of_task(task: str, cells: list = usual) -> list:
+    return [cell for cell in cells if cell.task == task]
+
+
+def show_scores(
+    tasks: list[str], cells: list = usual, columns: int = 2
+) -> None:
+    tables = {task: score_table(of_task(task, cells)) for task in tasks}
+    height = 0.9 + 0.2 * max(map(len, tables.values()))
+    for axes, table in zip(
+        plots.panels(tasks, height, columns), tables.values(), strict=True
+    ):
+        plots.score_bars(axes, table, "F1")
+        axes.set_xlim(0, 1.2)
+    plt.show()
+
+
+# %% [markdown]
+# ## What was run
+
+# %% tags=["remove-input"]
+records = list(
+    {
+        record.folder: record for cell in papers for record in cell.records
+    }.values()
+)
+sizes = [
+    sum(record.summary["data"][part]["problems"] for part in ("train", "dev"))
+    for record in records
+]
+tested = [
+    cell.records[0].summary["metrics"][cell.test]["problems"] for cell in papers
+]
+options = usual[0].options
+stopping = (
+    f"stops after {options['patience']} epochs without a gain on the development problems, or at {options['epochs']}"
+    if options["patience"]
+    else f"lasts {options['epochs']} epochs"
+)
+say(f"""This page reads {len(records)} runs. Unless a label says otherwise, a run uses {plain(study.encoder)} (layer
+{options["layer"]}, pooling `{options["pooling"]}`) and the `{options["recipe"]}` recipe, and {stopping}. Training and
+development sets together hold {min(sizes):,} to {max(sizes):,} problems, and test sets {min(tested):,} to
+{max(tested):,}. The paper trains for 120 epochs, on up to 34,560 problems.""")
+if runs is None:
+    progress = recorded_studies("train")
+    lacking = progress.query("recorded < planned")
+    say("""The runs come from the sweep files in `book/studies`, and `blmlib sweep FILE` redoes one. Electra and the
+    authors' types II and III were not used. `as_published.not-run.yml` is the paper's own grid.""")
+    show_table(progress)
+    if len(lacking) > 1:
+        say(
+            "**The study is not complete.** A run that is not recorded appears in no figure and no verdict."
+        )
+
+# %% [markdown]
+# ## The scores
+#
+# A bar is the mean over runs. Its line is a 95% interval that covers both other seeds and other test problems; where
+# problems share their words, whole lexical groups are resampled. With a single run it covers the problems alone.
+#
+# Four controls stand under every system. `no-context` never sees the context. *Lookup* picks a candidate that was
+# right in training, and *central* the one most like the others. Neither uses a model.
+
+# %% tags=["hide-input"]
+tasks = [task for task in study.main_tasks if of_task(task)]
+hardest = [task for task in tasks if of_task(task)[0].test_type == "III"]
+if others := [task for task in tasks if task not in hardest]:
+    show_scores(others)
+
+# %% [markdown]
+# The paper's main figure tests on type III, where every sentence of a problem has different words. These are our runs
+# of that kind.
+
+# %% tags=["hide-input"]
+if hardest:
+    show_scores(hardest)
+else:
+    say("*No run here has a test set that is known to be of type III.*")
+
+# %% tags=["remove-input"]
+with_context = [
+    cell
+    for cell in usual
+    if cell.task in tasks and "no-context" not in cell.system
+]
+best = [
+    max(cells, key=lambda cell: cell.f1_by_run.mean())
+    for task in tasks
+    if (cells := of_task(task, with_context))
+]
+helped = [
+    cell
+    for cell in best
+    if cell.mean(
+        cell.predictions["solved"] * 1.0 - cell.predictions["no_context"]
+    ).interval()[0]
+    > 0
+]
+outdone = [
+    cell
+    for cell in best
+    if cell.predictions[["lookup", "central"]].mean().max()
+    >= cell.f1_by_run.mean()
+]
+say(f"""Take the best system of each task. On {len(helped)} of {len(best)} tasks its lead over `no-context` has an
+interval above 0. On {len(outdone)} of {len(best)}, a shortcut with no model scores as much or more.""")
+
+# %% [markdown]
+# ## From one type to another
+#
+# Does a system that learnt on repeated words (type I) cope when the words change? Rows are training sets and columns
+# test sets.
+
+# %% tags=["hide-input"]
+crossed = pd.DataFrame(
+    {
+        "data": cell.test.rpartition("/")[0],
+        "trained on": cell.config["train"].rpartition("/")[2],
+        "tested on": cell.test_type,
+        "system": system,
+        "F1": cell.predictions[column].mean(),
+    }
+    for cell in usual
+    if cell.test_type and cell.task.endswith(cell.test)
+    if cell.config["train"].rpartition("/")[0] == cell.test.rpartition("/")[0]
+    for column, system in {"solved": cell.system, **CONTROLS}.items()
+)
+families = (
+    []
+    if crossed.empty
+    else [
+        each
+        for each in crossed.groupby("data")
+        if each[1]["tested on"].nunique() > 1
+    ]
+)
+for name, rows in families:
+    systems = sorted(
+        rows["system"].unique(), key=lambda system: system in CONTROLS.values()
+    )
+    for axes, system in zip(
+        plots.panels(systems, 1.6, columns=6), systems, strict=True
+    ):
+        plots.heatmap(
+            axes,
+            rows[rows["system"] == system].pivot_table(
+                "F1", "trained on", "tested on"
+            ),
+        )
+        axes.label_outer()
+    plt.suptitle(f"F1 on {plots.as_text(name)}", fontsize="medium")
+    plt.show()
+if not families:
+    say("*No training set here was tested on more than one type.*")
+
+# %% [markdown]
+# ## Paired comparisons
+#
+# Two systems answer the same problems, so their difference is known better than two bars suggest. Each point is the
+# F1 of the joint latent `1x2+5` less a rival's. The grey band is the margin within which we call two systems equal.
+
+# %% tags=["hide-input"]
+rivals = dict.fromkeys(
+    cell.system for cell in usual if cell.system not in ("1x2+5", "no-context")
+)
+pairs = [
+    pair
+    for rival in rivals
+    for pair in study.pairs("1x2+5", rival)
+    if pair[0].task in tasks
+]
+pairs.sort(key=lambda pair: tasks.index(pair[0].task))
+found = {
+    f"{cell.task}: against {other.name}": cell.minus(other)
+    for cell, other in pairs
+}
+if found:
+    leads = pd.DataFrame(
+        [
+            (each.value, *each.interval(), each.p_value)
+            for each in found.values()
+        ],
+        index=list(found),
+        columns=["value", "low", "high", "p"],
+    )
+    leads["corrected p"] = stats.holm(leads["p"])
+    clear = leads[leads["corrected p"] < 0.05]
+    _, axes = plt.subplots(figsize=(7, 0.8 + 0.3 * len(leads)))
+    starred = leads.rename(lambda name: name + " *" * (name in clear.index))
+    plots.differences(
+        axes, starred, "difference in F1, with its 95% interval", MARGIN
+    )
+    plt.show()
+    say(f"""Among {len(leads)} comparisons, some intervals would miss 0 by luck. A star marks those that survive Holm's
+    correction for their number: the joint latent is ahead in {(clear["value"] > 0).sum()} and behind in
+    {(clear["value"] < 0).sum()}. [The verdicts](verdict.ipynb) weigh them claim by claim.""")
+else:
+    say(
+        "*No other system was run with the same settings and seeds as `1x2+5`.*"
+    )
+
+# %% [markdown]
+# ## What else moves the score?
+#
+# `recipe=paper` is the loss as printed, and `recipe=released` that of the paper's code. `shuffle_dimensions` permutes
+# the vector before it is folded into an array: if the 32x24 layout means something, that should hurt. `context_rows`
+# shows the system one row only; we give the row that did best on the development problems.
+
+# %% tags=["hide-input"]
+varied = [
+    task
+    for task in tasks
+    if any(cell.unusual for cell in of_task(task, papers))
+]
+for task in varied:
+    cells = of_task(task, papers)
+    by_row = [cell for cell in cells if set(cell.unusual) == {"context_rows"}]
+    beaten = sorted(by_row, key=lambda cell: cell.dev_score)[:-1]
+    changed = {cell.system for cell in cells if cell.unusual}
+    show_scores(
+        [task],
+        [
+            cell
+            for cell in cells
+            if cell.system in changed and cell not in beaten
+        ],
+        columns=1,
+    )
+if not varied:
+    say("*Every run here has the same options.*")
+
+# %% [markdown]
+# ## Beside the published averages
+#
+# The paper gives four averages in its text {cite:p}`nastase2023`. Ours are over the paper's systems on the authors'
+# data, under the random split.
+
+# %% tags=["hide-input"]
+comparable = pd.DataFrame(
+    {
+        "source": f"ours, {cell.config['encoder'].rpartition('/')[2]}",
+        "data": "agreement" if cell.test.startswith("agrf") else "alternations",
+        "F1": cell.f1_by_run.mean(),
+    }
+    for cell in usual
+    if cell.on_authors_data
+    and cell.config["split"] == "random"
+    and cell.system != "no-context"
+)
+published = pd.DataFrame(
+    {"agreement": [0.871, 0.866], "alternations": [0.91, 0.95]},
+    index=["published, XLM-R", "published, Electra"],
+)
+ours = (
+    [] if comparable.empty else [comparable.pivot_table("F1", "source", "data")]
+)
+show_table(pd.concat([published, *ours]), digits=3)
+
+# %% [markdown]
+# The two kinds of row measure different things, so neither confirms the other.
+#
+# - The paper does not say what its averages run over. They probably mix training on types I, II and III.
+# - Its agreement results are mostly tested on type III. We have the authors' type I only, which is easier.
+# - Its alternation results include training on the full types II and III. We train on a part of type I, and test on
+#   the release's high-variation set, which is harder.
+# - Its code uses another KL weight for each latent size, and one seed.
+#
+# ## Every score
+
+# %% tags=["hide-cell"]
+every = pd.DataFrame(
+    {
+        "task": cell.task,
+        "system": cell.name,
+        "runs": len(cell.records),
+        **cell.share(),
+    }
+    for cell in papers
+)
+show_table(every.rename(columns={"score": "F1"}), digits=3, index=False)
