@@ -20,8 +20,9 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-sync: $(READY)  ## write each .ipynb from its .py, without outputs
+sync: $(READY)  ## write each .ipynb from its .py, without outputs, and the README's figures from the records
 	$(BIN)/python tests/pairing.py
+	$(BIN)/python book/headline.py
 
 setup: $(READY)
 

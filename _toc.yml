@@ -17,6 +17,15 @@ parts:
       - file: notebooks/variation
       - file: notebooks/auditing
       - file: notebooks/new_phenomenon
+  - caption: Testing the paper
+    chapters:
+      - file: notebooks/performance
+      - file: notebooks/errors
+      - file: notebooks/masking
+      - file: notebooks/latents
+      - file: notebooks/verdict
+      - file: notebooks/explorer
+      - file: notebooks/matcher
   - caption: Manual
     chapters:
       - file: book/install

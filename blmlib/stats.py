@@ -1,7 +1,7 @@
 """Intervals and comparisons for the scores that the book shows."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,7 @@ class Estimate:
     value: float
     error: float
     freedom: float
+    runs: int = 1
 
     def interval(self, confidence: float = 0.95) -> tuple[float, float]:
         """The two-sided interval."""
@@ -74,7 +75,7 @@ def mean_over_runs_and_items(
     by_run, by_group = pd.factorize(np.asarray(runs))[0], pd.factorize(np.asarray(groups))[0]
     run_count, group_count, mean = by_run.max() + 1, by_group.max() + 1, float(numbers.mean())
     if group_count < 2:
-        return Estimate(mean, np.inf, 0)
+        return Estimate(mean, np.inf, 0, run_count)
     of_groups = _jackknife(numbers, by_group)
     if run_count < 2:
         return Estimate(mean, np.sqrt(of_groups), group_count - 1)
@@ -83,7 +84,7 @@ def mean_over_runs_and_items(
     of_groups = max(0.0, of_groups - _jackknife(numbers, by_cell)) * (repeats / (repeats - 1) if repeats >= 2 else 1)
     variance = of_runs + of_groups
     spread = of_runs**2 / (run_count - 1) + of_groups**2 / (group_count - 1)
-    return Estimate(mean, np.sqrt(variance), variance**2 / spread if variance > 1e-20 else group_count - 1)
+    return Estimate(mean, np.sqrt(variance), variance**2 / spread if variance > 1e-20 else group_count - 1, run_count)
 
 
 def paired_difference(differences: Sequence[float] | pd.Series, runs: Labels, groups: Labels, items: int) -> Estimate:
@@ -92,14 +93,14 @@ def paired_difference(differences: Sequence[float] | pd.Series, runs: Labels, gr
     Two systems that agree on every item might not on the next, so the error is never less than one item's worth.
     """
     found = mean_over_runs_and_items(differences, runs, groups)
-    return Estimate(found.value, float(np.hypot(found.error, 1 / items)), found.freedom)
+    return replace(found, error=float(np.hypot(found.error, 1 / items)))
 
 
 def mean_over_runs(values: Sequence[float] | np.ndarray | pd.Series) -> Estimate:
     """The mean of one number a run."""
     numbers = np.asarray(values, dtype=float)
     error = float(stats.sem(numbers)) if len(numbers) > 1 else np.inf
-    return Estimate(float(numbers.mean()), error, len(numbers) - 1)
+    return Estimate(float(numbers.mean()), error, len(numbers) - 1, len(numbers))
 
 
 def deviation_interval(values: Sequence[float] | pd.Series, confidence: float = 0.95) -> tuple[float, float]:

@@ -37,7 +37,7 @@ import pandas as pd
 
 from blmlib import plots
 from blmlib.blm.labels import kind_of
-from blmlib.blm.problems import CORRECT, UNLABELLED
+from blmlib.blm.problems import UNLABELLED
 from blmlib.blm.study import Cell, Study
 from blmlib.notebooks import book_results
 from blmlib.pages import plain, say, show_table
@@ -125,7 +125,7 @@ plt.show()
 rows = []
 for task, cells in shown.items():
     for cell in cells:
-        wrong = cell.predictions.query("label != @CORRECT")["label"]
+        wrong = cell.predictions.query("not solved")["label"]
         kinds, offered = wrong.map(kind_of), cell.offered.groupby(kind_of).sum()
         lexical = wrong[kinds.isin(["lexical", "both"])]
         share = cell.share(cell.predictions["label"].isin(lexical))
@@ -162,8 +162,8 @@ else:
 #
 # **Spray/load.** The authors' files have no labels, so blmlib recovers them by rule. The passives in the contexts
 # show each verb's agents, themes and locations, and a candidate is labelled by which of those stand before and after
-# its verb. A candidate that fits no rule stays `Unlabelled`. [The manual](../book/data.md#labels) says how the rules were
-# checked.
+# its verb. A candidate that fits no rule stays `Unlabelled`. [The manual](../book/data.md#error-labels) says how the
+# rules were checked.
 
 # %% tags=["remove-input"]
 unlabelled = {

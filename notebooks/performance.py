@@ -87,10 +87,10 @@ stopping = (
     if options["patience"]
     else f"lasts {options['epochs']} epochs"
 )
-say(f"""This page reads {len(records)} runs. Unless a label says otherwise, a run uses {plain(study.encoder)} (layer
-{options["layer"]}, pooling `{options["pooling"]}`) and the `{options["recipe"]}` recipe, and {stopping}. Training and
-development sets together hold {min(sizes):,} to {max(sizes):,} problems, and test sets {min(tested):,} to
-{max(tested):,}. The paper trains for 120 epochs, on up to 34,560 problems.""")
+say(f"""This page reads {len(records)} run{"s" * (len(records) > 1)}. Unless a label says otherwise, a run uses
+{plain(study.encoder)} (layer {options["layer"]}, pooling `{options["pooling"]}`) and the `{options["recipe"]}` recipe,
+and {stopping}. Training and development sets together hold {min(sizes):,} to {max(sizes):,} problems, and test sets
+{min(tested):,} to {max(tested):,}. The paper trains for 120 epochs, on up to 34,560 problems.""")
 if runs is None:
     progress = recorded_studies("train")
     lacking = progress.query("recorded < planned")
@@ -265,7 +265,7 @@ varied = [
 for task in varied:
     cells = of_task(task, papers)
     by_row = [cell for cell in cells if set(cell.unusual) == {"context_rows"}]
-    beaten = sorted(by_row, key=lambda cell: cell.dev_score)[:-1]
+    beaten = set(by_row) - {study.best_on_development(by_row)}
     changed = {cell.system for cell in cells if cell.unusual}
     show_scores(
         [task],

@@ -35,7 +35,7 @@ import pandas as pd
 
 import blmlib
 from blmlib import plots
-from blmlib.notebooks import book_root
+from blmlib.notebooks import book_results
 from blmlib.pages import say, show_table
 from blmlib.parameters import require_known
 from blmlib.runs import read_record
@@ -45,7 +45,7 @@ require_known(globals(), ["runs"])
 plots.use_style()
 
 # %% tags=["hide-input"]
-table = blmlib.load_runs(runs or book_root() / "book/results/real_data")
+table = blmlib.load_runs(runs or book_results() / "real_data")
 conditions = {
     "random split": "train == 'agrf/I' and split == 'random' and encoder.str.contains('xlm')",
     "lexical split": "split == 'lexical'",
@@ -168,3 +168,4 @@ plt.show()
 # their epoch on unseen words too.
 #
 # This page uses one latent and one data set, so it says nothing about whether a joint latent beats a continuous one.
+# [The study](performance.ipynb) takes that up.

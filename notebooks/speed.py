@@ -17,7 +17,7 @@
 # The paper's grid is hundreds of runs. Can they be made cheap enough for a laptop, with the same
 # model? A run has two costs: embedding the sentences, once, and the training step, thousands of times.
 #
-# Every figure here comes from one recorded benchmark. The contenders take turns in one process, and we report the
+# Every figure here comes from a recorded benchmark. The contenders take turns in one process, and we report the
 # median of the rounds' ratios with their range. `blmlib bench` measures a short form on your machine.
 
 # %% tags=["parameters"]
@@ -37,14 +37,14 @@ from blmlib import plots
 from blmlib.bench import ratio
 from blmlib.blm.latents import LatentSpec
 from blmlib.blm.systems import ArrayLayout, EncoderDecoder
-from blmlib.notebooks import book_root
+from blmlib.notebooks import book_results
 from blmlib.pages import plain, say, show_source, show_table
 from blmlib.parameters import require_known
 
 require_known(globals(), ["record"])
 plots.use_style()
 bench = json.loads(
-    Path(record or book_root() / "book/results/benchmark.json").read_text(
+    Path(record or book_results() / "benchmark.json").read_text(
         encoding="utf-8"
     )
 )
@@ -109,6 +109,13 @@ axes.legend(
 plt.show()
 say(f"""The whole step is {times(bench["step"], "plain", "fast")} as fast as the plain `Conv3d` and `ConvTranspose3d`
 model with default Adam. The coloured parts were timed by themselves, so they need not add up to the step.""")
+if record is None:
+    other = json.loads(
+        (book_results() / "benchmark_short.json").read_text(encoding="utf-8")
+    )
+    say(f"""The gain depends on the processor. On {other["machine"]["threads"]} threads of an
+    {plain(other["machine"]["processor"])}, the short benchmark found the step {times(other["step"], "plain", "fast")}
+    as fast. The fast form's products go to PyTorch's MKL, which uses AVX-512 on Intel's processors only.""")
 
 # %% [markdown]
 # Is it the same model? We give both forms the same weights and batch, and compare the output and every gradient.
@@ -160,7 +167,7 @@ show_table(pd.DataFrame({"relative difference": errors}, index=names))
 #
 # The released code calls the encoder once for every sentence of every problem. blmlib embeds each distinct sentence
 # once, in batches of equal length that need no padding. It stops at the layer asked for, takes only the first token
-# through the last layer, and on AVX-512 processors gives the matrix products to oneDNN.
+# through the last layer, and on AMD processors with AVX-512 gives the matrix products to oneDNN.
 
 # %% tags=["hide-input"]
 embedding = bench["embedding"]

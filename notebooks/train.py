@@ -38,21 +38,25 @@ folds = 10  # one part in this many is held out
 fold = 0  # which part
 limit = None  # at most this many problems from train
 test_limit = None  # at most this many in each test set
+recombine_dev = False  # make type III problems of the development set
 context_rows = None  # the rows that the system sees, such as 7 or 5,6,7
 
 encoder = "FacebookAI/xlm-roberta-base"  # a Hugging Face name or a folder
 layer = -1  # 0 is the input embeddings
-pooling = "cls"  # cls, mean or last
+pooling = "cls"  # cls, mean or last; tokens for the matcher
 precision = "float32"  # on a GPU also float16 or bfloat16
-standardise = None  # True or False; None is True for no-context only
+standardise = None  # None is True for no-context and the matcher
+shuffle_dimensions = False  # permute the vector before it is folded
 
-system = "1x2+5"  # a latent such as 5, 1x2 or 1x2+5; ffnn; no-context
+system = "1x2+5"  # a latent such as 5 or 1x2+5; ffnn; no-context; matcher
 shape = None  # such as 32x24; None follows the encoder's width
 kernel = None  # such as 15x15; None follows the shape
 temperature = 0.5  # of the Gumbel-softmax
 
 recipe = "matched"  # matched, paper or released
 kl_weight = None  # None takes the recipe's
+candidate_weight = 1.0  # of the matcher's loss on each candidate
+batch_size = None  # None is 100, or 10 for the matcher
 lr = 0.001
 epochs = 120
 patience = None  # stop after this many epochs without a gain
@@ -105,9 +109,12 @@ once, by layer {config.embedding.layer} of {plain(config.embedding.encoder.name)
 
 # %% tags=["remove-input"]
 show_source(EncoderDecoder.forward)
+if config.is_matcher:
+    say("""**This run trains the matcher**, which has a network and a loss of its own. The book's chapter *A solver for
+    unseen words* explains both.""")
 
 # %%
-run.solver.system
+run.solver
 
 # %% [markdown]
 # The loss asks that the prediction $e_{pred}$ score the correct candidate $e_c$ above each wrong one $e_i$ by a
@@ -271,8 +278,8 @@ plt.show()
 # ## The record
 #
 # The run is stored in one folder, named by a hash of all that decides its result. It holds the settings, the
-# history, the weights, and every test problem's scores and latent. `blmlib.load_runs` reads a folder of such
-# records into one table.
+# history, the weights, and every test problem's answer, also with parts of the latent masked. `blmlib.load_runs` reads
+# a folder of such records into one table.
 
 # %%
 is_new = run.record()

@@ -79,7 +79,7 @@ say(f"""On one task, the claim **holds** if the interval lies above 0. It **does
 0, or if it includes 0 and rules out an effect as large as the margin. The margin is {verdicts.MARGIN:g} of the
 problems, or {verdicts.KAPPA_MARGIN:g} of kappa. *No difference* means that the whole interval lies within the margin.
 Otherwise we **cannot tell**. Nor can we where there was no room for an effect: the rival is within the margin of a
-perfect score, or neither system beats `no-context` by the margin.""")
+perfect score, or neither system beats `no-context` by the margin. A single run never gives a verdict.""")
 
 # %% [markdown]
 # The paper states its claims in general, so one task against a claim refutes it. A claim holds if no task is against

@@ -1,5 +1,6 @@
 import json
 import shutil
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -10,10 +11,10 @@ from blmlib.errors import InputError
 from blmlib.runs import has_record, read_record, write_record
 
 
-def write(folder, f1=0.5, predictions=None):
+def write(folder, f1=0.5):
     metrics = {"a": {"f1": f1}, "b": {"f1": 0.25}}
     summary = {"experiment": "x", "identity": folder.name, "config": {"seed": 3}, "metrics": metrics, "seconds": 2.0}
-    return write_record(folder, summary, predictions or pd.DataFrame({"item": ["1"]}), {"w": torch.ones(2)})
+    return write_record(folder, summary, pd.DataFrame({"item": ["1"]}), {"w": torch.ones(2)})
 
 
 def test_a_row_for_each_run_and_test_set(tmp_path):
@@ -28,13 +29,13 @@ def test_a_record_is_never_replaced(tmp_path):
     assert read_record(tmp_path / "one").summary["metrics"]["a"]["f1"] == 0.5
 
 
-def test_a_record_appears_whole_or_not_at_all(tmp_path):
-    class Failing:
-        def to_parquet(self, **_):
-            raise OSError(28, "No space left on device")
+def test_a_record_appears_whole_or_not_at_all(tmp_path, monkeypatch):
+    def fail(*_):
+        raise OSError(28, "No space left on device")
 
+    monkeypatch.setattr(Path, "write_bytes", fail)
     with pytest.raises(OSError, match="No space"):
-        write(tmp_path / "one", predictions=Failing())
+        write(tmp_path / "one")
     assert not has_record(tmp_path / "one") and not list(tmp_path.iterdir())
 
 

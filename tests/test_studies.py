@@ -1,22 +1,78 @@
-"""The book's records are those of its sweep files."""
+"""The book's records are those of its sweep files, and can be made again."""
 
+import runpy
+
+import pandas as pd
 import pytest
 from support import ROOT
 
-from blmlib.runs import find_records
+from blmlib.blm.experiment import Run
+from blmlib.blm.study import Study
+from blmlib.runs import find_records, read_record
 from blmlib.sweep import Sweep
 
+STUDIES = sorted(path.stem for path in (ROOT / "book/studies").glob("*.yml"))
+RECORDED = [name for name in STUDIES if (ROOT / "book/results" / name).is_dir()]
 
-@pytest.mark.parametrize("study", sorted((ROOT / "book/studies").glob("*.yml")), ids=lambda path: path.stem)
-def test_a_studys_records_are_exactly_the_runs_of_its_sweep_file(study, authors, monkeypatch):
+
+@pytest.fixture
+def sweep(authors, monkeypatch, tmp_path):
     monkeypatch.setenv("BLMLIB_DATA", str(authors.parent))
-    records = find_records(ROOT / "book/results" / study.stem)
-    sweep = Sweep(study)
-    # The Hub's main branch may have moved since, so ask for the revisions that were used.
-    revisions = {record.summary["embedding"]["model"]: record.summary["embedding"]["revision"] for record in records}
-    configs = [
-        c.config.model_copy(update={"encoder": f"{c.config.encoder}@{revisions[c.config.encoder]}"})
-        for c in sweep.cells
-    ]
-    sweep.schema.share_work(configs)
-    assert sorted(config.identity() for config in configs) == sorted(record.folder.name for record in records)
+    return lambda name: Sweep(ROOT / f"book/studies/{name}.yml", tmp_path)
+
+
+def settings(config):
+    return {name: value for name, value in config.items() if name not in ("runs", "standardise")}
+
+
+def as_recorded(config, name):
+    """The Hub's main branch may have moved since, so ask for the revision that was used."""
+    used = (record.summary["embedding"] for record in find_records(ROOT / "book/results" / name))
+    revision = next(each["revision"] for each in used if each["model"] == config.encoder)
+    return config.model_copy(update={"encoder": f"{config.encoder}@{revision}"})
+
+
+@pytest.mark.parametrize("name", STUDIES)
+def test_every_sweep_file_is_valid_and_one_marked_not_run_has_no_records(name):
+    assert Sweep(ROOT / f"book/studies/{name}.yml").cells and not (name.endswith("not-run") and name in RECORDED)
+
+
+@pytest.mark.parametrize("name", RECORDED)
+def test_each_record_is_a_different_run_of_its_sweep_file(name, sweep):
+    configs, records = [cell.config for cell in sweep(name).cells], find_records(ROOT / "book/results" / name)
+    planned = [settings(config.model_dump()) for config in configs]
+    defaults = type(configs[0])().model_dump()
+    places = [planned.index(settings(defaults | record.summary["config"])) for record in records]
+    assert len(set(places)) == len(records)
+    # Its name covers the data's content. That takes long to generate, so one run stands for all.
+    first = min(places)
+    assert as_recorded(configs[first], name).identity() == records[places.index(first)].folder.name
+
+
+def redone(sweep, name, wanted, **changes):
+    config = next(
+        as_recorded(cell.config, name)
+        for cell in sweep(name).cells
+        if wanted.items() <= cell.config.model_dump().items()
+    )
+    return Run(config.model_copy(update=changes)), read_record(ROOT / "book/results" / name / config.identity())
+
+
+def test_a_whole_recorded_run_comes_out_again(sweep):
+    """Another processor rounds differently: F1 may move by 0.02, and 3% of the answers may change."""
+    run, record = redone(sweep, "matcher_ablations", {"train": "sle/ALT-ATL/I", "layer": 0, "seed": 0})
+    [found], [recorded] = run.metrics.values(), record.summary["metrics"].values()
+    assert found == pytest.approx(recorded, abs=0.02)
+    assert (run.predictions["chosen"] == record.predictions["chosen"]).mean() >= 0.97
+
+
+def test_the_encoder_decoder_starts_as_it_was_recorded(sweep):
+    """Before training magnifies the rounding, the losses agree within 1%."""
+    run, record = redone(sweep, "real_data", {"encoder": "sentence-transformers/all-MiniLM-L6-v2"}, epochs=3)
+    losses = ["loss", "dev_loss"]
+    pd.testing.assert_frame_equal(pd.DataFrame(run.fit.history)[losses], record.history[losses][:3], rtol=0.01)
+
+
+def test_the_readme_has_the_table_that_the_records_give():
+    table = runpy.run_path(str(ROOT / "book/headline.py"))["table"](Study(ROOT / "book/results"))
+    assert table in (ROOT / "README.md").read_text("utf-8"), "run: make sync"

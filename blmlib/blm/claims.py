@@ -43,7 +43,7 @@ def _is_alternation(cell: Cell) -> bool:
 
 def _evidence(cell: Cell, effect: Estimate | None, blocked: str = "") -> Evidence:
     assert effect is not None
-    return Evidence(cell, effect.value, effect.interval, blocked)
+    return Evidence(cell, effect.value, effect.interval, effect.runs, blocked)
 
 
 def _no_room(cell: Cell, rival: Cell) -> str:
@@ -75,7 +75,8 @@ def _grows_with_variation(study: Study) -> list[Evidence]:
         hard, easy = cell.minus(other), on_type_one.get(cell.records[0].folder)
         if cell.test_type == "III" and hard and easy:
             error, freedom = float(np.hypot(hard.error, easy.error)), min(hard.freedom, easy.freedom)
-            found.append(_evidence(cell, Estimate(hard.value - easy.value, error, freedom), _no_room(cell, other)))
+            effect = Estimate(hard.value - easy.value, error, freedom, hard.runs)
+            found.append(_evidence(cell, effect, _no_room(cell, other)))
     return found
 
 
@@ -93,7 +94,7 @@ def _runs_agree(study: Study) -> list[Evidence]:
         cell for cell in study.find(system=JOINT) if len({run.split("/")[1] for run in cell.f1_by_run.index}) == 1
     ]
     return [
-        Evidence(cell, cell.f1_by_run.std(), partial(stats.deviation_interval, cell.f1_by_run))
+        Evidence(cell, cell.f1_by_run.std(), partial(stats.deviation_interval, cell.f1_by_run), len(cell.records))
         for cell in one_fold
         if len(cell.records) > 1
     ]

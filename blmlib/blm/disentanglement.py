@@ -78,7 +78,8 @@ def distinct_factors(factors: Sequence[Mapping[str, str]]) -> pd.DataFrame:
     One that follows from an earlier one is left out, as the verb's number follows from the subject's: no unit could
     stand for one of them and not for the other.
     """
-    table = pd.DataFrame(list(factors)).dropna(axis=1).apply(lambda column: pd.factorize(column)[0])
+    complete = pd.DataFrame(list(factors)).dropna(axis=1)
+    table = pd.DataFrame({name: pd.factorize(complete[name])[0] for name in complete})
     kept: list[str] = []
     for name in table:
         if table[name].nunique() > 1 and not any(table.groupby(other)[name].nunique().max() == 1 for other in kept):

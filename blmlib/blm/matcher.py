@@ -10,10 +10,10 @@ from blmlib.blm.recipes import similarity
 from blmlib.blm.systems import Prediction
 from blmlib.tokens import Tokens
 
-HEADS, HEAD_SIZE, CODE_SIZE = 4, 8, 16
+HEADS, HEAD_SIZE, CODE_SIZE = 8, 4, 16
 # A cosine counts as "right" above THRESHOLD, and SHARPNESS turns its distance from there into a logit.
-THRESHOLD, SHARPNESS = 0.7, 10.0
-ROW_GAIN = 10.0  # Adam moves every weight at one pace, and the rows' weights have the furthest to go
+THRESHOLD, SHARPNESS = 0.5, 10.0
+ROW_GAIN = 30.0  # Adam moves every weight at one pace, and the rows' weights have the furthest to go
 
 
 class Matcher(nn.Module):

@@ -59,10 +59,9 @@ class Cell:
         return _kind(self.system)
 
     @property
-    def dev_score(self) -> float:
-        """The mean development F1 of the weights that were kept."""
-        scores = [record.summary["history"][record.summary["best_epoch"] - 1]["dev_score"] for record in self.records]
-        return sum(scores) / len(scores)
+    def dev_scores(self) -> pd.Series:
+        """For each run, the development F1 of the weights that were kept."""
+        return pd.Series({_run_name(record): record.history["dev_score"].max() for record in self.records})
 
     @property
     def test_type(self) -> str | None:
@@ -80,8 +79,8 @@ class Cell:
         """A row for each run and test problem. `run` names the seed and fold, and `cluster` the problem's words."""
         tables = []
         for record in self.records:
-            rows, config = record.predictions, record.summary["config"]
-            tables.append(rows[rows["test"] == self.test].assign(run=f"{config['seed']}/{config['fold']}"))
+            rows = record.predictions
+            tables.append(rows[rows["test"] == self.test].assign(run=_run_name(record)))
         table = pd.concat(tables, ignore_index=True)
         return table.assign(cluster=_clusters(table, self.config["split"]))
 
@@ -182,6 +181,12 @@ class Study:
         wanted = (cell.task, system or cell.system, {**cell.options, **changes})
         return next((other for other in self.cells if (other.task, other.system, other.options) == wanted), None)
 
+    @staticmethod
+    def best_on_development(cells: Sequence[Cell]) -> Cell | None:
+        """The cell with the best development F1, over the seeds and folds that all of them have, if there are any."""
+        shared = set.intersection(*(set(cell.dev_scores.index) for cell in cells)) if cells else set()
+        return max(cells, key=lambda cell: cell.dev_scores[list(shared) or slice(None)].mean(), default=None)
+
     def pairs(self, system: str, rival: str) -> Iterator[tuple[Cell, Cell]]:
         """Each cell of `system` with its twin of `rival`, where the two share a seed and fold."""
         for cell in self.cells:
@@ -192,7 +197,8 @@ class Study:
     def _cells(self) -> Iterator[Cell]:
         tested = [(record, test) for record in self.records for test in record.summary["metrics"]]
         grouped: dict[tuple[str, str], dict[tuple[int, ...], tuple[Record, str]]] = {}
-        for (record, test), task in zip(tested, _task_names(tested, self.encoder), strict=True):
+        tasks = _task_names(tested, self.encoder)
+        for (record, test), task in zip(tested, tasks, strict=True):
             config = _config(record)
             repeats = grouped.setdefault((task, repr((config["system"], _options(record)))), {})
             # One model may be recorded twice, with two lists of test sets. It counts once.
@@ -200,7 +206,14 @@ class Study:
         for (task, _), repeats in grouped.items():
             records, tests = zip(*(repeats[key] for key in sorted(repeats)), strict=True)
             system, options = _config(records[0])["system"], _options(records[0])
-            unusual = {name: value for name, value in options.items() if value != self.usual[_kind(system)][name]}
+            # Not every data set can be recombined, so what is usual in that depends on the task.
+            peers = [
+                _options(record)
+                for (record, _), name in zip(tested, tasks, strict=True)
+                if name == task and _kind(_config(record)["system"]) == _kind(system)
+            ]
+            usual = self.usual[_kind(system)] | {"recombine_dev": _commonest(peers)["recombine_dev"]}
+            unusual = {name: value for name, value in options.items() if value != usual[name]}
             yield Cell(task, tests[0], system, options, unusual, records)
 
 
@@ -216,6 +229,10 @@ def score_table(cells: Sequence[Cell]) -> pd.DataFrame:
 
 def _config(record: Record) -> dict[str, Any]:
     return _DEFAULTS | record.summary["config"]
+
+
+def _run_name(record: Record) -> str:
+    return "{seed}/{fold}".format(**_config(record))
 
 
 def _options(record: Record) -> dict[str, Any]:

@@ -8,6 +8,7 @@ import pandas as pd
 from blmlib.blm.study import Cell, Study
 
 HOLDS, FAILS, OPEN = "holds", "does not hold", "cannot tell"
+ONE_RUN = (OPEN, "one run says nothing of other seeds")
 # Fixed before the study was run. A difference within the margin counts as none.
 MARGIN = 0.02  # of the test problems
 KAPPA_MARGIN = 0.05
@@ -20,6 +21,7 @@ class Evidence:
     cell: Cell
     value: float
     interval: Callable[[float], tuple[float, float]]
+    runs: int
     blocked: str = ""
 
 
@@ -55,7 +57,8 @@ class Claim:
         rows = []
         for each in found:
             low, high = each.interval(1 - 0.05 / len(found))
-            rows.append((each.cell, each.value, low, high, *self.judge(low, high, each.blocked)))
+            verdict = self.judge(low, high, each.blocked) if each.runs > 1 else ONE_RUN
+            rows.append((each.cell, each.value, low, high, *verdict))
         return pd.DataFrame(rows, columns=["cell", "value", "low", "high", "verdict", "reason"])
 
 

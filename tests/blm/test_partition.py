@@ -7,7 +7,7 @@ import pytest
 from blmlib import read_problems, write_problems
 from blmlib.blm.datasets import find_data_set
 from blmlib.blm.partition import partition
-from blmlib.blm.problems import distinct_sentences
+from blmlib.blm.problems import distinct_sentences, grammatical
 from blmlib.blm.templates import BUILT_IN
 from blmlib.errors import InputError
 
@@ -138,3 +138,16 @@ def test_contexts_of_two_lengths_are_refused(tmp_path):
     short = [replace(p, context=p.context[:3], context_factors=()) for p in read_problems("agreement/I:5")]
     with pytest.raises(InputError, match=r"short\.csv, row \d has 3 context sentences"):
         split("agreement/I:50", saved(short, tmp_path / "short.csv"))
+
+
+def test_recombined_problems_keep_their_pattern_and_use_only_development_sentences():
+    plain, mixed = (partition(find_data_set("agreement/I"), recombine_dev=flag) for flag in (False, True))
+    factors_of = {
+        sentence: (factors["seed"], grammatical(factors))
+        for problem in plain.dev
+        for sentence, factors in zip(problem.sentences, problem.context_factors + problem.answer_factors, strict=True)
+    }
+    assert (plain.train, plain.tests) == (mixed.train, mixed.tests)
+    for before, after in zip(plain.dev, mixed.dev, strict=True):
+        assert [factors_of[s][1] for s in before.sentences] == [factors_of[s][1] for s in after.sentences]
+    assert sum(len({factors_of[s][0] for s in problem.sentences}) for problem in mixed.dev) > 3 * len(mixed.dev)

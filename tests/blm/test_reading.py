@@ -191,15 +191,18 @@ def test_a_named_download_from_a_local_server(name, tmp_path, monkeypatch):
         assert len({problem.id for problem in read_problems(name)}) == 2 * len(files)
 
 
+ALTERNATION_LABELS = "AASSM AgentAct Alt1 Alt2 Correct LexPrep NoEmb SSM"
+
+
 @pytest.mark.parametrize(
     ("path", "count", "candidates", "labels"),
     [
         ("agrf/type_I", 2304, 6, "AE AE-subject Coord Correct WN1 WNA"),
-        ("spray_load/ALT-ATL_test.jsonl", 1500, 9, "Correct Unlabelled"),
-        ("spray_load/ATL-ALT_typeI_train.jsonl", 3375, 9, "Correct Unlabelled"),
+        ("spray_load/ALT-ATL_test.jsonl", 1500, 9, f"{ALTERNATION_LABELS} Unlabelled"),
+        ("spray_load/ATL-ALT_typeI_train.jsonl", 3375, 9, f"{ALTERNATION_LABELS} Unlabelled"),
         ("samples_2024/json_layout", 9, 8, "AE Coord Correct WN1 WN2 WNA"),
         *((f"samples_2024/agr_{n}.csv", 100, 8, "AE Coord Correct WN1 WN2 WNA") for n in ("en_type_i", "fr_type_iii")),
-        ("samples_2024/atl_alt_type_i.csv", 100, 9, "AASSM AgentAct Alt1 Alt2 Correct LexPrep NoEmb SSM"),
+        ("samples_2024/atl_alt_type_i.csv", 100, 9, ALTERNATION_LABELS),
     ],
 )
 def test_the_authors_files(path, count, candidates, labels, authors):

@@ -1,0 +1,61 @@
+"""Write the README's table and the figure beside it from the book's records. `make sync` runs this."""
+
+import re
+
+import matplotlib.pyplot as plt
+import pandas as pd
+
+from blmlib import plots
+from blmlib.blm.study import Study, score_table
+from blmlib.notebooks import book_results, book_root
+
+TASKS = {
+    "agrf/I": "Authors' agreement, random split",
+    "agrf/I, lexical split": "Authors' agreement, unseen words",
+    "sle/ALT-ATL/I → sle/ALT-ATL/test": "Authors' spray/load, ALT-ATL",
+    "sle/ATL-ALT/I → sle/ATL-ALT/test": "Authors' spray/load, ATL-ALT",
+    "agreement/context-proof/III, lexical split": "Context-proof agreement, unseen words",
+    "spray-load/context-proof/III, lexical split": "Context-proof spray/load, unseen words",
+}
+SYSTEMS = ["7", "1x2+5", "matcher"]
+
+
+def scores(study: Study, task: str) -> pd.DataFrame:
+    """The three systems where they were run, then the controls."""
+    return score_table([cell for system in (*SYSTEMS, "no-context") for cell in study.find(task, system)])
+
+
+def table(study: Study) -> str:
+    """In Markdown."""
+    lines = [
+        "| task | continuous `7` | joint `1x2+5` | matcher | no context | best shortcut | chance |",
+        "|---" * 7 + "|",
+    ]
+    for task, title in TASKS.items():
+        found = scores(study, task)
+        cells = [
+            "{score:.3f} ({low:.2f} to {high:.2f})".format(**found.loc[name]) if name in found.index else "not run"
+            for name in SYSTEMS
+        ]
+        controls = (found["score"][names].max() for names in (["no-context"], ["lookup", "central"], ["chance"]))
+        lines.append("| " + " | ".join([title, *cells, *(f"{score:.2f}" for score in controls)]) + " |")
+    return "\n".join(lines) + "\n"
+
+
+def draw(study: Study) -> None:
+    """The tasks on unseen words."""
+    plots.use_style()
+    unseen = {task: title for task, title in TASKS.items() if "lexical" in task}
+    titles = [title.removesuffix(", unseen words") for title in unseen.values()]
+    for axes, task in zip(plots.panels(titles, 2.5, columns=3), unseen, strict=True):
+        plots.score_bars(axes, scores(study, task), "F1 on unseen words")
+        axes.set(xlim=(0, 1.3), xticks=[0, 0.5, 1])
+        axes.label_outer()
+    plt.savefig(book_root() / "book/headline.png", dpi=130, metadata={"Software": None})
+
+
+if __name__ == "__main__":
+    records, readme = Study(book_results()), book_root() / "README.md"
+    text = re.sub(r"(?m)^\| task \|.*\n(\|.*\n)*", lambda _: table(records), readme.read_text(encoding="utf-8"))
+    readme.write_text(text, encoding="utf-8")
+    draw(records)

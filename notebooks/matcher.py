@@ -1,0 +1,287 @@
+# ---
+# jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+#   language_info:
+#     name: python
+#     pygments_lexer: ipython3
+# ---
+
+# %% [markdown]
+# # A solver for unseen words
+#
+# A system that has learnt a rule should not care which words the rule is applied to. The paper's system does care. Is
+# the grammar missing from the encoder, or does that system fail to get at it? We answer with a solver of our own, the
+# *matcher*. Its encoder is as frozen as before, and it too scores each candidate alone.
+#
+# It changes one rule of the game. **It reads the vectors of a sentence's tokens, and learns how to pool them.** So it
+# shows what the encoder's states hold, and not what one ready-made sentence vector holds. The ablation below measures
+# that difference.
+
+# %% tags=["parameters", "hide-input"]
+# Parameters
+runs = None  # a folder of run records; None is the book's own
+
+# %% tags=["hide-input"]
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+
+from blmlib import plots, stats
+from blmlib.blm import matcher
+from blmlib.blm.study import Cell, Study, score_table
+from blmlib.blm.verdicts import MARGIN
+from blmlib.notebooks import book_results
+from blmlib.pages import plain, say, show_source, show_table
+from blmlib.parameters import require_known
+
+require_known(globals(), ["runs"])
+plots.use_style()
+study = Study(runs or book_results())
+ours = study.find(system="matcher")
+if not ours:
+    say(
+        "**No run here is of the matcher.** Train one with `-p system matcher -p pooling tokens -p layer 8`."
+    )
+
+# %% [markdown]
+# ## The network
+#
+# One small network reads every sentence, in the context and among the candidates. Each of its heads $h$ gives the
+# tokens $x_t$ weights, and sums what it takes from them. A linear map makes the sums into a short code:
+#
+# $$\mathrm{code}(s) = W \Big[\sum_t \operatorname{softmax}_t(a_h \cdot x_t)\; V_h\, x_t\Big]_{h}.$$
+#
+# The prediction is a weighted sum of the rows' codes, $p = b + \sum_r w_r\, \mathrm{code}(s_r)$, and the answer is the
+# candidate whose code has the highest cosine to $p$. The code is too short to hold the words, and the rows can only be
+# added up: there is little room to learn anything but the pattern.
+
+# %% tags=["remove-input"]
+show_source(matcher.Matcher.forward, matcher.Matcher.read)
+
+# %% [markdown]
+# The loss has two parts. One ranks the candidates of a problem. But type I candidates share their words, so ranking
+# alone lets the words shift all their scores together, and that goes wrong once the candidates' words differ. The other
+# part therefore judges each candidate as right or wrong against one fixed threshold.
+
+# %% tags=["remove-input"]
+show_source(matcher.MatcherObjective.terms)
+if ours:
+    options, size = (
+        ours[0].options,
+        ours[0].records[0].summary["model"]["parameters"],
+    )
+    say(f"""With {matcher.HEADS} heads and a code of {matcher.CODE_SIZE} numbers, it has {size:,} weights. It reads
+    layer {options["layer"]} of {plain(study.encoder)}.""")
+
+# %% [markdown]
+# ## Does it work?
+#
+# The bars are as in [the first report](performance.ipynb). *No context* is the matcher with every row's weight held at
+# 0. *Row* is the matcher on the single row that did best on the development problems.
+
+
+# %% tags=["hide-input"]
+def best_row(cell: Cell) -> Cell | None:
+    rows = range(1, cell.records[0].summary["model"]["context_length"] + 1)
+    twins = (study.twin(cell, context_rows=str(row)) for row in rows)
+    return study.best_on_development(list(filter(None, twins)))
+
+
+def beside(cell: Cell) -> pd.DataFrame:
+    row = best_row(cell)
+    rivals = [
+        row,
+        study.twin(cell, "matcher-no-context"),
+        *study.find(cell.task, "1x2+5"),
+    ]
+    table = score_table([cell, *filter(None, rivals)]).drop("no-context")
+    names = {"matcher-no-context": "matcher, no context"}
+    return table.rename(
+        names
+        | (
+            {row.name: f"matcher, row {row.options['context_rows']}"}
+            if row
+            else {}
+        )
+    )
+
+
+if ours:
+    for axes, cell in zip(
+        plots.panels([cell.task for cell in ours], 2.3), ours, strict=True
+    ):
+        plots.score_bars(axes, beside(cell), "F1")
+        axes.set_xlim(0, 1.25)
+    plt.show()
+
+# %% [markdown]
+# The targets were set before the solver was designed. The aim beyond them was 0.99 on every task.
+
+# %% tags=["hide-input"]
+TARGETS = {
+    "context-proof/III, lexical": 0.95,
+    "agrf/I, lexical": 0.93,
+    "/I → sle/": 0.97,
+}
+aimed = pd.DataFrame(
+    {
+        "task": cell.task,
+        "runs": len(cell.records),
+        **cell.share(),
+        "lowest run": cell.f1_by_run.min(),
+        "target": target,
+    }
+    for cell in ours
+    for mark, target in TARGETS.items()
+    if mark in cell.task
+)
+if len(aimed):
+    show_table(aimed.rename(columns={"score": "F1"}), digits=3, index=False)
+    missed = ", ".join(map(plain, aimed.query("score < target")["task"]))
+    say(f"""The mean reaches its target on {(aimed["score"] >= aimed["target"]).sum()} of {len(aimed)} tasks, and the
+    whole interval does on {(aimed["low"] >= aimed["target"]).sum()}. The mean reaches 0.99 on
+    {(aimed["score"] >= 0.99).sum()}. {f"**It misses the target on {missed}.**" if missed else ""}""")
+else:
+    say("*No task here has a target.*")
+
+# %% [markdown]
+# Only the context-proof sets test what we set out to test. In the authors' spray/load data the right answer always has
+# one form, so the context is not needed, and most test sentences occur in training, so *lookup* does well. In their
+# agreement data, row 7 alone fixes the answer.
+#
+# ## Why does it work?
+#
+# We take away one thing at a time. Each point is the F1 that is lost, on the same problems with the same seeds.
+# `pooling=mean` and `pooling=cls` give the same network one vector for a sentence, and `layer=12, pooling=cls` is the
+# paper's input. `candidate_weight=0.0` leaves the ranking loss alone. Layer 0 holds the tokens with no context.
+
+# %% tags=["hide-input"]
+losses = {
+    (cell.task, other.name.removeprefix("matcher, ")): loss
+    for cell in ours
+    for other in study.cells
+    if other.task == cell.task and other.system == "matcher"
+    if other.unusual
+    and "context_rows" not in other.unusual
+    and (loss := cell.minus(other))
+}
+if losses:
+    lost = pd.DataFrame(
+        [
+            (each.value, *each.interval(), each.p_value)
+            for each in losses.values()
+        ],
+        index=pd.MultiIndex.from_tuples(losses),
+        columns=["value", "low", "high", "p"],
+    )
+    lost["clear"] = stats.holm(lost["p"]) < 0.05
+    tasks = list(lost.index.unique(0))
+    panels = plots.panels(
+        tasks, 1 + 0.22 * lost.groupby(level=0).size().max(), columns=1
+    )
+    for axes, task in zip(panels, tasks, strict=True):
+        rows = lost.loc[task]
+        starred = rows.set_axis(rows.index + np.where(rows["clear"], " *", ""))
+        plots.differences(
+            axes, starred, "F1 lost, with its 95% interval", MARGIN, plots.RED
+        )
+        axes.sharex(panels[0])
+        axes.label_outer()
+    plt.show()
+    say(
+        f"A star marks a difference that survives Holm's correction for these {len(lost)} comparisons."
+    )
+    for task in tasks:
+        costs = (
+            lost.loc[task]
+            .query("clear and value > 0")["value"]
+            .sort_values(ascending=False)
+        )
+        listed = "; ".join(
+            f"`{name}` ({cost:.2f})" for name, cost in costs.items()
+        )
+        say(
+            f"On {plain(task)}, "
+            + (
+                f"these cost F1: {listed}."
+                if listed
+                else "no change clearly costs F1."
+            )
+        )
+else:
+    say("*No run here varies the matcher's options.*")
+
+# %% [markdown]
+# ## What has it learnt?
+#
+# The rule is there to be read in the rows' weights $w_r$. Each line is one run, scaled so that its largest weight is 1.
+
+# %% tags=["hide-input"]
+if ours:
+    for axes, cell in zip(
+        plots.panels([cell.task for cell in ours], 2, columns=3),
+        ours,
+        strict=True,
+    ):
+        for record in cell.records:
+            weights = np.array(record.summary["model"]["row_weights"])
+            rows = range(1, len(weights) + 1)
+            axes.plot(
+                rows,
+                weights / (abs(weights).max() or 1),
+                ".-",
+                color=plots.RED,
+                alpha=0.6,
+            )
+        axes.axhline(0, color=plots.GREY, linewidth=0.8)
+        axes.set(
+            xlabel="context row", ylabel="weight", xticks=rows, ylim=(-1.1, 1.1)
+        )
+    plt.show()
+
+# %% [markdown]
+# A pattern that repeats can be continued by an analogy, such as *row 8 = row 4 + row 7 - row 3*, and a sum of codes can
+# express any of those. And where do the heads look? These are right answers with words that training never saw.
+
+# %% tags=["hide-input"]
+attended = [
+    (cell, table)
+    for cell in ours
+    if cell.config["split"] == "lexical"
+    and (table := cell.records[0].table("attention")) is not None
+]
+for cell, table in attended[:2]:
+    longest = table["sentence"].value_counts().idxmax()
+    heads = (
+        table[table["sentence"] == longest]
+        .set_index("token")
+        .filter(like="head")
+    )
+    [axes] = plots.panels([cell.task], 1.1 + 0.2 * heads.shape[1])
+    plots.heatmap(axes, heads.rename(lambda token: token.replace("▁", "")).T)
+    axes.tick_params(axis="x", rotation=90)
+    axes.set_xlabel("")
+    plt.show()
+if not attended:
+    say(
+        "*Attention is recorded for the matcher on tokens and a built-in set, and shown for the lexical split.*"
+    )
+
+# %% [markdown]
+# These are the first runs, and a head's number means nothing in another. A token's vector at a middle layer also holds
+# much about its neighbours, so a head may read a noun's number from a word beside it.
+#
+# ## How it was chosen
+#
+# The network, the layer and the schedule were chosen on development problems of the context-proof sets and of
+# spray/load. The spray/load development problems were recombined into type III for this (`recombine_dev`), since type I
+# cannot show the fault that the second loss repairs. No test score was seen before the configuration was fixed. On the
+# authors' agreement data every group of words is tested in some fold, so nothing there is purely for development. Early
+# designs on sentence vectors were tried on one fold's development groups, and dropped.
+#
+# `blmlib sweep book/studies/matcher.yml` redoes the scores, and `matcher_ablations.yml` the rest.

@@ -1,0 +1,60 @@
+"""The report chapters on a user's folder. The book's build runs them on the book's own."""
+
+import matplotlib.pyplot as plt
+import pytest
+from support import ROOT
+
+from blmlib import pages, read_problems, write_problems
+from blmlib.blm.config import TrainConfig
+from blmlib.blm.experiment import Run
+from blmlib.notebooks import Notebook
+
+REPORTS = ["performance", "errors", "masking", "latents", "verdict", "matcher"]
+
+
+@pytest.fixture(scope="module")
+def folders(bert, tmp_path_factory):
+    root = tmp_path_factory.mktemp("reports")
+    write_problems(read_problems("spray-load/ALT-ATL/I:60"), mine := root / "<b>$\\mine$.csv")
+    plans = {
+        "one run": [{"train": "agreement/I:150", "folds": 3}],
+        "one run with no latent": [{"train": str(mine), "system": "ffnn"}],
+        "a mixture": [
+            *({"train": str(mine), "system": system, "seed": seed} for system in ("1x2+5", 7) for seed in (0, 1)),
+            {"train": str(mine), "system": "1x2"},
+            {"train": str(mine), "system": "matcher", "pooling": "tokens"},
+            {"train": str(mine), "system": "matcher", "context_rows": 1, "pooling": "tokens"},
+            {"train": str(mine), "system": "matcher"},
+        ],
+    }
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("BLMLIB_CACHE", str(root / "cache"))
+        for name, runs in plans.items():
+            for values in runs:
+                shared = {"encoder": bert, "pooling": "mean", "epochs": 1, "runs": str(root / name)}
+                Run(TrainConfig.check(shared | values)).record()
+    return {name: root / name for name in plans} | {"format 1": ROOT / "tests/formats/v1/runs"}
+
+
+def report(name, folder, monkeypatch):
+    """Run a chapter's cells here, which spares a kernel, and give all that it wrote."""
+    shown, variables = [], {}
+    plt.switch_backend("agg")
+    monkeypatch.setattr(pages, "display", lambda output: shown.append(output.data))
+    monkeypatch.setattr(plt, "show", lambda: (plt.gcf().draw_without_rendering(), plt.close()))
+    for cell in Notebook.find(name).content.cells:
+        if cell.cell_type == "code":
+            exec(cell.source, variables)
+            if "parameters" in cell.metadata.get("tags", []):
+                variables["runs"] = str(folder)
+    return " ".join(shown)
+
+
+@pytest.mark.parametrize("folder", ["one run", "one run with no latent", "a mixture", "format 1"])
+def test_every_report_reads_a_users_folder(folder, folders, monkeypatch):
+    texts = {name: report(name, folders[folder], monkeypatch) for name in REPORTS}
+    assert all(text and "<b>" not in text and " nan" not in text for text in texts.values())
+    assert ("No run here is of the matcher" in texts["matcher"]) == (folder != "a mixture")
+    assert ("No run here has a record of masking" in texts["masking"]) == (folder not in ("one run", "a mixture"))
+    if folder != "a mixture":
+        assert "support 0, contradict 0" in texts["verdict"] and "reads 1 run." in texts["performance"]
