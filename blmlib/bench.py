@@ -146,7 +146,7 @@ def _solver(rows: int, width: int) -> Solver:
 
 def _training(problems: EmbeddedProblems, rounds: int) -> dict[str, Any]:
     """The whole step of both forms from the same weights, and then its three largest parts by themselves."""
-    fast = _solver(problems.context.shape[1], problems.table.shape[1])
+    fast = _solver(*problems[torch.arange(1)].context.shape[1:])
     plain = copy.deepcopy(fast)
     plain.system.fast = False  # type: ignore[assignment]
     forms = {"plain": (plain, torch.optim.Adam(plain.parameters())), "fast": (fast, make_optimiser(fast, 0.001))}

@@ -13,7 +13,7 @@ from blmlib.errors import InputError
 ONEDNN_PRODUCTS = (
     torch.backends.mkldnn.is_available()
     and torch.backends.cpu.get_cpu_capability() == "AVX512"
-    and "AMD" in getattr(torch.cpu, "get_capabilities", dict)().get("cpu_name", "")
+    and "AMD" in getattr(torch.cpu, "get_capabilities", dict[str, str])().get("cpu_name", "")
     and hasattr(torch.ops.mkldnn, "_linear_pointwise")
 )
 

@@ -158,7 +158,8 @@ else:
 #
 # We take away one thing at a time. Each point is the F1 that is lost, on the same problems with the same seeds.
 # `pooling=mean` and `pooling=cls` give the same network one vector for a sentence, and `layer=12, pooling=cls` is the
-# paper's input. `candidate_weight=0.0` leaves the ranking loss alone. Layer 0 holds the tokens with no context.
+# paper's input. `candidate_weight=0.0` leaves the ranking loss alone. Layer 0 holds the tokens with no context. On
+# sentence vectors the network learns slowly, so those runs get more epochs.
 
 # %% tags=["hide-input"]
 losses = {
@@ -284,4 +285,5 @@ if not attended:
 # authors' agreement data every group of words is tested in some fold, so nothing there is purely for development. Early
 # designs on sentence vectors were tried on one fold's development groups, and dropped.
 #
-# `blmlib sweep book/studies/matcher.yml` redoes the scores, and `matcher_ablations.yml` the rest.
+# `blmlib sweep book/studies/matcher.yml` redoes the scores. The controls and ablations are in `matcher_rows.yml`,
+# `ablation_agreement.yml` and `ablation_spray_load.yml`.

@@ -81,9 +81,9 @@ def distinct_factors(factors: Sequence[Mapping[str, str]]) -> pd.DataFrame:
     complete = pd.DataFrame(list(factors)).dropna(axis=1)
     table = pd.DataFrame({name: pd.factorize(complete[name])[0] for name in complete})
     kept: list[str] = []
-    for name in table:
+    for name in table.columns:
         if table[name].nunique() > 1 and not any(table.groupby(other)[name].nunique().max() == 1 for other in kept):
-            kept.append(str(name))
+            kept.append(name)
     return table[kept]
 
 

@@ -61,7 +61,7 @@ class Reading:
         return code
 
 
-class Explorer(widgets.VBox):  # type: ignore[misc]
+class Explorer(widgets.VBox):
     """Show it as the last line of a cell. `problems` fill the list; the two text boxes take any other."""
 
     def __init__(self, trained: Trained, problems: Sequence[Problem]) -> None:

@@ -19,7 +19,7 @@ def units_of(cell: Cell) -> list[str]:
 
 def share_of(labels: pd.Series, rule: str) -> float:
     """The share of `labels` that name `rule`."""
-    return float(sum(share for label, share in labels.value_counts(normalize=True).items() if rule in rules_of(label)))
+    return float(labels.isin([label for label in labels.unique() if rule in rules_of(label)]).mean())
 
 
 def kappa(first: pd.Series, second: pd.Series) -> float:

@@ -130,7 +130,7 @@ class Cell:
     def parts(self) -> list[str]:
         """The parts of the latent that every run recorded masking."""
         complete = self.predictions.dropna(axis=1)
-        return [name.removeprefix("masked_") for name in complete if name.startswith("masked_")]
+        return [name.removeprefix("masked_") for name in complete.columns if name.startswith("masked_")]
 
 
 class Study:
