@@ -24,6 +24,11 @@ class Estimate:
         half = stats.t.ppf((1 + confidence) / 2, self.freedom) * self.error if self.freedom else np.inf
         return float(self.value - half), float(self.value + half)
 
+    def minus(self, other: "Estimate") -> "Estimate":
+        """The difference from an independent estimate."""
+        error = float(np.hypot(self.error, other.error))
+        return Estimate(self.value - other.value, error, min(self.freedom, other.freedom), min(self.runs, other.runs))
+
     @property
     def p_value(self) -> float:
         """Two-sided, against a true mean of 0."""
@@ -101,6 +106,16 @@ def mean_over_runs(values: Sequence[float] | np.ndarray | pd.Series) -> Estimate
     numbers = np.asarray(values, dtype=float)
     error = float(stats.sem(numbers)) if len(numbers) > 1 else np.inf
     return Estimate(float(numbers.mean()), error, len(numbers) - 1, len(numbers))
+
+
+def with_item_error(over_runs: Estimate, without_each: Sequence[float]) -> Estimate:
+    """Add the jackknife's error over items, given the mean again without each of some equal blocks of items."""
+    if not over_runs.freedom or len(without_each) < 2:
+        return replace(over_runs, error=np.inf, freedom=0)
+    parts = np.array([over_runs.error**2, (len(without_each) - 1) * np.var(without_each)])
+    spread = (parts**2 / [over_runs.freedom, len(without_each) - 1]).sum()
+    freedom = parts.sum() ** 2 / spread if spread else over_runs.freedom
+    return replace(over_runs, error=float(np.sqrt(parts.sum())), freedom=float(freedom))
 
 
 def deviation_interval(values: Sequence[float] | pd.Series, confidence: float = 0.95) -> tuple[float, float]:

@@ -217,3 +217,10 @@ def recorded_studies(notebook: str) -> pd.DataFrame:
         if sweep.file.notebook == notebook
     }
     return pd.DataFrame(counts, index=["planned", "recorded"]).T
+
+
+def unfinished_note(notebook: str) -> str:
+    """A warning in Markdown if the book lacks records of a sweep that is not marked as not run, and else nothing."""
+    lacking = recorded_studies(notebook).query("recorded < planned").filter(regex=r"(?<!not-run)\.yml$", axis=0)
+    counts = ", ".join(f"{row.planned - row.recorded} of `{name}`" for name, row in lacking.iterrows())
+    return counts and f"**Some runs of the study are not recorded, and count in no figure or verdict:** {counts}."

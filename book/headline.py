@@ -17,29 +17,26 @@ TASKS = {
     "agreement/context-proof/III, lexical split": "Context-proof agreement, unseen words",
     "spray-load/context-proof/III, lexical split": "Context-proof spray/load, unseen words",
 }
-SYSTEMS = ["7", "1x2+5", "matcher"]
+SYSTEMS = {"7": "continuous `7`", "1x2+5": "joint `1x2+5`", "no-context": "no context", "matcher": "matcher"}
+CONTROLS = {"matcher, no context": ["matcher-no-context"], "best shortcut": ["lookup", "central"], "chance": ["chance"]}
 
 
 def scores(study: Study, task: str) -> pd.DataFrame:
-    """The three systems where they were run, then the controls."""
-    return score_table([cell for system in (*SYSTEMS, "no-context") for cell in study.find(task, system)])
+    """The systems, and then the controls."""
+    cells = [cell for system in (*SYSTEMS, "matcher-no-context") for cell in study.find(task, system)]
+    found = score_table(cells)
+    return found.loc[list(dict.fromkeys([*SYSTEMS, *found.index]))]
 
 
 def table(study: Study) -> str:
     """In Markdown."""
-    lines = [
-        "| task | continuous `7` | joint `1x2+5` | matcher | no context | best shortcut | chance |",
-        "|---" * 7 + "|",
-    ]
+    rows = [["task", *SYSTEMS.values(), *CONTROLS]]
     for task, title in TASKS.items():
         found = scores(study, task)
-        cells = [
-            "{score:.3f} ({low:.2f} to {high:.2f})".format(**found.loc[name]) if name in found.index else "not run"
-            for name in SYSTEMS
-        ]
-        controls = (found["score"][names].max() for names in (["no-context"], ["lookup", "central"], ["chance"]))
-        lines.append("| " + " | ".join([title, *cells, *(f"{score:.2f}" for score in controls)]) + " |")
-    return "\n".join(lines) + "\n"
+        systems = ["{score:.3f} ({low:.2f}–{high:.2f})".format(**found.loc[name]) for name in SYSTEMS]
+        rows.append([title, *systems, *(f"{found['score'][names].max():.2f}" for names in CONTROLS.values())])
+    rows.insert(1, ["---"] * len(rows[0]))
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
 
 
 def draw(study: Study) -> None:

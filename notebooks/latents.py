@@ -50,9 +50,9 @@ def contents(cell: Cell) -> list[dict]:
 # %% [markdown]
 # ## How many units are used?
 #
-# A unit's KL term is an upper bound on what it says about the context, in nats. A unit is *active* if its value varies
-# between problems, with a variance above 0.01 {cite:p}`burda2016`. Each line below is one run. Its continuous units are
-# sorted, since their order means nothing.
+# A unit's KL term is an upper bound on what it says about the context, in nats. A unit is *active* if its mean, or a
+# discrete one's probabilities, vary between problems with a variance above 0.01 {cite:p}`burda2016`. Each line below is
+# one run. Its continuous units are sorted, since their order means nothing.
 
 # %% tags=["hide-input"]
 ACTIVE = 0.01
@@ -110,7 +110,7 @@ if cells:
     )
     show_table(counts.set_index(pd.MultiIndex.from_tuples(active)))
     say(f"""The discrete part is active in {counts["with an active discrete part"].sum()} of these
-    {counts["runs"].sum()} runs. In any other run it takes one value for nearly every problem, or there is none.""")
+    {counts["runs"].sum()} runs. In any other run its probabilities hardly depend on the problem, or there is none.""")
 
 # %% [markdown]
 # ## Does a unit stand for a factor?

@@ -57,8 +57,8 @@ if not ours:
 # $$\mathrm{code}(s) = W \Big[\sum_t \operatorname{softmax}_t(a_h \cdot x_t)\; V_h\, x_t\Big]_{h}.$$
 #
 # The prediction is a weighted sum of the rows' codes, $p = b + \sum_r w_r\, \mathrm{code}(s_r)$, and the answer is the
-# candidate whose code has the highest cosine to $p$. The code is too short to hold the words, and the rows can only be
-# added up: there is little room to learn anything but the pattern.
+# candidate whose code has the highest cosine to $p$. The code is short and the rows can only be
+# added up, so as to leave little room for anything but the pattern.
 
 # %% tags=["remove-input"]
 show_source(matcher.Matcher.forward, matcher.Matcher.read)
@@ -120,7 +120,7 @@ if ours:
     plt.show()
 
 # %% [markdown]
-# The targets were set before the solver was designed. The aim beyond them was 0.99 on every task.
+# We set a target for each kind of task, and aimed at 0.99 beyond them.
 
 # %% tags=["hide-input"]
 TARGETS = {
@@ -132,6 +132,9 @@ aimed = pd.DataFrame(
     {
         "task": cell.task,
         "runs": len(cell.records),
+        "test groups": cell.predictions["cluster"].nunique()
+        if cell.config["split"] == "lexical"
+        else "",
         **cell.share(),
         "lowest run": cell.f1_by_run.min(),
         "target": target,
@@ -142,18 +145,40 @@ aimed = pd.DataFrame(
 )
 if len(aimed):
     show_table(aimed.rename(columns={"score": "F1"}), digits=3, index=False)
-    missed = ", ".join(map(plain, aimed.query("score < target")["task"]))
-    say(f"""The mean reaches its target on {(aimed["score"] >= aimed["target"]).sum()} of {len(aimed)} tasks, and the
-    whole interval does on {(aimed["low"] >= aimed["target"]).sum()}. The mean reaches 0.99 on
-    {(aimed["score"] >= 0.99).sum()}. {f"**It misses the target on {missed}.**" if missed else ""}""")
+    reached, missed = (
+        aimed["score"] >= aimed["target"],
+        aimed.query("score < target")["task"],
+    )
+    say(f"""The mean reaches its target on {reached.sum()} of {len(aimed)} tasks, and 0.99 on
+    {(aimed["score"] >= 0.99).sum()}. {"".join(f"**It misses the target on {plain(task)}.** " for task in missed)}
+    *Test groups* counts the sets of unseen words. With few of them and hardly a miss, the interval cannot show how
+    other words would fare.""")
 else:
     say("*No task here has a target.*")
 
 # %% [markdown]
-# Only the context-proof sets test what we set out to test. In the authors' spray/load data the right answer always has
-# one form, so the context is not needed, and most test sentences occur in training, so *lookup* does well. In their
-# agreement data, row 7 alone fixes the answer.
-#
+# A high score need not mean that a pattern was followed across rows. How much of the context does each task take?
+
+# %% tags=["remove-input"]
+for cell in ours:
+    blind, row = study.twin(cell, "matcher-no-context"), best_row(cell)
+    if (
+        blind
+        and row
+        and (over_blind := cell.minus(blind))
+        and (over_row := cell.minus(row))
+    ):
+        needed = (
+            "none of it"
+            if over_blind.value < MARGIN
+            else "one row"
+            if over_row.value < MARGIN
+            else "several rows"
+        )
+        say(f"""On {plain(cell.task)}: **{needed}**. Without the context F1 changes by {-over_blind.value + 0:+.2f}, and
+        with row {row.options["context_rows"]} alone by {-over_row.value + 0:+.2f}.""")
+
+# %% [markdown]
 # ## Why does it work?
 #
 # We take away one thing at a time. Each point is the F1 that is lost, on the same problems with the same seeds.
@@ -279,11 +304,14 @@ if not attended:
 #
 # ## How it was chosen
 #
-# The network, the layer and the schedule were chosen on development problems of the context-proof sets and of
-# spray/load. The spray/load development problems were recombined into type III for this (`recombine_dev`), since type I
-# cannot show the fault that the second loss repairs. No test score was seen before the configuration was fixed. On the
-# authors' agreement data every group of words is tested in some fold, so nothing there is purely for development. Early
-# designs on sentence vectors were tried on one fold's development groups, and dropped.
+# The network and its schedule were chosen on development problems of the context-proof sets and of spray/load, and
+# fixed before it saw a test set. The spray/load development problems were recombined into type III for this
+# (`recombine_dev`), since type I cannot show the fault that the second loss repairs. The context-proof sets are tested
+# on one fold only, because the other folds would test the words that the design was chosen on.
+#
+# The scores on the authors' data are less clean. The ideas of a middle layer and of a loss on each candidate came from
+# an earlier prototype on sentence vectors, which had been scored on those test sets. And in their agreement data every
+# group of words is tested in some fold, so none is purely for development.
 #
 # `blmlib sweep book/studies/matcher.yml` redoes the scores. The controls and ablations are in `matcher_rows.yml`,
 # `ablation_agreement.yml` and `ablation_spray_load.yml`.

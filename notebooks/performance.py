@@ -34,12 +34,13 @@ import matplotlib.pyplot as plt
 import pandas as pd
 
 from blmlib import plots, stats
+from blmlib.blm.problems import CORRECT
 from blmlib.blm.study import CONTROLS, Study, score_table
 from blmlib.blm.verdicts import MARGIN
 from blmlib.notebooks import book_results
 from blmlib.pages import plain, say, show_table
 from blmlib.parameters import require_known
-from blmlib.sweep import recorded_studies
+from blmlib.sweep import recorded_studies, unfinished_note
 
 require_known(globals(), ["runs"])
 plots.use_style()
@@ -92,15 +93,11 @@ say(f"""This page reads {len(records)} run{"s" * (len(records) > 1)}. Unless a l
 and {stopping}. Training and development sets together hold {min(sizes):,} to {max(sizes):,} problems, and test sets
 {min(tested):,} to {max(tested):,}. The paper trains for 120 epochs, on up to 34,560 problems.""")
 if runs is None:
-    progress = recorded_studies("train")
-    lacking = progress.query("recorded < planned")
     say("""The runs come from the sweep files in `book/studies`, and `blmlib sweep FILE` redoes one. Electra and the
     authors' types II and III were not used. `as_published.not-run.yml` is the paper's own grid.""")
-    show_table(progress)
-    if len(lacking) > 1:
-        say(
-            "**The study is not complete.** A run that is not recorded appears in no figure and no verdict."
-        )
+    show_table(recorded_studies("train"))
+    if note := unfinished_note("train"):
+        say(note)
 
 # %% [markdown]
 # ## The scores
@@ -108,8 +105,8 @@ if runs is None:
 # A bar is the mean over runs. Its line is a 95% interval that covers both other seeds and other test problems; where
 # problems share their words, whole lexical groups are resampled. With a single run it covers the problems alone.
 #
-# Four controls stand under every system. `no-context` never sees the context. *Lookup* picks a candidate that was
-# right in training, and *central* the one most like the others. Neither uses a model.
+# Four controls stand under every system. `no-context` never sees the context, and *chance* guesses. *Lookup* picks a
+# candidate that was right in training, and *central* the one most like the others; those two use no model.
 
 # %% tags=["hide-input"]
 tasks = [task for task in study.main_tasks if of_task(task)]
@@ -128,32 +125,27 @@ else:
     say("*No run here has a test set that is known to be of type III.*")
 
 # %% tags=["remove-input"]
-with_context = [
-    cell
-    for cell in usual
-    if cell.task in tasks and "no-context" not in cell.system
+joint = [
+    cell for cell in usual if cell.task in tasks and cell.system == "1x2+5"
 ]
-best = [
-    max(cells, key=lambda cell: cell.f1_by_run.mean())
-    for task in tasks
-    if (cells := of_task(task, with_context))
+gains = [
+    cell.mean(cell.chose([CORRECT]) - cell.predictions["no_context"])
+    for cell in joint
 ]
-helped = [
-    cell
-    for cell in best
-    if cell.mean(
-        cell.predictions["solved"] * 1.0 - cell.predictions["no_context"]
-    ).interval()[0]
-    > 0
-]
+helped = (
+    (stats.holm([gain.p_value for gain in gains]) < 0.05)
+    & [gain.value > 0 for gain in gains]
+    if joint
+    else []
+)
 outdone = [
-    cell
-    for cell in best
-    if cell.predictions[["lookup", "central"]].mean().max()
+    cell.predictions[["lookup", "central"]].mean().max()
     >= cell.f1_by_run.mean()
+    for cell in joint
 ]
-say(f"""Take the best system of each task. On {len(helped)} of {len(best)} tasks its lead over `no-context` has an
-interval above 0. On {len(outdone)} of {len(best)}, a shortcut with no model scores as much or more.""")
+if joint:
+    say(f"""The joint latent clearly beats `no-context` on {sum(helped)} of its {len(joint)} tasks, after Holm's
+    correction for their number. On {sum(outdone)}, a shortcut with no model scores as much or more.""")
 
 # %% [markdown]
 # ## From one type to another
@@ -282,8 +274,8 @@ if not varied:
 # %% [markdown]
 # ## Beside the published averages
 #
-# The paper gives four averages in its text {cite:p}`nastase2023`. Ours are over the paper's systems on the authors'
-# data, under the random split.
+# The paper gives four averages in its text {cite:p}`nastase2023`. Ours are over the two systems `7` and `1x2+5`, on the
+# authors' data, under the random split.
 
 # %% tags=["hide-input"]
 comparable = pd.DataFrame(
@@ -295,7 +287,7 @@ comparable = pd.DataFrame(
     for cell in usual
     if cell.on_authors_data
     and cell.config["split"] == "random"
-    and cell.system != "no-context"
+    and cell.system in ("7", "1x2+5")
 )
 published = pd.DataFrame(
     {"agreement": [0.871, 0.866], "alternations": [0.91, 0.95]},

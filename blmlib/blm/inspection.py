@@ -53,13 +53,13 @@ class Inspection:
         return [label_of(problem, pick) for problem, pick in zip(self.problems, picks, strict=False)]
 
     def interventions(self) -> dict[str, list[str]]:
-        """The labels chosen with each part set to 0 (`masked_c`), and taken from the next problem (`swapped_c`).
+        """The labels chosen with each part set to 0 (`masked_c`), and taken from another problem (`swapped_c`).
 
         The decoder has never seen a discrete part of zeros, so masking can break it even where that part is the
         same for every problem. A swap changes the answer only if the part says something about the problem.
         """
         chosen = {}
-        others = {"masked": torch.zeros_like(self.latents), "swapped": self.latents.roll(-1, 0)}
+        others = {"masked": torch.zeros_like(self.latents), "swapped": self.latents[donors(len(self.latents))]}
         for way, other in others.items():
             for part, columns in self.latent.parts.items():
                 if part in ("c", "z") or (self.by_unit and way == "masked"):
@@ -107,12 +107,13 @@ class Inspection:
     def contents(self) -> dict[str, Any]:
         """Each unit's variance and information, and the disentanglement scores beside those of shuffled items."""
         names, units = self.latent.unit_names, self.unit_values
-        # A discrete variable's spread is the summed variance of its one-hot code: the chance that two problems differ.
-        variance = [
-            1 - (np.bincount(unit.astype(int)) ** 2).sum() / len(unit) ** 2 if name[0] == "c" else unit.var()
-            for name, unit in zip(names, units.T, strict=True)
-        ]
-        found: dict[str, Any] = {"variance": dict(zip(names, map(float, variance), strict=True))}
+        # The variance of the posterior's mean. A discrete variable's argmax may flip on odds that hardly move.
+        means = {name: self._parameters[:, at] for name, at in self.latent.unit_columns.items()}
+        variance = {
+            name: (mean.softmax(1) if name[0] == "c" else mean).var(0, correction=0).sum().item()
+            for name, mean in means.items()
+        }
+        found: dict[str, Any] = {"variance": variance}
         if len(units) < disentanglement.FEWEST_ITEMS or not self.by_unit:
             return found
         known = [grammatical(problem.factors) for problem in self.problems]
@@ -137,12 +138,15 @@ class Inspection:
 
     @cached_property
     @torch.no_grad()
-    def unit_values(self) -> np.ndarray:
-        """(problems, units), with no noise: each discrete variable's category, then each continuous unit's mean."""
+    def _parameters(self) -> Tensor:
         batches = torch.arange(len(self.embedded)).split(BATCH)
         arrays = (self.solver.seen(self.embedded[items].context).unflatten(-1, self.system.shape) for items in batches)
-        parameters = torch.cat([self.system.encode(each) for each in arrays])
-        codes = self.latent.draw(parameters, self.system.temperature, noise=False).values.cpu()
+        return torch.cat([self.system.encode(each) for each in arrays]).cpu()
+
+    @cached_property
+    def unit_values(self) -> np.ndarray:
+        """(problems, units), with no noise: each discrete variable's category, then each continuous unit's mean."""
+        codes = self.latent.draw(self._parameters, self.system.temperature, noise=False).values
         columns = self.latent.unit_columns
         return np.stack(
             [codes[:, at].argmax(1) if name[0] == "c" else codes[:, at.start] for name, at in columns.items()], axis=1
@@ -155,6 +159,12 @@ class Inspection:
             for unit in (self.latent.unit_names if self.by_unit else [])
             for value in (range(min(self.latent.categories, MOST_UNITS)) if unit[0] == "c" else STEPS)
         ]
+
+
+def donors(count: int) -> Tensor:
+    """(count,): for each problem another, at random. A neighbour would not do, since generated problems take turns."""
+    order = torch.randperm(count, generator=torch.Generator().manual_seed(0))
+    return order.roll(1)[order.argsort()]
 
 
 @torch.no_grad()

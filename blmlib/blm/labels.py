@@ -25,8 +25,8 @@ _ANY_RELEASE = {
 _BY_RELEASE = {"2023": {"n1_alter": "AE-subject", "n2_alter": "WN1"}, "2024": {"n1_alter": "WN1", "n2_alter": "WN2"}}
 
 LEXICAL = frozenset({"NoEmb", "LexPrep"})
-# WNS and Repeat are the context-proof sets' own.
-STRUCTURAL = frozenset({*_ANY_RELEASE.values(), "AE-subject", "WN1", "WN2", "WNS", "Repeat"}) - LEXICAL
+PUBLISHED = frozenset({*_ANY_RELEASE.values(), "AE-subject", "WN1", "WN2"})
+STRUCTURAL = (PUBLISHED - LEXICAL) | {"WNS", "Repeat"}  # those two are the context-proof sets' own
 
 
 def rules_of(label: str) -> list[str]:

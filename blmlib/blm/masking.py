@@ -6,10 +6,12 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import cohen_kappa_score
 
+from blmlib import stats
 from blmlib.blm.labels import rules_of
 from blmlib.blm.study import Cell
 
 UNMASKED = "none"
+BLOCKS = 10  # of problems, for the jackknife
 
 
 def units_of(cell: Cell) -> list[str]:
@@ -52,6 +54,24 @@ def kappa_matrix(table: pd.DataFrame) -> pd.DataFrame:
     for first, second in combinations(table.columns, 2):
         matrix.loc[first, second] = matrix.loc[second, first] = kappa(table[first], table[second])
     return matrix
+
+
+def distinctness(cell: Cell, part: str) -> stats.Estimate:
+    """Kappa with the unmasked system when the other part is masked, less that when `part` (`c` or `z`) is.
+
+    For the continuous part it is the mean over units. The error covers runs and problems.
+    """
+    tables, blocks = choices(cell), pd.Series(pd.factorize(cell.predictions["cluster"])[0] % BLOCKS)
+
+    def lead(table: pd.DataFrame) -> float:
+        of_discrete, *of_units = (kappa(table[UNMASKED], table[name]) for name in table.columns[1:])
+        return float(np.mean(of_units) - of_discrete) * (1 if part == "c" else -1)
+
+    without = [
+        float(np.mean([lead(rest) for table in tables if len(rest := table[blocks[table.index] != block])]))
+        for block in (blocks.unique() if blocks.nunique() > 1 else [])
+    ]
+    return stats.with_item_error(stats.mean_over_runs([lead(table) for table in tables]), without)
 
 
 def _ordinal(rank: int) -> str:

@@ -65,9 +65,8 @@ class Cell:
 
     @property
     def test_type(self) -> str | None:
-        """I, II or III, where the test set's name tells. The authors' spray/load test sets are of type III."""
-        last = self.test.partition(":")[0].rpartition("/")[2]
-        return "III" if last == "test" and self.test in DOWNLOADS else last if last in TYPES else None
+        """I, II or III, where the test set's name tells."""
+        return type_of(self.test)
 
     @property
     def on_authors_data(self) -> bool:
@@ -101,7 +100,7 @@ class Cell:
         counts = [record.summary.get("offered", {}).get(self.test, {}) for record in self.records]
         return pd.DataFrame(counts).fillna(0).mean()
 
-    @property
+    @cached_property
     def rules(self) -> list[str]:
         """The rules that wrong candidates break, then any other outcome that occurred, such as a tie."""
         labels = [*sorted(self.offered.index), *sorted(self.predictions["label"].unique())]
@@ -152,7 +151,7 @@ class Study:
         """The tasks' names."""
         return list(dict.fromkeys(cell.task for cell in self.cells))
 
-    @property
+    @cached_property
     def main_tasks(self) -> list[str]:
         """The tasks, the authors' data first, without tests on type I or II of models that have one on type III."""
         hardest = {record.folder for cell in self.cells if cell.test_type == "III" for record in cell.records}
@@ -197,24 +196,30 @@ class Study:
     def _cells(self) -> Iterator[Cell]:
         tested = [(record, test) for record in self.records for test in record.summary["metrics"]]
         grouped: dict[tuple[str, str], dict[tuple[int, ...], tuple[Record, str]]] = {}
+        options_of: dict[tuple[str, str], list[dict[str, Any]]] = {}
         tasks = _task_names(tested, self.encoder)
         for (record, test), task in zip(tested, tasks, strict=True):
             config = _config(record)
+            options_of.setdefault((task, _kind(config["system"])), []).append(_options(record))
             repeats = grouped.setdefault((task, repr((config["system"], _options(record)))), {})
             # One model may be recorded twice, with two lists of test sets. It counts once.
             repeats.setdefault(tuple(config[name] for name in _REPEATS), (record, test))
         for (task, _), repeats in grouped.items():
             records, tests = zip(*(repeats[key] for key in sorted(repeats)), strict=True)
             system, options = _config(records[0])["system"], _options(records[0])
-            # Not every data set can be recombined, so what is usual in that depends on the task.
-            peers = [
-                _options(record)
-                for (record, _), name in zip(tested, tasks, strict=True)
-                if name == task and _kind(_config(record)["system"]) == _kind(system)
-            ]
-            usual = self.usual[_kind(system)] | {"recombine_dev": _commonest(peers)["recombine_dev"]}
+            # Encoders differ in depth, and not every data set can be recombined: there the task decides what is usual.
+            peers = _commonest(options_of[task, _kind(system)])
+            usual = self.usual[_kind(system)] | {"recombine_dev": peers["recombine_dev"]}
+            if _config(records[0])["encoder"] != self.encoder:
+                usual["layer"] = peers["layer"]
             unusual = {name: value for name, value in options.items() if value != usual[name]}
             yield Cell(task, tests[0], system, options, unusual, records)
+
+
+def type_of(data_set: str) -> str | None:
+    """I, II or III, where the name tells. The authors' spray/load test sets are of type III."""
+    last = data_set.partition(":")[0].rpartition("/")[2]
+    return "III" if last == "test" and data_set in DOWNLOADS else last if last in TYPES else None
 
 
 def score_table(cells: Sequence[Cell]) -> pd.DataFrame:

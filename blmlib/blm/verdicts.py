@@ -1,6 +1,6 @@
 """From an interval to a verdict. The wording is derived from the numbers, so the two cannot disagree."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import pandas as pd
@@ -8,7 +8,7 @@ import pandas as pd
 from blmlib.blm.study import Cell, Study
 
 HOLDS, FAILS, OPEN = "holds", "does not hold", "cannot tell"
-ONE_RUN = (OPEN, "one run says nothing of other seeds")
+TOO_WIDE = "the interval is too wide"
 # Fixed before the study was run. A difference within the margin counts as none.
 MARGIN = 0.02  # of the test problems
 KAPPA_MARGIN = 0.05
@@ -16,13 +16,18 @@ KAPPA_MARGIN = 0.05
 
 @dataclass(frozen=True)
 class Evidence:
-    """One test of a claim. `blocked` says why a small effect would prove nothing here, as at a ceiling."""
+    """One test of a claim, and the error `labels` that it counts.
+
+    `void` says why no result would mean anything here. `cramped` says why a small one would not, as at a ceiling.
+    """
 
     cell: Cell
     value: float
     interval: Callable[[float], tuple[float, float]]
     runs: int
-    blocked: str = ""
+    void: str = ""
+    cramped: str = ""
+    labels: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -31,39 +36,41 @@ class Claim:
 
     text: str
     measure: str
-    gather: Callable[[Study], list[Evidence]]
+    gather: Callable[[Study], Iterable[Evidence]]
     margin: float = MARGIN
     below: float | None = None
 
-    def judge(self, low: float, high: float, blocked: str = "") -> tuple[str, str]:
+    def judge(self, low: float, high: float, cramped: str = "") -> tuple[str, str]:
         """The verdict on one interval, and its reason."""
         if self.below is not None:
             if high < self.below:
                 return HOLDS, f"under {self.below:g}"
-            return (FAILS, f"over {self.below:g}") if low > self.below else (OPEN, "the interval is too wide")
-        if low > 0:
-            return HOLDS, "above 0" if high >= self.margin else "above 0, but within the margin"
-        if high < 0:
+            return (FAILS, f"over {self.below:g}") if low > self.below else (OPEN, TOO_WIDE)
+        if low > 0 and high >= self.margin:
+            return HOLDS, "above 0"
+        if high < 0 and low <= -self.margin:
             return FAILS, "the reverse is true"
-        if blocked:
-            return OPEN, blocked
+        if cramped:
+            return OPEN, cramped
         if high < self.margin:
-            return FAILS, "no difference" if low > -self.margin else "any effect is within the margin"
-        return OPEN, "the interval is too wide"
+            return FAILS, "no difference" if low > -self.margin else "any gain is within the margin"
+        return OPEN, TOO_WIDE
 
     def test(self, study: Study) -> pd.DataFrame:
-        """A row for each test. The intervals are widened (Bonferroni) so that all hold together with 95% confidence."""
-        found = self.gather(study)
+        """A row for each task. The intervals are widened (Bonferroni) so that all hold together with 95% confidence."""
+        found = list(self.gather(study))
+        voids = [each.void or "one run says nothing of other seeds" * (each.runs < 2) for each in found]
         rows = []
-        for each in found:
-            low, high = each.interval(1 - 0.05 / len(found))
-            verdict = self.judge(low, high, each.blocked) if each.runs > 1 else ONE_RUN
-            rows.append((each.cell, each.value, low, high, *verdict))
-        return pd.DataFrame(rows, columns=["cell", "value", "low", "high", "verdict", "reason"])
+        for each, void in zip(found, voids, strict=True):
+            low, high = each.interval(1 - 0.05 / max(1, voids.count("")))
+            verdict = (OPEN, void) if void else self.judge(low, high, each.cramped)
+            rows.append((each.cell, each.labels, each.value, low, high, *verdict))
+        return pd.DataFrame(rows, columns=["cell", "labels", "value", "low", "high", "verdict", "reason"])
 
 
-def overall(verdicts: Sequence[str]) -> str:
-    """The claims are general: one task against refutes one. It holds if none is against and most are for."""
-    if FAILS in verdicts:
+def overall(tests: pd.DataFrame) -> str:
+    """The claims are general, so one task against refutes one. It holds if most tasks that could tell are for it."""
+    counts = tests["verdict"].value_counts()
+    if FAILS in counts:
         return FAILS
-    return HOLDS if list(verdicts).count(HOLDS) > len(verdicts) / 2 else OPEN
+    return HOLDS if counts.get(HOLDS, 0) > (tests["reason"] == TOO_WIDE).sum() else OPEN

@@ -10,6 +10,7 @@ from blmlib.blm.building import load_solver
 from blmlib.blm.config import TrainConfig
 from blmlib.blm.experiment import Run
 from blmlib.blm.explorer import Explorer, Reading
+from blmlib.blm.inspection import donors
 from blmlib.errors import InputError
 from blmlib.runs import read_record
 
@@ -42,10 +43,24 @@ def test_masked_and_swapped_answers_are_those_of_the_edited_latent(run, problems
         "masked_z": lambda own, _: [*own[:2], 0.0, 0.0],
         "swapped_z": lambda own, other: own[:2] + other[2:],
     }.items():
-        edited = map(edit, codes, codes[1:] + codes[:1])
+        edited = map(edit, codes, [codes[other] for other in donors(len(codes))])
         assert list(rows[column]) == [label_by_hand(run, *pair) for pair in zip(problems, edited, strict=True)]
     assert (rows["masked_z"] != rows["label"]).any()
     assert rows["unit_z2"].to_numpy(float) == pytest.approx([code[3] for code in codes], abs=0.01)
+
+
+def test_a_swap_takes_from_another_problem_that_is_alike_only_by_chance():
+    own, other = torch.arange(1000), donors(1000)
+    assert (own != other).all() and other.sort().values.equal(own)
+    assert (own % 2 == other % 2).double().mean().item() == pytest.approx(0.5, abs=0.05)
+
+
+def test_a_discrete_part_that_flips_on_even_odds_is_not_active(run, problems):
+    head, [inspection] = run.solver.system.to_latent, run.inspections.values()
+    head.weight.data[:2] *= 1e-3
+    head.bias.data[:2] = 0
+    faint = type(inspection)(run.solver, problems, run.embedded(problems), inspection.latents)
+    assert faint.unit_values[:, 0].var() > 0.1 and faint.contents()["variance"]["c1"] < 1e-4
 
 
 def test_a_traversal_decodes_to_the_nearest_of_all_candidates(run, problems):

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from blmlib.blm import masking
-from blmlib.blm.claims import CLAIMS
+from blmlib.blm.claims import CHECKS, CLAIMS
 from blmlib.blm.config import TrainConfig
 from blmlib.blm.study import Study, score_table
-from blmlib.blm.verdicts import FAILS, HOLDS, MARGIN, OPEN, overall
+from blmlib.blm.verdicts import FAILS, HOLDS, MARGIN, OPEN, TOO_WIDE, overall
 from blmlib.runs import write_record
 from blmlib.storage import digest
 
@@ -25,16 +25,17 @@ def labels(missed, error="WN1"):
 def invent(folder, misses, dev=0.5, content="", columns=None, **settings):
     """A run that gets the first `misses` of 1,000 problems wrong."""
     config = TrainConfig(train="mine.csv").model_dump() | {"standardise": False} | settings
-    rows = {"test": "mine.csv", "item": ITEMS.astype(str), "group": "", "label": labels(misses > ITEMS)}
+    test = config["test"] or "mine.csv"
+    rows = {"test": test, "item": ITEMS.astype(str), "group": "", "label": labels(misses > ITEMS)}
     rows |= {"solved": misses <= ITEMS, "no_context": ITEMS % 4 == 0, "chance": 0.125, "lookup": 0.5, "central": 1.0}
     identity = digest([config, content])[:16]
     summary = {"experiment": "train", "identity": identity, "config": config, "seconds": 1, "method": 1}
     summary |= {
-        "metrics": {"mine.csv": {}},
+        "metrics": {test: {}},
         "history": [{"dev_score": dev}],
         "embedding": {"layer": 12, "revision": ""},
     }
-    summary["data"] = {part: {"checksum": content} for part in ("train", "test mine.csv")}
+    summary["data"] = {part: {"checksum": content} for part in ("train", f"test {test}")}
     write_record(folder / identity, summary, pd.DataFrame(rows | (columns or {})), {})
 
 
@@ -105,14 +106,45 @@ def test_the_headline_claim_on_known_studies(joint, continuous, verdict, reason,
 @given(st.floats(-0.1, 0.1), st.floats(0, 0.1), st.sampled_from(["", "a ceiling"]))
 def test_a_verdict_never_contradicts_its_interval(low, width, blocked):
     verdict, reason = BEATS_SEVEN.judge(low, high := low + width, blocked)
-    assert (verdict == HOLDS) == (low > 0)
+    assert (verdict == HOLDS) == (low > 0 and high >= MARGIN)
     assert verdict != FAILS or high < (0 if blocked else MARGIN)
-    assert reason != "no difference" or -MARGIN < low <= 0 <= high < MARGIN
+    assert reason != "no difference" or -MARGIN < low <= high < MARGIN
 
 
 def test_one_task_against_refutes_a_claim_and_no_task_proves_nothing():
-    cases = ([HOLDS, HOLDS, FAILS], [HOLDS, HOLDS, OPEN], [HOLDS, OPEN], [])
-    assert [overall(each) for each in cases] == [FAILS, HOLDS, OPEN, OPEN]
+    yes, no, wide, ceiling = (HOLDS, ""), (FAILS, ""), (OPEN, TOO_WIDE), (OPEN, "a ceiling")
+    cases = ([yes, yes, no], [yes, yes, wide], [yes, wide], [yes, ceiling], [ceiling], [])
+    found = [overall(pd.DataFrame(each, columns=["verdict", "reason"])) for each in cases]
+    assert found == [FAILS, HOLDS, OPEN, HOLDS, OPEN, OPEN]
+
+
+def measured(start, folder):
+    [claim] = [each for group in (*CLAIMS.values(), CHECKS) for each in group if each.text.startswith(start)]
+    return claim.test(Study(folder))
+
+
+def test_the_growth_of_the_lead_compares_training_sets(tmp_path):
+    for seed in range(3):
+        for train, lead in {"set/I": 50, "set/III": 200, "other/I": 0}.items():
+            invent(tmp_path, 100, train=train, test="set/III", seed=seed)
+            invent(tmp_path, 100 + lead, train=train, test="set/III", seed=seed, system="7")
+    [test] = measured("The joint latent's lead is greatest", tmp_path).itertuples()
+    assert (test.value, test.verdict) == (pytest.approx(0.15), HOLDS)
+
+
+@pytest.mark.parametrize(("misses", "verdict"), [(200, HOLDS), (3, OPEN)])
+def test_kappa_decides_nothing_where_the_system_hardly_errs(misses, verdict, tmp_path):
+    masked = {"masked_c": labels(misses > ITEMS), "masked_z1": labels(ITEMS < 700)}
+    for seed in range(3):
+        invent(tmp_path, misses, seed=seed, columns=masked)
+    [test] = measured("On agreement, the continuous", tmp_path).itertuples()
+    assert test.verdict == verdict and test.low < test.value < test.high
+    assert list(measured("Masking a continuous", tmp_path)["value"]) == pytest.approx([0])  # these are WN1
+
+
+def test_the_papers_error_claims_are_not_tested_on_other_answer_sets(tmp_path):
+    invent(tmp_path, 200, columns={"label": labels(ITEMS < 200, "WN1+WNS")})
+    assert measured("Most agreement errors", tmp_path).empty
 
 
 def test_units_are_matched_across_runs_by_their_effect_and_not_their_index(tmp_path):
