@@ -78,7 +78,7 @@ def mean_over_runs_and_items(
     """
     numbers = np.asarray(values, dtype=float)
     by_run, by_group = pd.factorize(np.asarray(runs))[0], pd.factorize(np.asarray(groups))[0]
-    run_count, group_count, mean = by_run.max() + 1, by_group.max() + 1, float(numbers.mean())
+    run_count, group_count, mean = int(by_run.max()) + 1, int(by_group.max()) + 1, float(numbers.mean())
     if group_count < 2:
         return Estimate(mean, np.inf, 0, run_count)
     of_groups = _jackknife(numbers, by_group)

@@ -17,9 +17,7 @@ CLAIMS = {
             "F1 of 1x2+5 less 7",
             partial(beats, JOINT, CONTINUOUS),
         ),
-        Claim(
-            "A larger joint latent also beats its equal in size.", "F1 of 2x2+5 less 9", partial(beats, "2x2+5", "9")
-        ),
+        Claim("A larger joint latent beats its equal in size.", "F1 of 2x2+5 less 9", partial(beats, "2x2+5", "9")),
         Claim("The joint latent beats the best continuous one.", "F1 of 1x2+5 less 5", partial(beats, JOINT, "5")),
         Claim("The joint latent beats the FFNN.", "F1 of 1x2+5 less ffnn", partial(beats, JOINT, "ffnn")),
         Claim("A larger continuous latent does worse.", "F1 of 5 less 7", partial(beats, "5", CONTINUOUS)),
@@ -38,8 +36,8 @@ CLAIMS = {
     "Errors": [
         Claim(
             "Most agreement errors are WNA, WN1 or WN2.",
-            "those errors less all others, for each problem. Three of the five wrong candidates have those labels, so a "
-            "guess would pass",
+            "those errors less all others, for each problem. Three of the five wrong candidates have those labels, so "
+            "a guess would pass",
             partial(evidence.most_errors, ["WNA", "WN1", "WN2"], is_agreement),
         ),
         Claim(

@@ -1,4 +1,4 @@
-"""The measurements behind the claims. Each takes a study, and gives one piece of evidence for each task that it fits."""
+"""The measurements behind the claims. Each gives a piece of evidence for every task of a study that it fits."""
 
 from collections.abc import Callable, Collection, Iterator
 from functools import partial
