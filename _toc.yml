@@ -32,6 +32,7 @@ parts:
       - file: book/data
       - file: book/templates
       - file: book/training
+      - file: book/reports
       - file: book/sweeps
       - file: notebooks/speed
       - file: book/storage

@@ -22,10 +22,10 @@ CONTROLS = {"matcher, no context": ["matcher-no-context"], "best shortcut": ["lo
 
 
 def scores(study: Study, task: str) -> pd.DataFrame:
-    """The systems, and then the controls."""
+    """The systems, and then the controls. What was not run is NaN."""
     cells = [cell for system in (*SYSTEMS, "matcher-no-context") for cell in study.find(task, system)]
     found = score_table(cells)
-    return found.loc[list(dict.fromkeys([*SYSTEMS, *found.index]))]
+    return found.reindex(list(dict.fromkeys([*SYSTEMS, "matcher-no-context", *found.index])))
 
 
 def table(study: Study) -> str:
@@ -36,7 +36,7 @@ def table(study: Study) -> str:
         systems = ["{score:.3f} ({low:.2f}–{high:.2f})".format(**found.loc[name]) for name in SYSTEMS]
         rows.append([title, *systems, *(f"{found['score'][names].max():.2f}" for names in CONTROLS.values())])
     rows.insert(1, ["---"] * len(rows[0]))
-    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+    return "".join(f"| {' | '.join('not run' if 'nan' in cell else cell for cell in row)} |\n" for row in rows)
 
 
 def draw(study: Study) -> None:

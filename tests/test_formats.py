@@ -7,12 +7,15 @@ import torch
 from support import ROOT
 
 from blmlib import embed, encoders, load_runs, read_problems
+from blmlib.blm.building import load_solver
 from blmlib.blm.experiment import Run
-from blmlib.runs import find_records
+from blmlib.blm.solving import solve
+from blmlib.embedding import embed_tokens
+from blmlib.runs import find_records, read_record
 from blmlib.sweep import Sweep
 from blmlib.training import Schedule, fit
 
-V1 = ROOT / "tests/formats/v1"
+V1, V2 = (ROOT / f"tests/formats/v{version}" for version in (1, 2))
 
 
 def test_data_sets():
@@ -40,15 +43,27 @@ def test_a_sweep_file_still_names_its_record():
     assert (row["system"], row["problems"], row["f1"], row["central"]) == ("1x2+2", 3, 0, 1)
 
 
-def test_a_records_weights_give_its_predictions(tmp_path):
-    from blmlib.blm.solving import solve
-
-    [record], run = find_records(V1 / "runs"), Run(Sweep(V1 / "sweep.yml", tmp_path).cells[0].config)
-    run.solver.load_state_dict(record.weights)
-    answers = solve(run.solver, run.objective, run.embedded(*run.data.tests.values()))
+@pytest.mark.parametrize(("samples", "cell"), [(V1, 0), (V2, 0), (V2, 1)], ids=["1", "2", "2 matcher"])
+def test_a_records_weights_give_its_predictions(samples, cell, tmp_path):
+    run = Run(Sweep(samples / "sweep.yml", tmp_path).cells[cell].config)
+    record = read_record(samples / "runs" / run.identity)
+    answers = solve(load_solver(record.folder).solver, run.objective, run.embedded(*run.data.tests.values()))
     torch.testing.assert_close(
         answers.cosines.tolist(), [list(row) for row in record.predictions["cosines"]], atol=1e-3, rtol=0
     )
+
+
+def test_a_record_of_format_2_has_its_tables():
+    latent, matcher = sorted(find_records(V2 / "runs"), key=lambda record: record.summary["config"]["system"])
+    assert {"masked_c", "swapped_z", "unit_z2", "cosines", "latent"} <= set(latent.predictions)
+    assert len(latent.table("traversals")) == 3 * (2 + 7 + 7) and matcher.table("attention")["token"][0] == "[CLS]"
+
+
+def test_a_cache_of_token_vectors(tmp_path, monkeypatch):
+    shutil.copytree(V2 / "cache", tmp_path / "cache")
+    monkeypatch.setattr(encoders, "_load", lambda *_, **__: pytest.fail("the cache was not used"))
+    tokens = embed_tokens(["Il dort."], Sweep(V2 / "sweep.yml").cells[1].config.embedding)
+    assert tokens.lengths.tolist() == [6] and tokens.vectors[1, 0].item() == pytest.approx(-0.6098, abs=1e-4)
 
 
 def test_a_checkpoint():
