@@ -54,6 +54,13 @@ def as_text(text: object) -> str:
     return str(text).replace("$", r"\$")
 
 
+def as_score(score: float, digits: int = 2) -> str:
+    """With more digits where rounding would claim a perfect score."""
+    while score < 1 - 1e-9 and round(score, digits) == 1:
+        digits += 1
+    return f"{score:.{digits}f}"
+
+
 def score_bars(axes: Axes, scores: pd.DataFrame, label: str = "F1 (share of problems solved)") -> None:
     """A bar for each row of `scores`, which is indexed by system and has `score` and perhaps `low` and `high`."""
     scores = scores.reindex(columns=["score", "low", "high"])
@@ -61,8 +68,7 @@ def score_bars(axes: Axes, scores: pd.DataFrame, label: str = "F1 (share of prob
     axes.barh(places, scores["score"], color=[colour_of(str(name)) for name in scores.index], height=0.65)
     axes.hlines(places, scores["low"], scores["high"], color="black", linewidth=1.2)
     for place, score, edge in zip(places, scores["score"], scores.max(axis=1), strict=True):
-        digits = 3 if 0.995 <= score < 1 else 2  # 1.00 would claim a perfect score
-        axes.text(edge + 0.012, place, f"{score:.{digits}f}", va="center", bbox={"color": "white", "pad": 0.5})
+        axes.text(edge + 0.012, place, as_score(score), va="center", bbox={"color": "white", "pad": 0.5})
     axes.set_yticks(places, [as_text(name) for name in scores.index])
     axes.set(xlim=(0, 1.1), ylim=(len(scores) - 0.4, -0.6), xlabel=label, xticks=[0, 0.25, 0.5, 0.75, 1])
 
@@ -81,7 +87,7 @@ def panels(titles: list[str], height: float, columns: int = 2) -> list[Axes]:
 
 def wrapped(text: object, width: int) -> str:
     """`as_text`, in lines of at most `width` characters."""
-    return as_text(textwrap.fill(str(text), width, break_on_hyphens=False))
+    return as_text(textwrap.fill(str(text), width, break_on_hyphens=False, break_long_words=False))
 
 
 def differences(axes: Axes, table: pd.DataFrame, label: str, margin: float | None = None, colour: str = BLUE) -> None:

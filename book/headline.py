@@ -33,8 +33,11 @@ def table(study: Study) -> str:
     rows = [["task", *SYSTEMS.values(), *CONTROLS]]
     for task, title in TASKS.items():
         found = scores(study, task)
-        systems = ["{score:.3f} ({low:.2f}–{high:.2f})".format(**found.loc[name]) for name in SYSTEMS]
-        rows.append([title, *systems, *(f"{found['score'][names].max():.2f}" for names in CONTROLS.values())])
+        systems = [
+            f"{plots.as_score(row.score, 3)} ({row.low:.2f}–{row.high:.2f})"
+            for row in found.loc[list(SYSTEMS)].itertuples()
+        ]
+        rows.append([title, *systems, *(plots.as_score(found["score"][names].max()) for names in CONTROLS.values())])
     rows.insert(1, ["---"] * len(rows[0]))
     return "".join(f"| {' | '.join('not run' if 'nan' in cell else cell for cell in row)} |\n" for row in rows)
 

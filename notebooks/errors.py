@@ -61,7 +61,8 @@ def compared(task: str) -> list[Cell]:
     return papers or cells[:4]
 
 
-shown = {task: compared(task) for task in study.main_tasks}
+tasks = [task for task in study.main_tasks if study.find(task)]
+shown = {task: compared(task) for task in tasks or study.main_tasks}
 
 # %% [markdown]
 # ## By label
@@ -135,7 +136,7 @@ for task, cells in shown.items():
                 "system": cell.name,
                 "structural": (kinds == "structural").sum()
                 / len(cell.predictions),
-                "lexical": "{score:.2f} ({low:.2f} to {high:.2f})".format(
+                "lexical": "{score:.2f}\xa0({low:.2f}–{high:.2f})".format(
                     **share
                 ),
                 "of errors": len(lexical) / len(wrong)

@@ -102,9 +102,9 @@ if cells:
             "with an active discrete part": units.filter(like="c")
             .any(axis=1)
             .sum(),
-            "active continuous units": "{} to {}".format(
-                *units.filter(like="z").sum(axis=1).agg(["min", "max"])
-            ),
+            "fewest active continuous units": units.filter(like="z")
+            .sum(axis=1)
+            .min(),
         }
         for units in active.values()
     )
@@ -213,7 +213,7 @@ first, second = truth.T
 known_codes = {
     "perfect": np.c_[first, second],
     "duplicated": np.c_[first, first, second, second],
-    "mixed": np.c_[first + 2 * second, 2 * first + second],
+    "mixed": np.c_[first + second, first - second],
     "noise": random.normal(size=(1000, 2)),
 }
 known = {name: all_scores(code, truth) for name, code in known_codes.items()}
@@ -221,7 +221,7 @@ show_table(pd.DataFrame(known).T)
 
 # %% [markdown]
 # A mixed code holds everything and separates nothing, and the scores tell it from a perfect one. With binary factors,
-# SAP cannot exceed one half, and guessing has an informativeness of one half.
+# SAP is about one half at best, and guessing has an informativeness of one half.
 #
 # Now the trained latents. A point is the mean over runs, with its 95% interval. The grey mark is the same score after
 # the factors are shuffled among the problems.

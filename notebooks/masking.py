@@ -84,8 +84,8 @@ for name, colour in {
             way: (losses[name, way]["low"] > 0).sum()
             for way in ("masked", "swapped")
         }
-        say(f"""For the {name} part, the interval lies above 0 on {clear["masked"]} of {count} tasks when it is masked,
-        and on {clear["swapped"]} when it is swapped.""")
+        say(f"""Masking the {name} part clearly costs F1 on {clear["masked"]} of {count} tasks, and swapping it on
+        {clear["swapped"]}. *Clearly* means that the interval lies above 0.""")
 
 # %% [markdown]
 # ## Which errors appear, and do the parts agree?
@@ -115,6 +115,7 @@ for cell in cells[:most]:
         plots.heatmap(left, errors, top=max(0.05, errors.max().max()))
     plots.heatmap(right, kappas)
     left.set(ylabel="masked part", xlabel="error")
+    left.tick_params(axis="x", rotation=90)
     right.set(xlabel="masked part")
     title = (
         f"{cell.task}: {cell.name}, {len(tables)} run{'s' * (len(tables) > 1)}"

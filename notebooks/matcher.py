@@ -65,8 +65,8 @@ show_source(matcher.Matcher.forward, matcher.Matcher.read)
 
 # %% [markdown]
 # The loss has two parts. One ranks the candidates of a problem. But type I candidates share their words, so ranking
-# alone lets the words shift all their scores together, and that goes wrong once the candidates' words differ. The other
-# part therefore judges each candidate as right or wrong against one fixed threshold.
+# alone would let the words shift all their scores together, which could go wrong once the candidates' words differ. The
+# other part therefore judges each candidate as right or wrong against one threshold. The ablation asks if it is needed.
 
 # %% tags=["remove-input"]
 show_source(matcher.MatcherObjective.terms)
@@ -81,8 +81,9 @@ if ours:
 # %% [markdown]
 # ## Does it work?
 #
-# The bars are as in [the first report](performance.ipynb). *No context* is the matcher with every row's weight held at
-# 0. *Row* is the matcher on the single row that did best on the development problems.
+# The bars are as in [the first report](performance.ipynb). `matcher-no-context` holds every row's weight at
+# 0. *Row* is the matcher on the single row that did best on the development problems. *Lookup* knows only the sentences
+# that the run itself learnt from.
 
 
 # %% tags=["hide-input"]
@@ -100,15 +101,10 @@ def beside(cell: Cell) -> pd.DataFrame:
         *study.find(cell.task, "1x2+5"),
     ]
     table = score_table([cell, *filter(None, rivals)]).drop("no-context")
-    names = {"matcher-no-context": "matcher, no context"}
-    return table.rename(
-        names
-        | (
-            {row.name: f"matcher, row {row.options['context_rows']}"}
-            if row
-            else {}
-        )
+    names = (
+        {row.name: f"matcher, row {row.options['context_rows']}"} if row else {}
     )
+    return table.rename(names)
 
 
 if ours:
@@ -144,7 +140,8 @@ aimed = pd.DataFrame(
     if mark in cell.task
 )
 if len(aimed):
-    show_table(aimed.rename(columns={"score": "F1"}), digits=3, index=False)
+    shown = aimed.assign(score=aimed["score"].apply(plots.as_score, digits=3))
+    show_table(shown.rename(columns={"score": "F1"}), digits=3, index=False)
     reached, missed = (
         aimed["score"] >= aimed["target"],
         aimed.query("score < target")["task"],
@@ -160,23 +157,32 @@ else:
 # A high score need not mean that a pattern was followed across rows. How much of the context does each task take?
 
 # %% tags=["remove-input"]
+needs = {}
 for cell in ours:
-    blind, row = study.twin(cell, "matcher-no-context"), best_row(cell)
-    if (
-        blind
-        and row
-        and (over_blind := cell.minus(blind))
-        and (over_row := cell.minus(row))
-    ):
-        needed = (
-            "none of it"
-            if over_blind.value < MARGIN
+    controls = {
+        "no context": study.twin(cell, "matcher-no-context"),
+        "one row": best_row(cell),
+    }
+    gaps = {
+        name: gap
+        for name, other in controls.items()
+        if other and (gap := cell.minus(other))
+    }
+    if len(gaps) == 2:
+        clear = [
+            gap.value >= MARGIN and gap.interval()[0] > 0
+            for gap in gaps.values()
+        ]
+        needs[cell.task] = {
+            **{f"F1 lost with {name}": gap.value for name, gap in gaps.items()},
+            "clearly needs": "several rows"
+            if all(clear)
             else "one row"
-            if over_row.value < MARGIN
-            else "several rows"
-        )
-        say(f"""On {plain(cell.task)}: **{needed}**. Without the context F1 changes by {-over_blind.value + 0:+.2f}, and
-        with row {row.options["context_rows"]} alone by {-over_row.value + 0:+.2f}.""")
+            if clear[0]
+            else "no context",
+        }
+if needs:
+    show_table(pd.DataFrame.from_dict(needs, orient="index"))
 
 # %% [markdown]
 # ## Why does it work?
@@ -223,22 +229,14 @@ if losses:
         f"A star marks a difference that survives Holm's correction for these {len(lost)} comparisons."
     )
     for task in tasks:
-        costs = (
-            lost.loc[task]
-            .query("clear and value > 0")["value"]
-            .sort_values(ascending=False)
+        rows = lost.loc[task].sort_values("value", ascending=False)
+        matter = rows[rows["clear"] & (rows["value"] >= MARGIN)]
+        costs = "; ".join(
+            f"`{name}` ({cost:.2f})" for name, cost in matter["value"].items()
         )
-        listed = "; ".join(
-            f"`{name}` ({cost:.2f})" for name, cost in costs.items()
-        )
-        say(
-            f"On {plain(task)}, "
-            + (
-                f"these cost F1: {listed}."
-                if listed
-                else "no change clearly costs F1."
-            )
-        )
+        rest = "; ".join(f"`{name}`" for name in rows.index.drop(matter.index))
+        say(f"""On {plain(task)}, these clearly cost {MARGIN:g} or more: {costs or "none"}. These do not:
+        {rest or "none"}.""")
 else:
     say("*No run here varies the matcher's options.*")
 
@@ -271,7 +269,7 @@ if ours:
     plt.show()
 
 # %% [markdown]
-# A pattern that repeats can be continued by an analogy, such as *row 8 = row 4 + row 7 - row 3*, and a sum of codes can
+# A pattern that repeats can be continued by an analogy, such as *row 8 = row 7 + row 6 - row 5*, and a sum of codes can
 # express any of those. And where do the heads look? These are right answers with words that training never saw.
 
 # %% tags=["hide-input"]
@@ -306,7 +304,7 @@ if not attended:
 #
 # The network and its schedule were chosen on development problems of the context-proof sets and of spray/load, and
 # fixed before it saw a test set. The spray/load development problems were recombined into type III for this
-# (`recombine_dev`), since type I cannot show the fault that the second loss repairs. The context-proof sets are tested
+# (`recombine_dev`), since type I cannot show whether scores compare across words. The context-proof sets are tested
 # on one fold only, because the other folds would test the words that the design was chosen on.
 #
 # The scores on the authors' data are less clean. The ideas of a middle layer and of a loss on each candidate came from

@@ -102,6 +102,10 @@ if runs is None:
 # %% [markdown]
 # ## The scores
 #
+# A title names the training set, and after an arrow another test set. `agrf` is the authors' French agreement data and
+# `sle` their English spray/load data; `agreement` and `spray-load` are our generated sets. Under the *lexical split*,
+# the test has words that training never saw.
+#
 # A bar is the mean over runs. Its line is a 95% interval that covers both other seeds and other test problems; where
 # problems share their words, whole lexical groups are resampled. With a single run it covers the problems alone.
 #

@@ -69,7 +69,8 @@ CLAIMS = {
         ),
         Claim(
             "On alternations, the discrete part is the more distinct.",
-            "kappa with the unmasked system: the continuous units' mean less the discrete part's",
+            "kappa with the unmasked system: the continuous units' mean less the discrete part's. A part that says "
+            "nothing may pass, since the decoder has never seen it all 0",
             partial(evidence.more_distinct, "c", is_alternation),
             KAPPA_MARGIN,
         ),

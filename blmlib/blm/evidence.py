@@ -140,11 +140,11 @@ def _evidence(
 def _comparison(cell: Cell, rival: Cell, effect: Estimate | None) -> Evidence:
     assert effect is not None
     scores = [each.predictions["solved"].mean() for each in (cell, rival)]
-    blind = max(scores) < cell.predictions["no_context"].mean() + MARGIN
-    ceiling = scores[1] > 1 - MARGIN
-    return _evidence(
-        cell, effect, "neither beats no-context" * bool(blind), "the rival is at the ceiling" * bool(ceiling)
-    )
+    gain = max(scores) - cell.predictions["no_context"].mean()
+    if gain < -MARGIN:
+        return _evidence(cell, effect, void="both fall below no-context")
+    no_room = "the rival is at the ceiling" if scores[1] > 1 - MARGIN else "neither beats no-context"
+    return _evidence(cell, effect, cramped=no_room if scores[1] > 1 - MARGIN or gain < MARGIN else "")
 
 
 def _few_errors(cell: Cell) -> str:

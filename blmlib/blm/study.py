@@ -265,9 +265,11 @@ def _commonest(settings: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
 
 
 def _order(cell: Cell) -> tuple[Any, ...]:
-    """Baselines, continuous, discrete and joint latents, then the matcher."""
+    """The FFNN; continuous, discrete and joint latents; the control; the matcher."""
     system = cell.system
-    rank = 5 if _kind(system) == "matcher" else 1 + 2 * ("x" in system) + ("+" in system) if system[0].isdigit() else 0
+    rank = {"ffnn": 0, "no-context": 4, "matcher": 5, "matcher-no-context": 6}.get(
+        system, 1 + ("x" in system) + ("+" in system)
+    )
     return rank, len(system), cell.name
 
 

@@ -92,7 +92,9 @@ def test_the_best_row_is_chosen_on_development_data_and_on_equal_terms(tmp_path)
         ([100, 101, 100], [101, 100, 100], FAILS, "no difference"),
         ([100, 300, 100], [200, 150, 300], OPEN, "the interval is too wide"),
         ([1, 2, 1], [1, 1, 2], OPEN, "the rival is at the ceiling"),
-        ([800, 801, 800], [801, 800, 800], OPEN, "neither beats no-context"),
+        ([750, 751, 750], [751, 750, 750], OPEN, "neither beats no-context"),
+        ([750, 751, 750], [900, 905, 900], HOLDS, "above 0"),
+        ([850, 851, 850], [900, 905, 900], OPEN, "both fall below no-context"),
         ([100], [200], OPEN, "one run says nothing of other seeds"),
     ],
 )
