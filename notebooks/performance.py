@@ -82,16 +82,29 @@ sizes = [
 tested = [
     cell.records[0].summary["metrics"][cell.test]["problems"] for cell in papers
 ]
-options = usual[0].options
-stopping = (
-    f"stops after {options['patience']} epochs without a gain on the development problems, or at {options['epochs']}"
-    if options["patience"]
-    else f"lasts {options['epochs']} epochs"
-)
+options = study.usual[usual[0].kind]
+
+
+def stopping(patience: int | None) -> str:
+    if patience:
+        return f"stops after {patience} epochs without a gain on the development problems, or at {options['epochs']}"
+    return f"lasts {options['epochs']} epochs"
+
+
 say(f"""This page reads {len(records)} run{"s" * (len(records) > 1)}. Unless a label says otherwise, a run uses
 {plain(study.encoder)} (layer {options["layer"]}, pooling `{options["pooling"]}`) and the `{options["recipe"]}` recipe,
-and {stopping}. Training and development sets together hold {min(sizes):,} to {max(sizes):,} problems, and test sets
-{min(tested):,} to {max(tested):,}. The paper trains for 120 epochs, on up to 34,560 problems.""")
+and {stopping(options["patience"])}. Training and development sets together hold {min(sizes):,} to {max(sizes):,}
+problems, and test sets {min(tested):,} to {max(tested):,}. The paper trains for 120 epochs, on up to 34,560
+problems.""")
+for patience in {cell.options["patience"] for cell in usual} - {
+    options["patience"]
+}:
+    names = dict.fromkeys(
+        cell.task for cell in usual if cell.options["patience"] == patience
+    )
+    say(
+        f"On these tasks a run {stopping(patience)}: {'; '.join(map(plain, names))}."
+    )
 if runs is None:
     say("""The runs come from the sweep files in `book/studies`, and `blmlib sweep FILE` redoes one. Electra and the
     authors' types II and III were not used. `as_published.not-run.yml` is the paper's own grid.""")
@@ -292,6 +305,7 @@ comparable = pd.DataFrame(
     if cell.on_authors_data
     and cell.config["split"] == "random"
     and cell.system in ("7", "1x2+5")
+    and study.twin(cell, "7")
 )
 published = pd.DataFrame(
     {"agreement": [0.871, 0.866], "alternations": [0.91, 0.95]},

@@ -207,9 +207,9 @@ class Study:
         for (task, _), repeats in grouped.items():
             records, tests = zip(*(repeats[key] for key in sorted(repeats)), strict=True)
             system, options = _config(records[0])["system"], _options(records[0])
-            # Encoders differ in depth, and not every data set can be recombined: there the task decides what is usual.
+            # What suits one data set or encoder may not suit another, so in these the task decides what is usual.
             peers = _commonest(options_of[task, _kind(system)])
-            usual = self.usual[_kind(system)] | {"recombine_dev": peers["recombine_dev"]}
+            usual = self.usual[_kind(system)] | {name: peers[name] for name in ("recombine_dev", "patience")}
             if _config(records[0])["encoder"] != self.encoder:
                 usual["layer"] = peers["layer"]
             unusual = {name: value for name, value in options.items() if value != usual[name]}
