@@ -87,7 +87,7 @@ ranking = reading.ranking()  # or ranking({"z1": 2.0, "c1": None})
 rows = range(1, len(problem.context) + 1)
 show_table(pd.DataFrame({"context": problem.context}, index=rows))
 labels = pd.Series(problem.labels)
-show_table(ranking.assign(label=labels), digits=3, index=False)
+show_table(ranking.assign(label=labels), digits=4, index=False)
 
 # %% [markdown]
 # Now slide each continuous unit in turn. A line is one candidate's cosine, less the mean of all the candidates, and the

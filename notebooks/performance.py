@@ -122,6 +122,8 @@ if runs is None:
 # A bar is the mean over runs. Its line is a 95% interval that covers both other seeds and other test problems; where
 # problems share their words, whole lexical groups are resampled. With a single run it covers the problems alone.
 #
+# Stopping early can understate a system that is still at the no-context score, since it may learn later.
+#
 # Four controls stand under every system. `no-context` never sees the context, and *chance* guesses. *Lookup* picks a
 # candidate that was right in training, and *central* the one most like the others; those two use no model.
 

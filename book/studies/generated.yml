@@ -1,7 +1,8 @@
 # blmlib's generated sets stand in for the authors' types II and III.
+# On the context-proof sets' development curves, 40 was the least patience tried that outlasted every plateau.
 format: 1
 notebook: train
-parameters: {limit: 2073, test_limit: 500, patience: 15}
+parameters: {limit: 2073, test_limit: 500, patience: 40}
 grid:
   - train: [agreement/I, agreement/III]
     test: agreement/I,agreement/II,agreement/III
