@@ -34,7 +34,7 @@ def table(study: Study) -> str:
     for task, title in TASKS.items():
         found = scores(study, task)
         systems = [
-            f"{plots.as_score(row.score, 3)} ({row.low:.2f}–{row.high:.2f})"
+            f"{plots.as_score(row.score, 3)} ({row.low:.3f}–{row.high:.3f})"
             for row in found.loc[list(SYSTEMS)].itertuples()
         ]
         rows.append([title, *systems, *(plots.as_score(found["score"][names].max()) for names in CONTROLS.values())])
@@ -46,10 +46,10 @@ def draw(study: Study) -> None:
     """The tasks on unseen words."""
     plots.use_style()
     unseen = {task: title for task, title in TASKS.items() if "lexical" in task}
-    titles = [title.removesuffix(", unseen words") for title in unseen.values()]
-    for axes, task in zip(plots.panels(titles, 2.5, columns=3), unseen, strict=True):
+    titles = [plots.wrapped(title.removesuffix(", unseen words"), 16) for title in unseen.values()]
+    for axes, title, task in zip(plots.panels(titles, 2.7, columns=3), titles, unseen, strict=True):
         plots.score_bars(axes, scores(study, task), "F1 on unseen words")
-        axes.set(xlim=(0, 1.3), xticks=[0, 0.5, 1])
+        axes.set(title=title, xlim=(0, 1.45), xticks=[0, 0.5, 1])
         axes.label_outer()
     plt.savefig(book_root() / "book/headline.png", dpi=130, metadata={"Software": None})
 
