@@ -44,8 +44,8 @@ require_known(globals(), ["record", "encoder", "problems", "epochs"])
 plots.use_style()
 
 # %% [markdown]
-# Without weights of yours, we train the joint latent `1x2+5` on a few hundred generated agreement problems. That is
-# enough to play with, and too little to draw conclusions from.
+# Without weights of yours, we train the joint latent `1x2+5` on a few hundred generated agreement problems, with
+# standardised vectors. That is enough to play with, and too little to draw conclusions from.
 
 # %%
 if record:
@@ -54,7 +54,8 @@ if record:
 else:
     listed = blmlib.read_problems(problems) if problems else None
     with tempfile.TemporaryDirectory() as scratch:
-        run = Run(TrainConfig.check({"epochs": epochs, "runs": scratch}))
+        quick = {"epochs": epochs, "standardise": True, "runs": scratch}
+        run = Run(TrainConfig.check(quick))
         [score] = run.metrics.values()
     trained = Trained(run.solver, run.config, len(run.data.train[0].context))
     listed = listed or next(iter(run.data.tests.values()))
