@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from blmlib import stats
-from blmlib.blm.config import TrainConfig
+from blmlib.blm.config import MATCHERS, TrainConfig
 from blmlib.blm.labels import rules_of
 from blmlib.blm.layouts import GROUP_SEPARATOR
 from blmlib.blm.problems import CORRECT
@@ -199,9 +199,9 @@ class Study:
         options_of: dict[tuple[str, str], list[dict[str, Any]]] = {}
         tasks = _task_names(tested, self.encoder)
         for (record, test), task in zip(tested, tasks, strict=True):
-            config = _config(record)
-            options_of.setdefault((task, _kind(config["system"])), []).append(_options(record))
-            repeats = grouped.setdefault((task, repr((config["system"], _options(record)))), {})
+            config, options = _config(record), _options(record)
+            options_of.setdefault((task, _kind(config["system"])), []).append(options)
+            repeats = grouped.setdefault((task, repr((config["system"], options))), {})
             # One model may be recorded twice, with two lists of test sets. It counts once.
             repeats.setdefault(tuple(config[name] for name in _REPEATS), (record, test))
         for (task, _), repeats in grouped.items():
@@ -252,7 +252,7 @@ def _options(record: Record) -> dict[str, Any]:
 
 
 def _kind(system: str) -> str:
-    return "matcher" if system.startswith("matcher") else "paper"
+    return "matcher" if system in MATCHERS else "paper"
 
 
 def _commonest(settings: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
