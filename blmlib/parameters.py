@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Self, TypeVar, get_args
+from typing import Any, ClassVar, Self, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
 
@@ -46,6 +46,9 @@ class Parameters(BaseModel):
 class Experiment(Parameters):
     """The parameters of a notebook that does one run and writes one record. A sweep knows only this much."""
 
+    # Cached properties that take long, each with the only fields that it depends on.
+    shared: ClassVar[Mapping[str, Sequence[str]]] = {}
+
     runs: str = "runs"
     device: str = "auto"
 
@@ -62,7 +65,14 @@ class Experiment(Parameters):
 
     @classmethod
     def share_work(cls, experiments: Sequence[Self]) -> None:
-        """A chance to read once what many experiments need, before their identities are asked for."""
+        """Compute each `shared` property once for all the experiments that agree on its fields."""
+        for name, fields in cls.shared.items():
+            made: dict[tuple[Any, ...], Any] = {}
+            for experiment in experiments:
+                key = tuple(getattr(experiment, field) for field in fields)
+                if key not in made:
+                    made[key] = getattr(experiment, name)
+                experiment.__dict__[name] = made[key]
 
     @classmethod
     def prepare(cls, experiments: Sequence[Self]) -> None:

@@ -3,7 +3,8 @@
 import json
 import os
 import platform
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
@@ -176,6 +177,15 @@ def load_runs(folder: str | os.PathLike[str]) -> pd.DataFrame:
         for record in find_records(folder)
         for test, metrics in record.summary["metrics"].items()
     )
+
+
+def told_apart(names: Sequence[str], keys: Sequence[Hashable], details: Sequence[str]) -> list[str]:
+    """Add the detail to each name whose key occurs with more than one, so that unlike runs are never averaged."""
+    variants = Counter(key for key, _ in set(zip(keys, details, strict=True)))
+    return [
+        f"{name}, {detail}" if variants[key] > 1 and detail else name
+        for name, key, detail in zip(names, keys, details, strict=True)
+    ]
 
 
 def _provenance(summary: Mapping[str, Any], test: str) -> dict[str, Any]:

@@ -92,6 +92,13 @@ def mean_over_runs_and_items(
     return Estimate(mean, np.sqrt(variance), variance**2 / spread if variance > 1e-20 else group_count - 1, run_count)
 
 
+def share_over_runs(outcomes: pd.Series, runs: Labels, groups: Labels, items: int) -> dict[str, float]:
+    """The share of successes as `score`, with `low` and `high` over runs and groups, on `items` different items."""
+    found = mean_over_runs_and_items(outcomes, runs, groups)
+    low, high = interval_of_share(found, items)
+    return {"score": found.value, "low": low, "high": high}
+
+
 def paired_difference(differences: Sequence[float] | pd.Series, runs: Labels, groups: Labels, items: int) -> Estimate:
     """`mean_over_runs_and_items` for one system's outcomes less another's, on `items` different items.
 

@@ -34,6 +34,23 @@ def find_data(name: str | os.PathLike[str]) -> Path | None:
     return next((place for place in (path, data and data / path) if place and place.exists()), None)
 
 
+def names_in(listed: str | None) -> list[str]:
+    """The data sets in a list with commas. A single path may hold a comma itself."""
+    if not listed:
+        return []
+    # Path.exists would fail on a list that is too long for a file name.
+    is_path = any(os.path.exists(place) for place in (listed, (data_folder() or Path()) / listed))  # noqa: PTH110
+    return [name.strip() for name in ([listed] if is_path else listed.split(","))]
+
+
+def short_name(path: Path, parts: int = 1) -> str:
+    """A path for a record, which must say nothing of this machine: under `BLMLIB_DATA`, or else its last parts."""
+    data = data_folder()
+    if data and data.resolve() in path.parents:
+        return path.relative_to(data.resolve()).as_posix()
+    return "/".join(path.parts[1:][-parts:])
+
+
 def digest(value: Any) -> str:
     """The SHA-256 of a JSON value, whatever the order of its keys."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()

@@ -31,30 +31,32 @@ class Tokens:
     def __getitem__(self, rows: Tensor) -> "Tokens":
         """From a flat list of sentences, those numbered `rows`, in the shape of `rows`."""
         lengths = self.lengths[rows].flatten()
-        shifts = (self._starts[rows].flatten() - (lengths.cumsum(0) - lengths)).repeat_interleave(lengths)
+        shifts = (self.starts[rows].flatten() - (lengths.cumsum(0) - lengths)).repeat_interleave(lengths)
         places = torch.arange(len(shifts), device=self.device) + shifts
         return Tokens(self.vectors.index_select(0, places), lengths.view(rows.shape))
 
     def sum(self, values: Tensor) -> Tensor:
         """(tokens, ...) -> (*lengths.shape, ...): the sum over each sentence's tokens."""
-        sums = values.new_zeros(self.lengths.numel(), *values.shape[1:]).index_add(0, self._owners, values)
+        sums = values.new_zeros(self.lengths.numel(), *values.shape[1:]).index_add(0, self.owners, values)
         return sums.unflatten(0, self.lengths.shape)
 
     def softmax(self, scores: Tensor) -> Tensor:
         """(tokens, k) -> (tokens, k): each column's softmax within each sentence."""
         tops = scores.new_full((self.lengths.numel(), scores.shape[1]), -torch.inf)
-        tops.scatter_reduce_(0, self._owners[:, None].expand_as(scores), scores.detach(), "amax")
-        powers = (scores - tops[self._owners]).exp()
-        return powers / self.sum(powers).flatten(0, -2).index_select(0, self._owners)
+        tops.scatter_reduce_(0, self.owners[:, None].expand_as(scores), scores.detach(), "amax")
+        powers = (scores - tops[self.owners]).exp()
+        return powers / self.sum(powers).flatten(0, -2).index_select(0, self.owners)
 
     def means(self) -> Tensor:
         """(*lengths.shape, width): each sentence's mean vector."""
         return self.sum(self.vectors) / self.lengths[..., None]
 
     @cached_property
-    def _owners(self) -> Tensor:
+    def owners(self) -> Tensor:
+        """(tokens,): the number of each token's sentence."""
         return torch.repeat_interleave(self.lengths.flatten())
 
     @cached_property
-    def _starts(self) -> Tensor:
+    def starts(self) -> Tensor:
+        """(sentences,): where each sentence of a flat list begins."""
         return self.lengths.cumsum(0) - self.lengths

@@ -35,7 +35,11 @@ class TrainingDiverged(BlmlibError, FloatingPointError):
 
 @dataclass(frozen=True)
 class Schedule:
-    """How to train. `patience` is how many epochs may pass without a better development score."""
+    """How to train. `patience` is how many epochs may pass without a better development score.
+
+    With `warmup`, the rate climbs to `lr` over that share of all steps, and then falls in a line to 0. `clip` is the
+    largest norm that the gradient may have.
+    """
 
     epochs: int
     seed: int = 0
@@ -43,6 +47,14 @@ class Schedule:
     batch_size: int = 100
     patience: int | None = None
     title: str = "Training"
+    warmup: float | None = None
+    clip: float | None = None
+
+    def rate(self, progress: float) -> float:
+        """The learning rate when `progress`, between 0 and 1, of the training is done."""
+        if self.warmup is None:
+            return self.lr
+        return self.lr * (progress / self.warmup if progress < self.warmup else (1 - progress) / (1 - self.warmup))
 
 
 @dataclass
@@ -128,11 +140,15 @@ def _train_epoch(
 ) -> dict[str, float]:
     model.train()
     means: dict[str, float] = defaultdict(float)
-    for number, batch in enumerate(torch.randperm(items).split(schedule.batch_size), 1):
+    batches = torch.randperm(items).split(schedule.batch_size)
+    for number, batch in enumerate(batches, 1):
         terms = batch_loss(batch)
         _require_finite(terms["loss"].item(), f"loss in epoch {epoch}, batch {number},", schedule)
         optimiser.zero_grad()
         terms["loss"].backward()
+        if schedule.clip:
+            nn.utils.clip_grad_norm_(model.parameters(), schedule.clip)
+        optimiser.param_groups[0]["lr"] = schedule.rate((epoch - 1 + (number - 0.5) / len(batches)) / schedule.epochs)
         optimiser.step()
         for name, value in terms.items():
             means[name] += value.item() * len(batch) / items

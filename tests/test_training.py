@@ -72,3 +72,18 @@ def test_auto_prefers_cuda_and_then_mps(cuda, mps, chosen, monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: cuda)
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
     assert pick_device("auto").type == chosen
+
+
+def test_warmup_and_clipping_shape_each_step():
+    model, steps = torch.nn.Linear(1, 1, bias=False), []
+
+    def batch_loss(_):
+        steps.append(model.weight.item())
+        return {"loss": 100 * model.weight.sum()}
+
+    schedule = Schedule(2, lr=1, batch_size=1, warmup=0.5, clip=2)
+    fit(model, 2, batch_loss, lambda: {"dev_score": len(steps), "dev_loss": 0}, schedule)
+    # With a constant gradient, Adam moves by exactly the rate.
+    moves = -torch.tensor([*steps, model.weight.item()]).diff()
+    assert moves.tolist() == pytest.approx([0.25, 0.75, 0.75, 0.25], abs=1e-5)
+    assert model.weight.grad.item() == pytest.approx(2)

@@ -1,12 +1,11 @@
 """The parameters of the `train` notebook."""
 
-import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
 
@@ -20,7 +19,7 @@ from blmlib.encoders import DEFAULT_ENCODER, SentenceTooLong
 from blmlib.errors import InputError
 from blmlib.parameters import Experiment
 from blmlib.splits import TEST_FOLDS
-from blmlib.storage import digest
+from blmlib.storage import digest, names_in
 
 METHOD = 1  # raised whenever a fix changes results, so that older records are not taken for new ones
 MATCHERS = ("matcher", "matcher-no-context")
@@ -44,6 +43,11 @@ _DATA_FIELDS = (
 
 class TrainConfig(Experiment):
     """One run of one system. A default must never change: fields at their defaults are left out of the identity."""
+
+    shared: ClassVar[Mapping[str, Sequence[str]]] = {
+        "data": _DATA_FIELDS,
+        "embedding": ("encoder", "layer", "pooling", "precision"),
+    }
 
     train: str = "agreement/I:768"
     test: str | None = None
@@ -141,9 +145,8 @@ class TrainConfig(Experiment):
     @cached_property
     def data(self) -> Partition:
         """The problems, read or generated, and split."""
-        # A path may hold a comma. (Path.exists would fail on a list that is too long for a file name.)
-        names = [] if not self.test else [self.test] if os.path.exists(self.test) else self.test.split(",")  # noqa: PTH110
-        train, *tests = (find_data_set(name.strip(), self.data_seed, self.lexicon) for name in [self.train, *names])
+        names = [self.train.strip(), *names_in(self.test)]
+        train, *tests = (find_data_set(name, self.data_seed, self.lexicon) for name in names)
         if self.lexicon and not any(isinstance(data_set, Generated) for data_set in (train, *tests)):
             raise InputError("Parameter lexicon: it applies to generated sets, and neither train nor test is one.")
         return partition(
@@ -182,17 +185,6 @@ class TrainConfig(Experiment):
         checksums = [part["checksum"] for part in self.data.describe().values()]
         standardised = ["standardised"] * self.standardises
         return digest(["blm", METHOD, settings, standardised, checksums, self.embedding.key])[:16]
-
-    @classmethod
-    def share_work(cls, experiments: Sequence[Self]) -> None:
-        """Give experiments that differ only in their training one copy of the data and of the encoder's hash."""
-        for name, fields in (("data", _DATA_FIELDS), ("embedding", ("encoder", "layer", "pooling", "precision"))):
-            made: dict[tuple[Any, ...], Any] = {}
-            for experiment in experiments:
-                key = tuple(getattr(experiment, field) for field in fields)
-                if key not in made:
-                    made[key] = getattr(experiment, name)
-                experiment.__dict__[name] = made[key]
 
     @classmethod
     def prepare(cls, experiments: Sequence[Self]) -> None:

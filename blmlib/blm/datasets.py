@@ -14,7 +14,7 @@ from blmlib.blm.reading import read_files, read_path
 from blmlib.blm.templates import TYPES, built_in_templates, read_template
 from blmlib.errors import InputError, shorten, suggest
 from blmlib.sources import fetch
-from blmlib.storage import data_folder, find_data
+from blmlib.storage import find_data, short_name
 
 _GENERATED = re.compile(r"(?P<template>.+\.ya?ml|[\w-]+)(/(?P<set>[\w-]+))?/(?P<kind>I{1,3})(:(?P<count>\d+))?")
 
@@ -118,14 +118,6 @@ def known_names() -> list[str]:
         for set_name in read_template(path).sets
     ]
     return [*(f"{name}/{kind}" for name in sets for kind in TYPES), *DOWNLOADS]
-
-
-def short_name(path: Path, parts: int = 1) -> str:
-    """A path for a record, which must say nothing of this machine: under `BLMLIB_DATA`, or else its last parts."""
-    data = data_folder()
-    if data and data.resolve() in path.parents:
-        return path.relative_to(data.resolve()).as_posix()
-    return "/".join(path.parts[1:][-parts:])
 
 
 def _generated(match: re.Match[str], seed: int, lexicon: str | os.PathLike[str] | None) -> Generated:

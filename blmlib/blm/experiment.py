@@ -1,7 +1,5 @@
 """One run, step by step, as the `train` notebook shows it: embed, train, test, record."""
 
-import platform
-import time
 from collections import Counter
 from dataclasses import replace
 from functools import cached_property
@@ -9,10 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import torch
 from torch import Tensor
 
-from blmlib import runs
 from blmlib.blm import shortcuts
 from blmlib.blm.batches import EmbeddedProblems
 from blmlib.blm.building import build_solver
@@ -25,10 +21,9 @@ from blmlib.blm.problems import CORRECT, Problem
 from blmlib.blm.recipes import RECIPES, TIE, label_of
 from blmlib.blm.solving import Answers, Objective, solve, train_solver
 from blmlib.blm.systems import Solver
-from blmlib.devices import pick_device
 from blmlib.embedding import embed_tokens, embed_views
+from blmlib.recording import RecordedRun, rounded
 from blmlib.stats import share_interval
-from blmlib.storage import require_writable
 from blmlib.tokens import Tokens
 from blmlib.training import Fit, Schedule, seeded
 
@@ -36,15 +31,12 @@ QUOTED_SENTENCES = 6
 SAMPLED_UNITS = 200  # test problems whose latent units stay in the predictions, for pictures
 
 
-class Run:
+class Run(RecordedRun):
     """Making one checks the parameters, data, encoder, device and runs folder. Each step is done once, when asked."""
 
     def __init__(self, config: TrainConfig) -> None:
+        super().__init__(config)
         self.config, self.data = config, config.data
-        self.device = pick_device(config.device)
-        self.identity = config.identity()
-        self.folder = config.record_folder(self.identity)
-        require_writable(self.folder.parent)
         recipe, latent = RECIPES[config.recipe], config.latent
         self.kl_weight = (
             config.kl_weight if config.kl_weight is not None else recipe.weight_for(latent) if latent else 0.0
@@ -53,7 +45,6 @@ class Run:
             MatcherObjective(config.candidate_weight) if config.is_matcher else Objective(recipe, self.kl_weight)
         )
         self._row_of = {sentence: row for row, sentence in enumerate(self.data.sentences)}
-        self._checkpoint = self.folder.parent / ".checkpoints" / f"{self.identity}.safetensors"
 
     @cached_property
     def vectors(self) -> Tensor:
@@ -134,7 +125,6 @@ class Run:
         metrics, fit, config = self.metrics, self.fit, self.config
         summary = {
             "experiment": "train",
-            "identity": self.identity,
             "method": METHOD,
             "config": self._config_without_paths(),
             "embedding": config.embedding.describe(),
@@ -147,17 +137,10 @@ class Run:
             "data": self.data.describe(),
             "metrics": metrics,
             "offered": {name: _offered(problems) for name, problems in self.data.tests.items()},
-            "latent": {name: _rounded(inspection.contents()) for name, inspection in self.inspections.items()},
-            "best_epoch": fit.best_epoch,
+            "latent": {name: rounded(inspection.contents()) for name, inspection in self.inspections.items()},
             "kl_per_unit": self.kl_per_unit,
-            "history": _rounded(fit.history),
-            "device": {"type": self.device.type, "threads": torch.get_num_threads(), "machine": platform.machine()},
-            "seconds": round(fit.seconds, 3),
-            "finished": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
         }
-        written = runs.write_record(self.folder, summary, self.predictions, self.solver.state_dict(), self._tables())
-        self._checkpoint.unlink(missing_ok=True)
-        return written
+        return self._store(summary, fit, self.predictions, self.solver.state_dict(), self._tables())
 
     def embedded(self, problems: list[Problem]) -> EmbeddedProblems:
         """Some of this run's problems, ready for a solver."""
@@ -258,13 +241,4 @@ class Run:
 def _offered(problems: list[Problem]) -> dict[str, float]:
     """How many wrong candidates of each label a problem has, on average."""
     counts = Counter(label for problem in problems for label in problem.labels if label != CORRECT)
-    return {label: _rounded(count / len(problems)) for label, count in sorted(counts.items())}
-
-
-def _rounded(value: Any) -> Any:
-    """Every float to six significant digits, which halves a record's size."""
-    if isinstance(value, dict):
-        return {key: _rounded(each) for key, each in value.items()}
-    if isinstance(value, list):
-        return [_rounded(each) for each in value]
-    return float(f"{value:.6g}") if isinstance(value, float) else value
+    return {label: rounded(count / len(problems)) for label, count in sorted(counts.items())}

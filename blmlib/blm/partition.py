@@ -8,11 +8,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from blmlib import splits
-from blmlib.blm.datasets import DataSet, Generated, Stored, short_name
+from blmlib.blm.datasets import DataSet, Generated, Stored
 from blmlib.blm.problems import UNLABELLED, Problem, distinct_sentences, fingerprint, grammatical
 from blmlib.blm.published import naming_scheme
 from blmlib.errors import InputError, suggest
 from blmlib.splits import TEST_FOLDS, Parts, shuffled
+from blmlib.storage import short_name
 
 SPLITS = ("random", "lexical")
 

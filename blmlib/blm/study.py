@@ -17,7 +17,7 @@ from blmlib.blm.problems import CORRECT
 from blmlib.blm.published import DOWNLOADS
 from blmlib.blm.templates import TYPES
 from blmlib.errors import InputError
-from blmlib.runs import Record, find_records
+from blmlib.runs import Record, find_records, told_apart
 from blmlib.stats import Estimate
 from blmlib.storage import digest
 
@@ -110,9 +110,7 @@ class Cell:
         """The `score` of a column or of outcomes for each row, with `low` and `high` over runs and problems."""
         rows = self.predictions
         values = rows[outcomes] if isinstance(outcomes, str) else outcomes
-        found = stats.mean_over_runs_and_items(values, rows["run"], rows["cluster"])
-        low, high = stats.interval_of_share(found, rows["item"].nunique())
-        return {"score": found.value, "low": low, "high": high}
+        return stats.share_over_runs(values, rows["run"], rows["cluster"], rows["item"].nunique())
 
     def mean(self, differences: pd.Series) -> Estimate:
         """The mean of a difference between two outcomes, given for some rows of `predictions`."""
@@ -285,26 +283,17 @@ def _task_names(tested: Sequence[tuple[Record, str]], encoder: str) -> list[str]
         for each, (_, test) in zip(settings, tested, strict=True)
     ]
     for field in _TASK:
-        names = _told_apart(names, names, [f"{field}={each[field]}" for each in settings])
+        names = told_apart(names, names, [f"{field}={each[field]}" for each in settings])
     models = [f"revision {record.summary['embedding']['revision'][:7]}" for record, _ in tested]
-    names = _told_apart(names, names, models)
-    names = _told_apart(names, names, [f"method {record.summary['method']}" for record, _ in tested])
+    names = told_apart(names, names, models)
+    names = told_apart(names, names, [f"method {record.summary['method']}" for record, _ in tested])
     # Folds have different problems by design, so content is compared within a fold.
     contents = [
         "content " + digest([record.summary["data"][part]["checksum"] for part in ("train", f"test {test}")])[:6]
         for record, test in tested
     ]
     folds = [f"{name}/{_config(record)['fold']}" for name, (record, _) in zip(names, tested, strict=True)]
-    return _told_apart(names, folds, contents)
-
-
-def _told_apart(names: list[str], keys: list[str], details: list[str]) -> list[str]:
-    """Add the detail to each name whose key occurs with more than one."""
-    variants = Counter(key for key, _ in set(zip(keys, details, strict=True)))
-    return [
-        f"{name}, {detail}" if variants[key] > 1 else name
-        for name, key, detail in zip(names, keys, details, strict=True)
-    ]
+    return told_apart(names, folds, contents)
 
 
 def _clusters(rows: pd.DataFrame, split: str) -> pd.Series:
