@@ -12,7 +12,9 @@ _HOMES = {
     "embed": "blmlib.embedding",
     "load_runs": "blmlib.runs",
     "read_problems": "blmlib.blm.datasets",
+    "read_puzzles": "blmlib.clutrr.datasets",
     "write_problems": "blmlib.blm.writing",
+    "write_puzzles": "blmlib.clutrr.files",
 }
 __all__ = list(_HOMES)
 

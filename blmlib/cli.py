@@ -19,6 +19,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+clutrr = typer.Typer(help="Generate and audit kinship puzzles.", no_args_is_help=True, rich_markup_mode=None)
+app.add_typer(clutrr, name="clutrr")
 
 
 @app.command()
@@ -177,6 +179,64 @@ def template(
     for file in files:
         write_file(folder / file.name, file.read_bytes())
         typer.echo(folder / file.name)
+
+
+@clutrr.command("generate")
+def generate_puzzles(
+    name: Annotated[str, typer.Argument(help="kinship/PART/TASK.LENGTHS[:COUNT], such as kinship/train/1.2-3:5000.")],
+    out: Annotated[Path, typer.Argument(help="A new .csv, .tsv or .xlsx file.")],
+    data_seed: Annotated[int, typer.Option(min=0, help="Decides the puzzles, and what is held out.")] = 0,
+    rules: Annotated[Path | None, typer.Option(help="Your own rule file.")] = None,
+    templates: Annotated[Path | None, typer.Option(help="Your own .yml, or the crowd templates' .json.")] = None,
+    children: Annotated[int | None, typer.Option(help="Of each couple. [default: 4, or k if that is more]")] = None,
+    longest_run: Annotated[int, typer.Option(help="The most facts that one passage tells, up to 3.")] = 1,
+    held_out_patterns: Annotated[float, typer.Option(help="The share that only the test part has.")] = 0.1,
+    held_out_templates: Annotated[float, typer.Option(help="The share that only the test part has.")] = 0.2,
+    distinct: Annotated[bool, typer.Option("--distinct", help="Never repeat a pattern.")] = False,
+) -> None:
+    """Write puzzles in the layout of the CLUTRR release."""
+    from itertools import chain
+
+    from blmlib.clutrr.datasets import Request
+    from blmlib.clutrr.files import write_puzzles
+    from blmlib.clutrr.generation import Generator
+    from blmlib.progress import progress_bar
+
+    _refuse_to_replace([out])
+    request = Request.parse(name)
+    generator = Generator(
+        request.part,
+        data_seed,
+        rules=rules,
+        templates=templates,
+        children=children,
+        longest_run=longest_run,
+        held_out_patterns=held_out_patterns,
+        held_out_templates=held_out_templates,
+    )
+    streams = [generator.stream(request.task, length, request.count, distinct) for length in request.lengths]
+    total = len(streams) * request.count
+    with progress_bar("Generating", total, " puzzles", iterable=chain(*streams)) as puzzles:
+        write_puzzles(puzzles, out)
+    typer.echo(f"{out}: {total:,} puzzles")
+
+
+@clutrr.command("check")
+def check_puzzles(
+    file: Annotated[str, typer.Argument(help="A file, or a name such as clutrr/k23/test.")],
+    rules: Annotated[Path | None, typer.Option(help="Your own rule file.")] = None,
+    strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 unless every label is sound.")] = False,
+) -> None:
+    """Count the puzzles whose label is wrong or not the only answer."""
+    from blmlib.clutrr.audit import SOUND, audit_puzzles, describe_audit
+    from blmlib.clutrr.datasets import read_puzzles
+    from blmlib.clutrr.rules import RuleBase
+
+    base = RuleBase.read(rules)
+    table = audit_puzzles(read_puzzles(file), base)
+    typer.echo(describe_audit(table))
+    if strict and (table["label"] != SOUND).any():
+        raise typer.Exit(1)
 
 
 def _refuse_to_replace(paths: list[Path]) -> None:

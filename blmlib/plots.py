@@ -21,6 +21,12 @@ BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY = (
 )
 DARK = "#555555"
 PALETTE = [BLUE, ORANGE, GREEN, RED, PURPLE, SKY]
+_COLOURS = {
+    **{"ffnn": PURPLE, "matcher": RED, "no-context": DARK, "matcher-no-context": DARK},
+    **dict.fromkeys(("bilstm-mean", "bilstm-attention", "rn", "mac"), ORANGE),
+    **{"bert": PURPLE, "bert-lstm": PURPLE, "gat": BLUE, "composer": RED, "rules": GREEN},
+    **{"sp": BLUE, "spr": SKY, "lp": RED, "lpr": ORANGE, "np": GREEN},
+}
 
 
 def use_style() -> None:
@@ -41,12 +47,13 @@ def use_style() -> None:
 def colour_of(system: str) -> str:
     """Joint latents are blue, continuous ones orange, discrete ones green, the matcher red, and controls grey.
 
+    Of CLUTRR's systems, those that learn their words are orange, those on BERT purple, GAT blue and the composer red.
     Options may follow the system's name after a comma.
     """
     system = system.partition(",")[0]
     if system[:1].isdigit():
         return BLUE if "+" in system else GREEN if "x" in system else ORANGE
-    return {"ffnn": PURPLE, "matcher": RED, "no-context": DARK, "matcher-no-context": DARK}.get(system, GREY)
+    return _COLOURS.get(system, GREY)
 
 
 def as_text(text: object) -> str:

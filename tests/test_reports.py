@@ -1,13 +1,11 @@
 """The report chapters on a user's folder. The book's build runs them on the book's own."""
 
-import matplotlib.pyplot as plt
 import pytest
-from support import ROOT
+from support import ROOT, report
 
-from blmlib import pages, read_problems, write_problems
+from blmlib import read_problems, write_problems
 from blmlib.blm.config import TrainConfig
 from blmlib.blm.experiment import Run
-from blmlib.notebooks import Notebook
 
 REPORTS = ["performance", "errors", "masking", "latents", "verdict", "matcher"]
 
@@ -34,20 +32,6 @@ def folders(bert, tmp_path_factory):
                 shared = {"encoder": bert, "pooling": "mean", "epochs": 1, "runs": str(root / name)}
                 Run(TrainConfig.check(shared | values)).record()
     return {name: root / name for name in plans} | {"format 1": ROOT / "tests/formats/v1/runs"}
-
-
-def report(name, folder, monkeypatch):
-    """Run a chapter's cells here, which spares a kernel, and give all that it wrote."""
-    shown, variables = [], {}
-    plt.switch_backend("agg")
-    monkeypatch.setattr(pages, "display", lambda output: shown.append(output.data))
-    monkeypatch.setattr(plt, "show", lambda: (plt.gcf().draw_without_rendering(), plt.close()))
-    for cell in Notebook.find(name).content.cells:
-        if cell.cell_type == "code":
-            exec(cell.source, variables)
-            if "parameters" in cell.metadata.get("tags", []):
-                variables["runs"] = str(folder)
-    return " ".join(shown)
 
 
 @pytest.mark.parametrize("folder", ["one run", "one run with no latent", "a mixture", "format 1"])

@@ -1,0 +1,115 @@
+"""The parameters of the `clutrr_train` notebook, and what it shares with `proofs_train`."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, ValidationInfo, field_validator
+
+from blmlib.clutrr.datasets import PuzzleSplit
+from blmlib.clutrr.inputs import FOR_UNTYPED, Stories, people_of
+from blmlib.embedding import EmbeddingSpec
+from blmlib.errors import InputError, suggest
+from blmlib.parameters import Experiment
+from blmlib.storage import digest, names_in
+
+METHOD = 1  # raised whenever a fix changes results, so that older records are not taken for new ones
+
+WORD_SYSTEMS = ("bilstm-mean", "bilstm-attention", "rn", "mac")
+ENCODER_SYSTEMS = ("bert", "bert-lstm")
+GRAPH_SYSTEMS = ("gat", "composer")
+SYSTEMS = (*WORD_SYSTEMS, *ENCODER_SYSTEMS, *GRAPH_SYSTEMS, "rules")
+
+_BATCH_SIZES = {"rn": 16, "mac": 16, "bert": 32, "bert-lstm": 32}
+_ONLY_FOR = {"encoder": ENCODER_SYSTEMS, "rounds": (*GRAPH_SYSTEMS, "mac"), "untyped": GRAPH_SYSTEMS}
+
+
+class PuzzleExperiment(Experiment):
+    """A run on sets of puzzles. A default must never change: fields at their defaults are left out of the identity."""
+
+    shared: ClassVar[Mapping[str, Sequence[str]]] = {"data": ("train", "test", "data_seed", "limit")}
+
+    train: str
+    test: str | None = "kinship/test/1.2-10:100"
+    data_seed: NonNegativeInt = 0
+    limit: int | None = Field(None, ge=2)
+    entities: int = Field(20, ge=3, le=1000)
+    seed: NonNegativeInt = 0
+
+    @cached_property
+    def data(self) -> PuzzleSplit:
+        """The puzzles, read or generated, and split."""
+        return PuzzleSplit.of(self.train.strip(), names_in(self.test), self.data_seed, self.limit)
+
+    def for_record(self) -> dict[str, Any]:
+        """The fields, with no path of this machine."""
+        names = {"train": self.data.name, "test": self.test and ",".join(self.data.tests)}
+        return self.model_dump(exclude={"runs"}) | names
+
+    def _identity(self, *more: Any) -> str:
+        crowded = max(self.data.puzzles, key=lambda puzzle: len(people_of(puzzle)))
+        if (people := len(people_of(crowded))) > self.entities:
+            raise InputError(f"{crowded.where} has {people} people. Raise the parameter entities from {self.entities}.")
+        settings = self.model_dump(exclude_defaults=True, exclude={"train", "test", "encoder", "device", "runs"})
+        return digest([settings, [part["checksum"] for part in self.data.description.values()], *more])[:16]
+
+
+class ClutrrConfig(PuzzleExperiment):
+    """One system, trained to name the relation."""
+
+    train: str = "kinship/train/1.2-3:1000"
+    system: str = "composer"
+    encoder: str = "google-bert/bert-base-uncased"
+    rounds: PositiveInt | None = None
+    untyped: str = "unknown"
+    batch_size: PositiveInt | None = None
+    lr: PositiveFloat | None = None
+    epochs: PositiveInt = 15
+    patience: PositiveInt | None = None
+
+    @field_validator("system", "untyped")
+    @classmethod
+    def _known(cls, value: str, info: ValidationInfo) -> str:
+        known = SYSTEMS if info.field_name == "system" else list(FOR_UNTYPED)
+        if value.lower() not in known:
+            raise ValueError(f"{value!r} is unknown. {suggest(value.lower(), known)}")
+        return value.lower()
+
+    @field_validator(*_ONLY_FOR)
+    @classmethod
+    def _applies(cls, value: Any, info: ValidationInfo) -> Any:
+        name = str(info.field_name)
+        if (
+            value != cls.model_fields[name].default
+            and info.data.get("system", _ONLY_FOR[name][0]) not in _ONLY_FOR[name]
+        ):
+            raise ValueError(f"it applies to {', '.join(_ONLY_FOR[name])}, and not to {info.data['system']}")
+        return value
+
+    @property
+    def rate(self) -> float:
+        """Left open, `lr` is the paper's 0.001. The composer's few weights must move far, and get 0.1."""
+        return self.lr or (0.1 if self.system == "composer" else 0.001)
+
+    @property
+    def batch(self) -> int:
+        """Left open, `batch_size` is the paper's for the system."""
+        return self.batch_size or _BATCH_SIZES.get(self.system, 100)
+
+    @cached_property
+    def embedding(self) -> EmbeddingSpec | None:
+        """The last layer's token vectors, for the systems that use an encoder."""
+        return EmbeddingSpec.of(self.encoder, pooling="tokens") if self.system in ENCODER_SYSTEMS else None
+
+    def identity(self) -> str:
+        """A hash of the settings, the puzzles of each part, the encoder and the method."""
+        return self._identity("clutrr", METHOD, self.embedding and self.embedding.key)
+
+    @classmethod
+    def prepare(cls, experiments: Sequence[Self]) -> None:
+        """Embed the stories that an encoder will read."""
+        for each in {(id(each.data), each.embedding, each.entities): each for each in experiments}.values():
+            if each.embedding:
+                # The machine that prepares may lack the GPU that the runs will have.
+                device = "cpu" if each.device == "cpu" else "auto"
+                Stories.of_encoder(each.data.puzzles, each.embedding, each.entities, device)

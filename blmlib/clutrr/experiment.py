@@ -1,0 +1,159 @@
+"""One run, step by step, as the `clutrr_train` notebook shows it: encode, train, test, record."""
+
+from collections import Counter
+from functools import cached_property
+
+import pandas as pd
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from blmlib.clutrr import text_models
+from blmlib.clutrr.config import GRAPH_SYSTEMS, METHOD, ClutrrConfig
+from blmlib.clutrr.graph_models import Composer, Gat
+from blmlib.clutrr.inputs import Graphs, Stories, vocabulary_of
+from blmlib.clutrr.relations import WORDS
+from blmlib.clutrr.rules import RuleBase
+from blmlib.clutrr.scores import item_table, metrics_of
+from blmlib.recording import RecordedRun
+from blmlib.training import Fit, Schedule, fit, seeded
+
+BATCH = 100
+LEARNT_RULE = 0.05  # the least chance at which an entry of the composer's table is recorded
+
+
+class ClutrrRun(RecordedRun):
+    """Making one checks the parameters and the data. Each step is done once, when asked."""
+
+    def __init__(self, config: ClutrrConfig) -> None:
+        super().__init__(config)
+        self.config, self.data = config, config.data
+        self._items = item_table(self.data)
+        self._targets = torch.tensor([WORDS.index(puzzle.target) for puzzle in self.data.puzzles])
+        sizes = [len(part) for part in (self.data.train, self.data.dev, *self.data.tests.values())]
+        self._train, self._dev, *self._tests = torch.arange(sum(sizes)).split(sizes)
+
+    @cached_property
+    def vocabulary(self) -> dict[str, int]:
+        """The words of the training stories."""
+        return vocabulary_of(self.data.train)
+
+    @cached_property
+    def inputs(self) -> Stories | Graphs:
+        """What the system reads, for `data.puzzles` in their order."""
+        config, puzzles = self.config, self.data.puzzles
+        if config.embedding:
+            return Stories.of_encoder(puzzles, config.embedding, config.entities, config.device)
+        if config.system in GRAPH_SYSTEMS:
+            return Graphs.of(puzzles, config.untyped)
+        return Stories.of_words(puzzles, self.vocabulary)
+
+    @cached_property
+    def model(self) -> nn.Module:
+        """The system, untrained until `fit` is asked for."""
+        with seeded(self.config.seed, "weights"):
+            return build_model(self.config, len(self.vocabulary)).to(self.device)
+
+    @cached_property
+    def fit(self) -> Fit:
+        """Train, from a checkpoint if an interrupted run left one. `rules` learns nothing."""
+        config = self.config
+        if config.system == "rules":
+            return Fit()
+
+        def batch_loss(items: Tensor) -> dict[str, Tensor]:
+            return {"loss": self._loss(self.model(self.inputs.take(items, self.device)), items)}
+
+        def check_dev() -> dict[str, float]:
+            logits = self._logits(self._dev)
+            solved = logits.argmax(1) == self._targets[self._dev]
+            return {"dev_score": solved.double().mean().item(), "dev_loss": self._loss(logits, self._dev).item()}
+
+        _ = self.inputs  # embedding is no part of the first epoch
+        schedule = Schedule(config.epochs, config.seed, config.rate, config.batch, config.patience)
+        return fit(self.model, len(self._train), batch_loss, check_dev, schedule, self._checkpoint)
+
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        """A row for each test puzzle. It names puzzles by id and holds none of their text."""
+        _ = self.fit
+        answers = self._by_the_rules() if self.config.system == "rules" else self._by_the_model()
+        return self._items.assign(answer=answers, solved=self._items["target"] == answers)
+
+    @cached_property
+    def metrics(self) -> dict[str, dict[str, float]]:
+        """For each test set: accuracy and its 95% interval, the controls, and the overlap with training."""
+        return metrics_of(self.predictions, also=["derivable"])
+
+    @cached_property
+    def learnt_rules(self) -> pd.DataFrame | None:
+        """For the composer, the entries of its table that are not negligible."""
+        _ = self.fit
+        if not isinstance(self.model, Composer):
+            return None
+        table = self.model.table.detach().cpu()
+        found = (table > LEARNT_RULE).nonzero().tolist()
+        rows = [(*(WORDS[word] for word in entry), table[tuple(entry)].item()) for entry in found]
+        return pd.DataFrame(rows, columns=["first", "second", "result", "chance"])
+
+    def record(self) -> bool:
+        """Write the run record into `folder`. False if the run was already recorded: that record then stays."""
+        config, spec = self.config, self.config.embedding
+        summary = {
+            "experiment": "clutrr_train",
+            "method": METHOD,
+            "config": config.for_record() | ({"encoder": spec.encoder.name} if spec else {}),
+            **({"embedding": spec.describe()} if spec else {}),
+            "model": {"parameters": sum(weights.numel() for weights in self.model.parameters())},
+            "data": self.data.description,
+            "metrics": self.metrics,
+        }
+        tables = {} if self.learnt_rules is None else {"rules": self.learnt_rules}
+        return self._store(summary, self.fit, self.predictions, self.model.state_dict(), tables)
+
+    def _loss(self, logits: Tensor, rows: Tensor) -> Tensor:
+        """The composer's beliefs may add up to less than 1, and it must not get the rest for free."""
+        loss = functional.nll_loss if isinstance(self.model, Composer) else functional.cross_entropy
+        return loss(logits, self._targets[rows].to(logits.device))
+
+    @torch.no_grad()
+    def _logits(self, rows: Tensor) -> Tensor:
+        return torch.cat([self.model(self.inputs.take(some, self.device)).cpu() for some in rows.split(BATCH)])
+
+    def _by_the_model(self) -> list[str]:
+        answers = []
+        for rows in self._tests:
+            with seeded(self.config.seed, "test"):  # placeholders are dealt at random
+                logits = self._logits(rows)
+            # A composer that finds no way between the two people has all words tied, and gives no answer.
+            answers += [WORDS[int(row.argmax())] if row.max() > row.min() else "" for row in logits]
+        return answers
+
+    def _by_the_rules(self) -> list[str]:
+        """Where the rules give several answers, the one that is commonest in training."""
+        rules, counts = RuleBase.read(), Counter(puzzle.target for puzzle in self.data.train)
+        chains = ([fact.word for fact in puzzle.path] for part in self.data.tests.values() for puzzle in part)
+        return [max(sorted(rules.solve(words)), key=counts.__getitem__, default="") for words in chains]
+
+
+def build_model(config: ClutrrConfig, words: int) -> nn.Module:
+    """The system with fresh weights, for a vocabulary of `words` words."""
+    system, entities = config.system, config.entities
+    if system == "rules":
+        return nn.Identity()
+    if system in GRAPH_SYSTEMS:
+        return Composer(config.rounds) if system == "composer" else Gat(entities, config.rounds or 3)
+    if config.embedding:
+        width, recurrent = config.embedding.encoder.width, system == "bert-lstm"
+        return text_models.Mean(
+            text_models.FrozenReader(width, entities, recurrent), text_models.WIDTH if recurrent else width
+        )
+    reader = text_models.Reader(words, entities)
+    if system == "mac":
+        return text_models.Mac(reader, config.rounds or 6)
+    heads = {
+        "bilstm-mean": text_models.Mean,
+        "bilstm-attention": text_models.Attention,
+        "rn": text_models.RelationNetwork,
+    }
+    return heads[system](reader)
