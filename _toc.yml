@@ -26,6 +26,15 @@ parts:
       - file: notebooks/verdict
       - file: notebooks/explorer
       - file: notebooks/matcher
+  - caption: Reasoning about kinship
+    chapters:
+      - file: notebooks/kinship
+      - file: notebooks/clutrr_labels
+      - file: notebooks/clutrr_train
+      - file: notebooks/clutrr_length
+      - file: notebooks/clutrr_noise
+      - file: notebooks/proofs_train
+      - file: notebooks/proofs
   - caption: Manual
     chapters:
       - file: book/install
@@ -33,6 +42,7 @@ parts:
       - file: book/templates
       - file: book/training
       - file: book/reports
+      - file: book/clutrr
       - file: book/sweeps
       - file: notebooks/speed
       - file: book/storage

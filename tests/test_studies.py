@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from support import ROOT
 
+from blmlib.blm.config import TrainConfig
 from blmlib.blm.experiment import Run
 from blmlib.blm.study import Study
 from blmlib.runs import find_records, read_record
@@ -21,15 +22,17 @@ def sweep(authors, monkeypatch, tmp_path):
     return lambda name: Sweep(ROOT / f"book/studies/{name}.yml", tmp_path)
 
 
-def settings(config):
-    return {name: value for name, value in config.items() if name not in ("runs", "standardise")}
+def settings(config, set_aside):
+    return {name: value for name, value in config.items() if name not in ("runs", "standardise", *set_aside)}
 
 
 def as_recorded(config, name):
     """The Hub's main branch may have moved since, so ask for the revision that was used."""
-    used = (record.summary["embedding"] for record in find_records(ROOT / "book/results" / name))
-    revision = next(each["revision"] for each in used if each["model"] == config.encoder)
-    return config.model_copy(update={"encoder": f"{config.encoder}@{revision}"})
+    used = [record.summary.get("embedding", {}) for record in find_records(ROOT / "book/results" / name)]
+    revisions = {each["model"]: each["revision"] for each in used if each}
+    if not revisions or not config.embedding:
+        return config
+    return type(config).check(config.model_dump() | {"encoder": f"{config.encoder}@{revisions[config.encoder]}"})
 
 
 @pytest.mark.parametrize("name", STUDIES)
@@ -40,9 +43,10 @@ def test_every_sweep_file_is_valid_and_one_marked_not_run_has_no_records(name):
 @pytest.mark.parametrize("name", RECORDED)
 def test_each_record_is_a_different_run_of_its_sweep_file(name, sweep):
     configs, records = [cell.config for cell in sweep(name).cells], find_records(ROOT / "book/results" / name)
-    planned = [settings(config.model_dump()) for config in configs]
+    set_aside = [] if isinstance(configs[0], TrainConfig) else ["test"]  # a CLUTRR record spells out each test set
+    planned = [settings(config.model_dump(), set_aside) for config in configs]
     defaults = type(configs[0])().model_dump()
-    places = [planned.index(settings(defaults | record.summary["config"])) for record in records]
+    places = [planned.index(settings(defaults | record.summary["config"], set_aside)) for record in records]
     assert len(set(places)) == len(records)
     # Its name covers the data's content. That takes long to generate, so one run stands for all.
     first = min(places)

@@ -111,11 +111,12 @@ class Graph:
             ]
 
 
-def pattern_limit(rules: Table, length: int, enough: int) -> int:
-    """At most how many patterns of `length` the rules allow. Counting stops once it passes `enough`."""
+def pattern_limit(rules: Table, length: int) -> int | None:
+    """At most how many patterns of `length` the rules allow, or None if they are too many to count in a moment."""
     patterns: set[tuple[str, ...]] = {(kind,) for kind in rules.values()}
-    count = 0
     for _ in range(length - 1):
+        if len(patterns) > 10_000:
+            return None
         patterns = {
             (*pattern[:place], *pair, *pattern[place + 1 :])
             for pattern in patterns
@@ -123,8 +124,5 @@ def pattern_limit(rules: Table, length: int, enough: int) -> int:
             for pair, result in rules.items()
             if result == kind
         }
-        # Each word has two genders, but a spouse's is fixed by the word before it.
-        count = sum(2 ** (len(pattern) - pattern[1:].count("spouse")) for pattern in patterns)
-        if count > enough and len(patterns) > 10_000:
-            break
-    return count
+    # Each word has two genders, but a spouse's is fixed by the word before it.
+    return sum(2 ** (length - pattern[1:].count("spouse")) for pattern in patterns)

@@ -87,7 +87,7 @@ class Generator:
             raise InputError(f"The number of puzzles must be at least 1, not {count}.")
         if length >= (people := len(self.graph(length).family)):
             raise InputError(f"A chain of length {length} needs {length + 1} people, and the family has {people}.")
-        if distinct and count and (limit := pattern_limit(self.rules.certain, length, count)) < count:
+        if distinct and count and (limit := pattern_limit(self.rules.certain, length)) and limit < count:
             raise InputError(f"At most {limit:,} patterns of length {length} exist, so {count:,} cannot all differ.")
         return self._stream(task, length, count, distinct)
 
@@ -137,7 +137,7 @@ class Generator:
         drawn_names = {gender: iter(random.sample(self._names[gender], genders.count(gender))) for gender in GENDERS}
         names = tuple(next(drawn_names[gender]) for gender in genders)
         facts = tuple(map(fact, noise))
-        passages = self._tell(chain, names, genders, random)
+        passages = self._tell(chain, names, genders, random, asked_about=answer.relative)
         shuffled = passages + self._tell(facts, names, genders, random)
         random.shuffle(shuffled)
         return Puzzle(
@@ -165,8 +165,18 @@ class Generator:
             if (draw < self.held_out_patterns) != (self.part == "test"):
                 raise _Rejected("had a pattern of the other part")
 
-    def _tell(self, facts: Sequence[Fact], names: Sequence[str], genders: Sequence[str], random: Random) -> list[str]:
-        """A passage for each run of facts. A run is cut short where the facts part, or no template fits it."""
+    def _tell(
+        self,
+        facts: Sequence[Fact],
+        names: Sequence[str],
+        genders: Sequence[str],
+        random: Random,
+        asked_about: int | None = None,
+    ) -> list[str]:
+        """A passage for each run of facts. A run is cut short where the facts part, or no template fits it.
+
+        The answer's word depends on the gender of `asked_about`. Models see no names, so the words must show it.
+        """
         passages, start = [], 0
         while start < len(facts):
             for size in range(random.randint(1, self.longest_run), 0, -1):
@@ -174,10 +184,12 @@ class Generator:
                 people = [run[0].person, *(fact.relative for fact in run)]
                 joined = all(fact.person == person for fact, person in zip(run, people, strict=False))
                 key = tuple(fact.word for fact in run), tuple(genders[person] for person in people)
-                if joined and len(set(people)) == len(people) and (options := self.templates.options(*key)):
+                revealing = people.index(asked_about) if asked_about in people else None
+                if joined and (options := self.templates.options(*key, revealing)):
                     break
             else:
-                raise _Rejected(f"needed a template that {self.templates.path.name} lacks")
+                lacking = "a template that shows a gender" if revealing else "a template"
+                raise _Rejected(f"needed {lacking}, which {self.templates.path.name} lacks")
             passages.append(with_names(random.choice(options), [names[person] for person in people]))
             start += len(run)
         return passages

@@ -7,7 +7,8 @@ from blmlib.clutrr.proofs import ANSWER, END, REVERSED, Problem
 from blmlib.clutrr.relations import GENDER_OF, KIND_OF, Fact
 from blmlib.clutrr.rules import Table
 
-UNREADABLE, UNFOUNDED, NO_RULE, UNFINISHED = FAULTS = ("unreadable", "unfounded premise", "no such rule", "stops short")
+FAULTS = ("unreadable", "unfounded premise", "no such rule", "never ends", "stops short")
+UNREADABLE, UNFOUNDED, NO_RULE, ENDLESS, UNFINISHED = FAULTS
 
 _FACT = r"e(\d{1,6}) is the ([a-z-]+) of e(\d{1,6})"
 _STEP = re.compile(rf"since {_FACT} ?, and {_FACT} ?, then {_FACT}")
@@ -29,18 +30,23 @@ class Judgement:
 
     @property
     def proved(self) -> bool:
-        """The proof is valid and reaches the right answer."""
+        """The proof is valid and derives the right relation, whatever answer is then written."""
         return not self.fault
 
 
 def judge(problem: Problem, text: str, form: str, rules: Table) -> Judgement:
     """Judge what was written after `<PROOF>`. An answer may be the inverse of the gold one."""
-    proof, _, ending = text.partition(ANSWER)
+    proof, ended, ending = text.partition(ANSWER)
     match = re.fullmatch(rf"{_FACT} {END}", ending.strip())
     answer = match and _fact(*match.groups())
     *sentences, rest = (sentence.strip() for sentence in proof.split("."))
     in_order = sentences[::-1] if form in REVERSED else sentences
-    fault = UNREADABLE if rest or not sentences else _first_fault(problem, in_order, rules)
+    fault = _first_fault(problem, in_order, rules)
+    steps_hold = fault in ("", UNFINISHED)
+    if not ended and (steps_hold or form in REVERSED):  # a reversed proof with no end has no first step
+        fault = ENDLESS
+    elif (rest or not sentences) and (steps_hold or form in REVERSED):
+        fault = UNREADABLE
     return Judgement(answer.word if answer else "", answer in problem.both_ways(problem.answer), fault, len(sentences))
 
 
@@ -53,7 +59,7 @@ def _first_fault(problem: Problem, sentences: list[str], rules: Table) -> str:
         second, first, conclusion = (_fact(*match.groups()[start : start + 3]) for start in (0, 3, 6))
         if first not in known or second not in known:
             return UNFOUNDED
-        if not _follows(first, second, conclusion, rules):
+        if not (_follows(first, second, conclusion, rules) or _follows(second, first, conclusion, rules)):
             return NO_RULE
         known.update(problem.both_ways(conclusion))
     return "" if problem.answer in known else UNFINISHED

@@ -60,7 +60,7 @@ class ProofConfig(PuzzleExperiment):
             if any(fact.word == UNKNOWN for fact in puzzle.noise):
                 raise InputError(f"{puzzle.where}: a proof needs a type for every edge, and the noise has none.")
             problem = Problem.of(puzzle, self.entities, Random(0))
-            if fault := judge(problem, " ".join(written(problem.steps)), "sp", rules).fault:
+            if fault := judge(problem, " ".join([*written(problem.steps), ANSWER]), "sp", rules).fault:
                 cause = f"its proof is not sound ({fault})" if puzzle.proof else "it has no proof"
                 raise InputError(f"{puzzle.where}: {cause}. Use generated puzzles of tasks 1 to 5.")
         return identity

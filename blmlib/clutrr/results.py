@@ -10,12 +10,14 @@ from blmlib import plots, stats
 from blmlib.clutrr.config import SYSTEMS, ClutrrConfig
 from blmlib.clutrr.proof_experiment import ProofConfig
 from blmlib.clutrr.proofs import FORMATS
+from blmlib.clutrr.puzzles import TASKS
 from blmlib.errors import InputError
 from blmlib.runs import Record, find_records, told_apart
 
 _EXPERIMENTS = {"clutrr_train": (ClutrrConfig, "system"), "proofs_train": (ProofConfig, "proof")}
 _OF_THE_DATA = ("data_seed", "limit")
-_NOT_AN_OPTION = ("train", "test", "seed", "device", "runs", *_OF_THE_DATA)
+_OF_THE_SYSTEM = ("encoder", "rounds", "untyped")  # always named: with one of these it is not the paper's system
+_NOT_AN_OPTION = ("train", "test", "seed", "device", "runs", *_OF_THE_DATA, *_OF_THE_SYSTEM)
 
 
 class Results:
@@ -47,6 +49,13 @@ class Results:
         self.rows = _with_sources(
             rows.drop_duplicates(["train", "system", "seed", "content", "item"], ignore_index=True)
         )
+
+
+def curves(predictions: pd.DataFrame, system: str) -> dict[str, pd.DataFrame]:
+    """One run's predictions as `Results.rows`, with a titled table for each source and task."""
+    rows = _with_sources(predictions.assign(train="", system=system, seed=0, content=predictions["test"]))
+    groups = rows.groupby(["source", "task"], sort=False)
+    return {f"{part['source'].iloc[0]}, {TASKS[part['task'].iloc[0]]}": part for _, part in groups}
 
 
 def share(rows: pd.DataFrame, column: str = "solved") -> pd.Series:
@@ -90,7 +99,10 @@ def _named(records: Sequence[Record], defaults: dict[str, object], field: str) -
         [f"content {each['data']['train']['checksum'][:6]}" for each in summaries],
     ):
         trains = told_apart(trains, trains, details)
-    systems = [config[field] for config in configs]
+    changes = [unusual(name) for name in _OF_THE_SYSTEM if name in defaults]
+    systems = [
+        ", ".join(filter(None, parts)) for parts in zip([each[field] for each in configs], *changes, strict=True)
+    ]
     for details in (
         *(unusual(name) for name in defaults if name not in (*_NOT_AN_OPTION, field)),
         [f"revision {each.get('embedding', {}).get('revision', '')[:13]}" for each in summaries],
@@ -113,7 +125,9 @@ def _test_checksums(record: Record) -> dict[str, str]:
 
 def _with_sources(rows: pd.DataFrame) -> pd.DataFrame:
     sets = rows[["train", "test", "content", "task", "length"]].drop_duplicates()
-    folders = sets["test"].map(lambda name: name.rpartition("/")[0] or name)
+    folders = sets["test"].map(
+        lambda name: "kinship" if name.startswith("kinship/") else name.rpartition("/")[0] or name
+    )
     # Two sets of one folder that have the same task and length stay apart.
     clashing = sets.assign(folder=folders).duplicated(["train", "folder", "task", "length"], keep=False)
     keys = list(zip(sets["train"], sets["test"], strict=True))

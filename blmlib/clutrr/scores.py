@@ -25,11 +25,15 @@ def item_table(data: PuzzleSplit) -> pd.DataFrame:
                 pattern=pd.factorize(pd.Series([" ".join(puzzle.pattern) for puzzle in puzzles]))[0],
                 pattern_seen=[puzzle.pattern in patterns for puzzle in puzzles],
                 story_seen=[puzzle.story in stories for puzzle in puzzles],
-                majority=rows["target"] == rows["target"].mode()[0],
+                majority=rows["target"] == rows.groupby(["task", "length"])["target"].transform(_commonest),
                 ends=rows["target"] == by_the_ends(learnt, puzzles),
             )
         )
     return pd.concat(tables, ignore_index=True)
+
+
+def _commonest(targets: pd.Series) -> str:
+    return str(targets.mode()[0])
 
 
 def metrics_of(predictions: pd.DataFrame, also: Sequence[str] = ()) -> dict[str, dict[str, float]]:

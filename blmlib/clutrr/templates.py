@@ -10,7 +10,7 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from blmlib.clutrr.relations import GENDERS, INVERSE, KIND_OF, KINDS, MALE, WORD, spelt
+from blmlib.clutrr.relations import GENDERS, INVERSE, KIND_OF, KINDS, MALE, OPPOSITE, WORD, spelt
 from blmlib.clutrr.rules import DATA
 from blmlib.errors import InputError, shorten, suggest
 from blmlib.splits import shuffled
@@ -46,9 +46,19 @@ class Templates:
         self._allowed = origins if part == "all" or not held_out else for_test if part == "test" else origins - for_test
         self.options = cache(self._options)
 
-    def _options(self, words: Words, genders: Words) -> list[str]:
-        """The sentences for a run of facts with these words, between people of these genders."""
-        return [text for origin, text in self._source(words, genders) if origin in self._allowed]
+    def _options(self, words: Words, genders: Words, revealing: int | None = None) -> list[str]:
+        """The sentences for a run of facts with these words, between people of these genders.
+
+        With `revealing`, only those that show the gender of that person, counted from 0, without the help of a name.
+        """
+        sentences = [text for origin, text in self._source(words, genders) if origin in self._allowed]
+        if not revealing:
+            return sentences
+        other = OPPOSITE[genders[revealing]]
+        changed_words = (*words[: revealing - 1], WORD[KIND_OF[words[revealing - 1]], other], *words[revealing:])
+        changed_genders = (*genders[:revealing], other, *genders[revealing + 1 :])
+        alike = {text for _, text in self._source(changed_words, changed_genders)}
+        return [text for text in sentences if text not in alike]
 
 
 def with_names(sentence: str, names: Sequence[str]) -> str:

@@ -101,7 +101,7 @@ def test_a_chain_that_is_true_in_its_tree_but_ambiguous_is_dropped(tmp_path):
 
 
 def test_distinct_patterns_up_to_all_that_exist(generator):
-    assert pattern_limit(generator.rules.certain, 2, 1000) == 54
+    assert pattern_limit(generator.rules.certain, 2) == 54 and pattern_limit(generator.rules.certain, 30) is None
     assert len({puzzle.pattern for puzzle in generator.stream(1, 2, 54, distinct=True)}) == 54
 
 

@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from blmlib import load_runs, write_puzzles
-from blmlib.clutrr.proof_checker import NO_RULE, UNFINISHED, UNFOUNDED, UNREADABLE, judge
+from blmlib.clutrr.proof_checker import ENDLESS, NO_RULE, UNFINISHED, UNFOUNDED, UNREADABLE, judge
 from blmlib.clutrr.proof_experiment import ProofConfig, ProofRun
 from blmlib.clutrr.proofs import FORMATS, Problem, tokens_for
 from blmlib.clutrr.prover import Prover
@@ -39,6 +39,8 @@ BACK = "since e0 is the daughter of e2, and e2 is the daughter of e3, then e0 is
         (f"{ONE} {TWO.replace('grandfather of e0', 'grandfather of e1')}", "sp", NO_RULE),
         ("since e3 is the father of e2 , and e1 is the brother of e0 , then e3 is the father of e0 .", "sp", NO_RULE),
         ("since e1 is the son of e2 , and e2 is the mother of e1 , then e1 is the brother of e1 .", "sp", NO_RULE),
+        (f"since e1 is the brother of e0, and e2 is the mother of e1, then e2 is the mother of e0. {TWO}", "sp", ""),
+        (f"{TWO} {ONE} since e1", "sp", UNFOUNDED),
         (ONE, "sp", UNFINISHED),
         (f"{ONE} {TWO[:-2]}", "sp", UNREADABLE),
         (f"{ONE} {TWO.replace('grandfather', 'cousin')}", "sp", UNREADABLE),
@@ -46,7 +48,7 @@ BACK = "since e0 is the daughter of e2, and e2 is the daughter of e3, then e0 is
     ],
 )
 def test_the_checker_finds_the_first_fault(text, form, fault):
-    judgement = judge(PROBLEM, text, form, RULES)
+    judgement = judge(PROBLEM, f"{text} <ANSWER>", form, RULES)
     assert (judgement.fault, judgement.valid, judgement.proved) == (fault, fault in ("", UNFINISHED), not fault)
 
 
@@ -63,6 +65,12 @@ def test_the_checker_finds_the_first_fault(text, form, fault):
 )
 def test_an_answer_is_a_triple_from_either_side(answer, solved):
     assert judge(PROBLEM, f"none <ANSWER> {answer}", "np", RULES).solved == solved
+
+
+@pytest.mark.parametrize(("text", "form"), [(f"{ONE} {ONE}", "sp"), (f"{ONE} {TWO} since", "lp"), (TWO, "spr")])
+def test_a_proof_that_is_cut_off_is_never_valid(text, form):
+    judgement = judge(PROBLEM, text, form, RULES)
+    assert judgement.fault == ENDLESS and not judgement.valid
 
 
 def test_forward_chaining_takes_pairs_in_order_and_stops_at_the_answer():

@@ -31,6 +31,7 @@ CONSTRUCTIONS = [
     rf"{Y} is the {W} of {X}",
     rf"{Y}(?: is|,) {X}'s {W}(?=\.|, [a-z])",
     rf"{X}'s {W},? {Y}",
+    rf"{Y}, the {W} of {X}",
     rf"{X} has an? {W} called {Y}",
 ]
 PARAPHRASES = {
@@ -44,7 +45,7 @@ PARAPHRASES = {
 }
 
 
-def understood(sentence, genders):
+def understood(sentence, genders, paraphrases=True):
     """Each (x, word, y) that the sentence states. A pronoun is the subject of its clause."""
     found = [
         (int(match["x"]), match["w"], int(match["y"]))
@@ -53,10 +54,10 @@ def understood(sentence, genders):
     ]
     for match in re.finditer(rf"(his|her) {W},? {Y}", sentence):
         before = sentence[: match.start()]
-        clause = re.split(r", and (?=\[\d\] met)| beat ", before)[-1]
+        clause = re.split(r", and (?=\[\d\] met)| beat |\. (?!It was)", before)[-1]
         found.append((int(re.search(X, clause)["x"]), match["w"], int(match["y"])))
         assert match[1] == {"male": "his", "female": "her"}[genders[found[-1][0]]], sentence
-    for construction, words in PARAPHRASES.items():
+    for construction, words in PARAPHRASES.items() if paraphrases else ():
         if match := re.search(construction, sentence):
             found.append((int(match["x"]), words.split()[genders[int(match["y"])] == "female"], int(match["y"])))
     return found
@@ -94,7 +95,25 @@ def test_the_reader_of_this_test_can_tell_a_wrong_direction():
 def test_held_out_templates_occur_in_one_part_only():
     for words, genders in [(("son",), ("male", "male")), (("son", "wife"), ("male", "male", "female"))]:
         train, test, every = (set(Templates(part=part).options(words, genders)) for part in ("train", "test", "all"))
-        assert not train & test and train | test == every and 0.1 < len(test) / len(every) < 0.3
+        assert not {re.sub(X, "", each) for each in train} & {re.sub(X, "", each) for each in test}
+        assert train | test == every and 0.1 < len(test) / len(every) < 0.3
+
+
+def test_no_template_is_another_from_the_other_side():
+    sentences = Templates().options(("brother",), ("male", "male"))
+    mirrored = [text for text in sentences if "parents" not in text and "siblings" not in text]
+    assert len({re.sub(X, "", text) for text in mirrored}) == len(mirrored)
+
+
+@pytest.mark.parametrize("task", [1, 6])
+def test_the_words_alone_give_the_gender_of_the_answer(task):
+    for puzzle in Generator().stream(task, 2, 200):
+        numbered = re.sub(
+            r"\[(\w+)\]", lambda name, names=puzzle.names: f"[{names.index(name[1])}]", puzzle.clean_story
+        )
+        who = puzzle.query[1]
+        named_by_word = any(y == who for *_, y in understood(numbered, puzzle.genders, paraphrases=False))
+        assert named_by_word or re.search(rf"\[{who}\][^.]* (his|her) ", numbered), numbered
 
 
 def test_a_story_tells_each_fact_once():

@@ -1,0 +1,131 @@
+# ---
+# jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+#   language_info:
+#     name: python
+#     pygments_lexer: ipython3
+# ---
+# %% [markdown]
+# # Are the released labels right?
+#
+# Every published CLUTRR score rests on the labels of its release {cite:p}`sinha2019`. Before we train on it, we put
+# each test puzzle before [two judges](kinship.ipynb): the sixteen rules, tried in every bracketing, and the family
+# trees that fit the puzzle's chain.
+#
+# Each run records that audit for its test sets, and this report reads it. For one file, the command is quicker:
+#
+# ```sh
+# blmlib clutrr check clutrr/k23/test
+# ```
+
+# %% tags=["parameters", "hide-input"]
+# Parameters
+runs = None  # a folder of run records; None is the book's own
+
+# %% tags=["hide-input"]
+import matplotlib.pyplot as plt
+import pandas as pd
+
+from blmlib import plots
+from blmlib.clutrr.audit import LABELS
+from blmlib.clutrr.readings import readings
+from blmlib.clutrr.relations import GENDER_OF, Fact
+from blmlib.clutrr.results import Results
+from blmlib.clutrr.rules import RuleBase
+from blmlib.notebooks import book_results
+from blmlib.pages import say, show_source, show_table
+from blmlib.parameters import require_known
+
+require_known(globals(), ["runs"])
+plots.use_style()
+results = Results(runs or book_results() / "clutrr_labels")
+items = results.rows.drop_duplicates(["content", "item"])
+
+# %% [markdown]
+# ## By the rules
+#
+# The solver fills a chart, as a parser does. For every stretch of the chain, it keeps each relation that some split of
+# that stretch gives.
+
+# %% tags=["remove-input"]
+show_source(RuleBase.solve)
+say(f"""It derives the label of **{items["derivable"].sum():,} of the {len(items):,}** test puzzles. Strictly from left
+to right, it would manage {items["folds"].sum():,}. For **{(items["rule_answers"] > 1).sum():,}** it also derives
+another answer, so even a perfect user of the rules has to guess there. On the chains of {items["revisits"].sum():,},
+somebody turns up twice, so they may need fewer steps than their length says.""")
+
+# %% [markdown]
+# ## By the family trees
+#
+# Two of the rules forget the other side of the family. That can go wrong in three ways. These chains are our own.
+
+
+# %% tags=["hide-input"]
+def judged(words: list[str], people: list[int]) -> dict[str, str]:
+    chain = [
+        Fact(*each) for each in zip(people, words, people[1:], strict=False)
+    ]
+    genders = {0: "male"} | {
+        each.relative: GENDER_OF[each.word] for each in chain
+    }
+    return {
+        "a man's": "'s ".join(words),
+        "people": " → ".join("ABCDE"[person] for person in people),
+        "the rules say": ", ".join(sorted(RuleBase.read().solve(words))),
+        "the trees allow": ", ".join(sorted(readings(chain, genders)))
+        or "nothing",
+    }
+
+
+examples = {
+    "ambiguous": judged(["daughter", "uncle"], [0, 1, 2]),
+    "wrong": judged(["son", "mother", "father"], [0, 1, 2, 3]),
+    "impossible": judged(["son", "father", "father"], [0, 1, 2, 3]),
+}
+show_table(pd.DataFrame(examples).T)
+
+# %% [markdown]
+# A label is *sound* if the chain allows it and nothing else, and *wrong* if the chain rules it out. A chain is
+# *impossible* if no family fits it.
+
+# %% tags=["hide-input"]
+colours = [plots.BLUE, plots.ORANGE, plots.RED, plots.DARK]
+kinds = pd.crosstab(items["length"], items["label"], normalize="index")
+axes = kinds.reindex(columns=LABELS).plot.bar(
+    stacked=True, color=colours, rot=0, width=0.8
+)
+axes.set(xlabel="chain length k", ylabel="share of test puzzles")
+axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), reverse=True)
+plt.show()
+
+# %% tags=["remove-input"]
+counts = items["label"].value_counts().reindex(LABELS, fill_value=0)
+say(f"""Of {len(items):,} labels, {counts["sound"]:,} ({counts["sound"] / len(items):.0%}) are sound,
+{counts["ambiguous"]:,} ambiguous and {counts["wrong"]:,} wrong, and {counts["impossible"]:,} belong to impossible
+chains.""")
+by_source = pd.crosstab(items["source"], items["label"]).reindex(
+    columns=LABELS, fill_value=0
+)
+several = (items["rule_answers"] > 1).groupby(items["source"]).sum()
+show_table(
+    by_source.assign(**{"several answers by the rules": several}).rename_axis(
+        index=None, columns=None
+    )
+)
+
+# %% [markdown]
+# ## What follows
+#
+# A wrong label is wrong *consistently*: the same rules made the training labels. So CLUTRR still measures whether a
+# model learns sixteen rules and composes them, and that is how we use it. It does not measure knowledge of kinship. A
+# person, or a large pretrained model, who answers from what the words mean is marked down for being right. To test one
+# of those, use the sound puzzles or generated ones.
+#
+# The audit has limits. It reads the chain as the file's columns give it, and not the story, so it misses a sentence
+# that fails to state its fact. Nor does it read the noise, whose released edges have no type; a supporting fact could
+# settle an ambiguous chain. *Uncle* and *aunt* include those by marriage, as in ordinary English.

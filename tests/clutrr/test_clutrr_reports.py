@@ -1,0 +1,83 @@
+"""Records of both experiments, as tables and in the report chapters. The book's build runs those on its own."""
+
+import re
+
+import pytest
+from support import ROOT, report
+
+from blmlib import load_runs, write_puzzles
+from blmlib.clutrr.config import ClutrrConfig
+from blmlib.clutrr.experiment import ClutrrRun
+from blmlib.clutrr.generation import Generator
+from blmlib.clutrr.proof_experiment import ProofConfig, ProofRun
+from blmlib.clutrr.results import Results, share
+from blmlib.notebooks import Notebook
+from blmlib.runs import read_record
+from blmlib.sweep import Sweep
+
+STORED = ROOT / "tests/formats/v2/clutrr"
+
+
+@pytest.fixture(scope="module")
+def mixture(generator, tmp_path_factory):
+    root = tmp_path_factory.mktemp("clutrr")
+    mine = root / "<b>$\\mine$.csv"
+    write_puzzles([puzzle for task in (1, 3) for k in (2, 4) for puzzle in generator.stream(task, k, 4)], mine)
+    shared = {"train": "kinship/train/1.2:20", "test": str(mine), "runs": str(root / "runs")}
+    for values in ({}, {"seed": 1}, {"rounds": 1}, {"system": "gat"}, {"test": f"{mine},kinship/test/1.3:2"}):
+        ClutrrRun(ClutrrConfig.check(shared | {"epochs": 1} | values)).record()
+    ProofRun(ProofConfig.check(shared | {"proof": "np", "tokens": 300, "width": 6, "layers": 1})).record()
+    return root / "runs"
+
+
+def test_only_seeds_are_averaged_and_a_model_recorded_twice_counts_once(mixture):
+    rows = Results(mixture).rows.query("length == 4 and task == 1")
+    assert rows.groupby("system").size().to_dict() == {"composer": 8, "composer, rounds=1": 4, "gat": 4}
+    assert rows["beyond"].all() and share(rows.query("system == 'gat'"))["high"] > 0.3
+
+
+def test_a_variant_is_named_even_when_it_is_alone(tmp_path):
+    values = {"train": "kinship/train/1.2:5", "test": "kinship/all/1.2:2", "epochs": 1, "runs": str(tmp_path)}
+    ClutrrRun(ClutrrConfig.check(values | {"system": "gat", "rounds": 1})).record()
+    assert list(Results(tmp_path).runs["system"]) == ["gat, rounds=1"]
+
+
+def test_two_files_of_one_name_stay_apart(tmp_path):
+    for seed in (0, 1):
+        write_puzzles(Generator(seed=seed).stream(1, 2, 5), path := tmp_path / "test.csv")
+        values = {"train": "kinship/train/1.2:5", "test": str(path), "system": "rules", "runs": str(tmp_path)}
+        ClutrrRun(ClutrrConfig.check(values)).record()
+    assert Results(tmp_path).rows.groupby("source").size().tolist() == [5, 5]
+
+
+@pytest.mark.parametrize("name", ["clutrr_labels", "clutrr_length", "clutrr_noise", "proofs"])
+def test_a_report_reads_a_users_folder(name, mixture, monkeypatch):
+    for folder in (mixture, STORED / "runs"):
+        text = report(name, folder, monkeypatch)
+        assert text and "<b>" not in text and not re.search(r"\bnan\b", text)
+
+
+@pytest.mark.parametrize(("name", "config"), [("clutrr_train", ClutrrConfig), ("proofs_train", ProofConfig)])
+def test_the_notebook_the_config_and_the_manual_have_the_same_parameters(name, config):
+    assert Notebook.find(name).defaults == config().model_dump()
+    documented = re.findall(r"^\| `(\w+)` \|", (ROOT / "book/clutrr.md").read_text("utf-8"), re.M)
+    assert set(config.model_fields) <= set(documented)
+
+
+def test_stored_sweeps_still_name_their_records():
+    for name in ("clutrr", "proofs"):
+        assert Sweep(STORED / f"{name}.yml", STORED / "runs").listing().endswith("0 to run, 1 already recorded.")
+    assert sorted(load_runs(STORED / "runs")["experiment"]) == ["clutrr_train", "proofs_train"]
+
+
+def test_stored_rule_and_template_files():
+    generator = Generator(rules=STORED / "rules.yml", templates=STORED / "templates.yml")
+    assert re.fullmatch(
+        r"(\[\w+\] raised \[\w+\], and is proud of h(im|er)\. ?){2}", next(generator.stream(1, 2)).story
+    )
+
+
+def test_a_recorded_run_of_the_solver_comes_out_again(released, tmp_path):
+    config = Sweep(ROOT / "book/studies/clutrr_labels.yml", tmp_path).cells[0].config
+    run = ClutrrRun(config)
+    assert run.metrics == read_record(ROOT / "book/results/clutrr_labels" / run.identity).summary["metrics"]
