@@ -66,16 +66,13 @@ somebody turns up twice, so they may need fewer steps than their length says."""
 
 
 # %% tags=["hide-input"]
-def judged(words: list[str], people: list[int]) -> dict[str, str]:
+def judged(*words: str) -> dict[str, str]:
     chain = [
-        Fact(*each) for each in zip(people, words, people[1:], strict=False)
+        Fact(person, word, person + 1) for person, word in enumerate(words)
     ]
-    genders = {0: "male"} | {
-        each.relative: GENDER_OF[each.word] for each in chain
-    }
+    genders = ["male", *(GENDER_OF[word] for word in words)]
     return {
         "a man's": "'s ".join(words),
-        "people": " → ".join("ABCDE"[person] for person in people),
         "the rules say": ", ".join(sorted(RuleBase.read().solve(words))),
         "the trees allow": ", ".join(sorted(readings(chain, genders)))
         or "nothing",
@@ -83,15 +80,15 @@ def judged(words: list[str], people: list[int]) -> dict[str, str]:
 
 
 examples = {
-    "ambiguous": judged(["daughter", "uncle"], [0, 1, 2]),
-    "wrong": judged(["son", "mother", "father"], [0, 1, 2, 3]),
-    "impossible": judged(["son", "father", "father"], [0, 1, 2, 3]),
+    "ambiguous": judged("daughter", "grandfather"),
+    "wrong": judged("son", "mother", "father"),
+    "impossible": judged("son", "father", "father"),
 }
 show_table(pd.DataFrame(examples).T)
 
 # %% [markdown]
 # A label is *sound* if the chain allows it and nothing else, and *wrong* if the chain rules it out. A chain is
-# *impossible* if no family fits it.
+# *impossible* if no family fits it, as when it gives a boy a second father.
 
 # %% tags=["hide-input"]
 colours = [plots.BLUE, plots.ORANGE, plots.RED, plots.DARK]
@@ -108,6 +105,10 @@ counts = items["label"].value_counts().reindex(LABELS, fill_value=0)
 say(f"""Of {len(items):,} labels, {counts["sound"]:,} ({counts["sound"] / len(items):.0%}) are sound,
 {counts["ambiguous"]:,} ambiguous and {counts["wrong"]:,} wrong, and {counts["impossible"]:,} belong to impossible
 chains.""")
+chains = items.drop_duplicates(["content", "pattern"])
+say(f"""Some files retell a few chains many times. With each chain counted once in its file,
+{(chains["label"] == "sound").mean():.0%} of {len(chains):,} are sound and {(chains["label"] == "wrong").mean():.0%}
+wrong.""")
 by_source = pd.crosstab(items["source"], items["label"]).reindex(
     columns=LABELS, fill_value=0
 )

@@ -33,10 +33,10 @@ from blmlib import plots
 from blmlib.clutrr.results import (
     Results,
     plot_by_length,
-    share,
     shares,
     written_share,
 )
+from blmlib.clutrr.scores import share
 from blmlib.notebooks import book_results
 from blmlib.pages import plain, say, show_table
 from blmlib.parameters import require_known
@@ -105,7 +105,9 @@ columns = {
     "median best epoch": ("best", lambda best: f"{best.median():g}"),
     "development accuracy": ("dev", "mean"),
 }
-show_table(grouped.agg(**columns).rename_axis([None, None]))
+for train, table in grouped.agg(**columns).groupby("train"):
+    say(f"Trained on {plain(train)}:")
+    show_table(table.droplevel("train").rename_axis(None))
 if runs is None:
     say("""`blmlib sweep book/studies/clutrr_length.yml` redoes these runs. `clutrr_as_published.not-run.yml` is the
     paper's whole grid, which we have not run.""")
@@ -216,8 +218,8 @@ for (train, source), rows in tasks:
         missed = ours[~ours["solved"]]
         by_length = ours.groupby("length")["solved"].mean().mean()
         unsure = ours["rule_answers"] > 1
-        cause = f"""Of its {len(missed):,} misses over all seeds, {unsure[missed.index].sum():,} are on puzzles for
-        which the rules themselves give several answers; such puzzles are {unsure.mean():.1%} of the test."""
+        cause = f"""Puzzles for which the rules themselves give several answers are {unsure.mean():.1%} of the test, and
+        account for {unsure[missed.index].sum():,} of its {len(missed):,} misses over all seeds."""
         say(f"""On {plain(source)} the composer scores {written_share(share(ours))}, or {by_length:.3f} as the mean over
         lengths. {cause if len(missed) else ""}""")
 

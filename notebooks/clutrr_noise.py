@@ -123,7 +123,7 @@ for (train, source, length), rows in compared:
         rows.groupby("system")["seed"].nunique().agg(["min", "max"]).unique()
     )
     say(
-        f"**{plain(train)} → {plain(source)}**, $k$ = {length}; seeds a system: {' to '.join(map(str, seeds))}."
+        f"**{plain(train)} → {plain(source)}**, *k* = {length}; seeds a system: {' to '.join(map(str, seeds))}."
     )
     show_table(table.rename_axis(index=None, columns=None))
 
@@ -134,8 +134,12 @@ for (_, source, _), rows in compared:
     ):
         scores = own.groupby("task")["solved"].mean().rename(TASKS)
         if "clean" in scores and len(noisy := scores.drop("clean")):
-            say(f"""On {plain(source)}, {plain(system)} scores {scores["clean"]:.2f} on clean puzzles, and with noise
-            from {noisy.min():.2f} ({noisy.idxmin()}) to {noisy.max():.2f} ({noisy.idxmax()}).""")
+            worst, best = (
+                f"{plots.as_score(noisy[task])} ({task})"
+                for task in (noisy.idxmin(), noisy.idxmax())
+            )
+            say(f"""On {plain(source)}, *{plain(system)}* scores {plots.as_score(scores["clean"])} on clean puzzles,
+            and with noise from {worst} to {best}.""")
 if runs is None:
     say(f"""`blmlib sweep book/studies/clutrr_noise.yml` redoes these runs, of {results.runs["epochs"].max()} epochs
     where the paper has 100. The paper also trains on each kind of noise, and GAT then scores 0.98, 0.93 and 0.96

@@ -135,6 +135,8 @@ if len(history):
     )
     left.set(xlabel="epoch", ylabel="nats", ylim=0)
     left.legend()
+    for axes in (left, right):
+        axes.locator_params(axis="x", integer=True)
     right.plot("epoch", "dev_score", ".-", data=history, color=colour)
     right.set(xlabel="epoch", ylabel="share solved", ylim=(0, 1.05))
     plt.show()
@@ -161,7 +163,7 @@ plt.figlegend(
     *panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=3
 )
 plt.show()
-shown = ["problems", "patterns", "accuracy", "majority", "ends", "pattern_seen"]
+shown = ["problems", "patterns", "accuracy", "majority", "ends"]
 show_table(metrics[shown].astype({"problems": int, "patterns": int}))
 
 # %% [markdown]

@@ -44,7 +44,7 @@ puzzle = next(each for each in puzzles if each.target == "niece")
 
 # %% tags=["remove-input"]
 say(f"> {plain(puzzle.story)} **{plain(puzzle.question)}**")
-say(f"""The answer is *{puzzle.target}*. It takes all {puzzle.length} facts, and their number, $k$, is the puzzle's
+say(f"""The answer is *{puzzle.target}*. It takes all {puzzle.length} facts, and their number, *k*, is the puzzle's
 length. A model is trained on short puzzles and tested on long ones.""")
 
 # %% [markdown]
@@ -109,13 +109,18 @@ plt.show()
 # ## The rules
 #
 # A rule says what two relations in a row make. The gender of the last person then picks the word. The rules are
-# [a data file](../book/clutrr.md#your-own-rules-and-templates), and this is all of it. Read a row and then a column:
-# a *child's* *spouse* is a child-in-law.
+# [a data file](../book/clutrr.md#your-own-rules-and-templates), and this is all of it.
 
 # %% tags=["hide-input"]
 rules = generator.rules
-guesses = {pair: f"({kind}?)" for pair, kind in rules.guesses.items()}
-show_table(pd.Series({**rules.certain, **guesses}).unstack())
+ways = pd.Series(
+    [
+        ("({}'s {}?)" if pair in rules.guesses else "{}'s {}").format(*pair)
+        for pair in rules.every
+    ],
+    index=list(rules.every.values()),
+)
+show_table(ways.groupby(level=0).agg(", ".join).to_frame("is one's"))
 
 # %% [markdown]
 # The generator runs them backwards. It picks the answer first, and then keeps replacing one fact by two that imply it,
@@ -180,7 +185,12 @@ for axes, each in zip(plots.panels(titles, 1.9, columns=3), noisy, strict=True):
             "shrinkB": 4,
         }
         axes.annotate("", end, start, arrowprops=arrow)
-        lift = [0, -0.25 if fact in each.chain else 0.1]
+        lift = [
+            0,
+            -0.25
+            if fact in each.chain
+            else 0.1 + 0.2 * min(0, (end - start)[1]),
+        ]
         ground = {"color": "white", "pad": 0}
         axes.text(
             *(start + end) / 2 + lift,

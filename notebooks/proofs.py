@@ -148,11 +148,13 @@ sizes = {
     name: (name, "max")
     for name in ("layers", "width", "tokens", "examples", "batch_size")
 }
-show_table(
-    summary.groupby(["train", "system"], sort=False)
-    .agg(seeds=("seed", "nunique"), **sizes)
-    .rename_axis([None, None])
-)
+for train, own in summary.groupby("train"):
+    say(f"Trained on {plain(train)}:")
+    show_table(
+        own.groupby("system", sort=False)
+        .agg(seeds=("seed", "nunique"), **sizes)
+        .rename_axis(None)
+    )
 if runs is None:
     say("""`blmlib sweep` redoes these runs from the files `book/studies/proofs*.yml`.
     With one seed, an interval covers other patterns but

@@ -22,7 +22,7 @@
 # chapter, with a model too small to get far. With other parameters it is your experiment:
 #
 # ```sh
-# blmlib run proofs_train -p proof lp -p width 192 -p tokens 8000000 -p train kinship/train/1.2+4+6:20000
+# blmlib run proofs_train -p proof lp -p width 96 -p tokens 4000000
 # ```
 
 # %% tags=["parameters", "hide-input"]
@@ -42,7 +42,7 @@ dropout = 0.0
 
 tokens = 400000  # about how many to train on
 batch_size = 16
-lr = 0.002  # the peak
+lr = 0.004  # the peak
 warmup = 0.05  # the share of steps before the peak
 seed = 0  # decides the first weights and the training draws
 
@@ -73,7 +73,8 @@ plots.use_style()
 # %% [markdown]
 # ## Five ways to write it
 #
-# The model reads bare facts in a random order, about people with random names from `e0` up.
+# The model reads bare facts in a random order, about people with random names from `e0` up. A few idle words keep it
+# from finding a fact by its position.
 
 # %%
 puzzles = Generator().stream(task=1, length=3)
@@ -153,7 +154,7 @@ plt.show()
 # side. As a second test, it is handed the gold proof and has only to answer.
 
 # %%
-metrics = pd.DataFrame(run.metrics).T
+run.predictions.groupby("length")["solved"].mean().round(2).to_dict()
 
 # %% tags=["hide-input"]
 titles = {

@@ -42,7 +42,7 @@ class ProofConfig(PuzzleExperiment):
     dropout: float = Field(0.0, ge=0, lt=1)
     tokens: PositiveInt = 400_000
     batch_size: PositiveInt = 16
-    lr: PositiveFloat = 0.002
+    lr: PositiveFloat = 0.004
     warmup: float = Field(0.05, gt=0, lt=1)
 
     @field_validator("heads")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain, zip_longest
 from random import Random
 
 from blmlib.clutrr.puzzles import Puzzle
@@ -20,7 +21,10 @@ STORY, QUERY, PROOF, ANSWER, END, NONE = "<STORY>", "<QUERY>", "<PROOF>", "<ANSW
 
 # A fixed phrase is one token, which makes a step 13 tokens in place of 24.
 _IS = {MALE: "is a man", FEMALE: "is a woman"}
-_PHRASES = ["how is", "related to", "?", "since", ", and", ", then", ".", NONE, *_IS.values()]
+# Sentences differ in length, as the paper's do. Else a model could find each word by its position alone, and would
+# fail at any other chain length for that reason.
+_OPENINGS = ((), ("also",), ("we", "hear"), ("it", "is", "said"))
+_PHRASES = ["how is", "related to", "?", "since", ", and", ", then", ".", NONE, *_IS.values(), *chain(*_OPENINGS)]
 
 
 def tokens_for(entities: int) -> list[str]:
@@ -37,6 +41,7 @@ class Problem:
     genders: Mapping[int, str]
     answer: Fact
     steps: tuple[Step, ...]
+    openings: tuple[tuple[str, ...], ...] = ()  # the idle words before each fact
 
     @classmethod
     def of(cls, puzzle: Puzzle, entities: int, random: Random) -> "Problem":
@@ -51,6 +56,7 @@ class Problem:
             dict(zip(numbers, puzzle.genders, strict=True)),
             renamed(Fact(puzzle.query[0], puzzle.target, puzzle.query[1])),
             tuple(Step(*map(renamed, step)) for step in reversed(puzzle.proof)),
+            tuple(random.choices(_OPENINGS, k=len(puzzle.facts))),
         )
 
     def both_ways(self, fact: Fact) -> tuple[Fact, Fact]:
@@ -60,7 +66,8 @@ class Problem:
     def prompt(self) -> list[str]:
         """The story and the query. The story gives any gender that no fact does, since inverses need it."""
         untold = sorted(set(self.genders) - {fact.relative for fact in self.facts})
-        story = [token for fact in self.facts for token in (*statement(fact), ".")]
+        told = zip_longest(self.openings, map(statement, self.facts), fillvalue=())
+        story = [token for opening, fact in told for token in (*opening, *fact, ".")]
         story += [token for person in untold for token in (f"e{person}", _IS[self.genders[person]], ".")]
         query = ["how is", f"e{self.answer.relative}", "related to", f"e{self.answer.person}", "?"]
         return [STORY, *story, QUERY, *query, PROOF]

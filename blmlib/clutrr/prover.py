@@ -11,7 +11,7 @@ PADDING_ALLOWED = 1.25  # how much longer than the shortest the sequences that a
 
 
 class Prover(nn.Module):
-    """GPT-2's architecture with learnt absolute positions, from random weights."""
+    """GPT-2's architecture from random weights. Its absolute positions are learnt, starting from sinusoids."""
 
     def __init__(self, tokens: int, layers: int, width: int, heads: int, window: int, dropout: float) -> None:
         from transformers import GPT2Config, GPT2Model
@@ -23,6 +23,10 @@ class Prover(nn.Module):
         config = GPT2Config(**sizes, **dropouts, activation_function="gelu", bos_token_id=0, eos_token_id=0)
         config.initializer_range = (3 * width) ** -0.5  # GPT-2's 0.02 is this for a width of 768
         self.body = GPT2Model(config)
+        # From random positions, a short run never learns to look at the token before.
+        angles = torch.arange(window)[:, None] / window ** (torch.arange(width) // 2 * 2 / width)
+        waves = (angles + torch.arange(width) % 2 * torch.pi / 2).sin()
+        self.body.wpe.weight.data.copy_(waves * config.initializer_range / waves.std())
 
     def logits(self, states: Tensor) -> Tensor:
         """(..., width) -> (..., tokens), by the input embeddings."""

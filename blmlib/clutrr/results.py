@@ -6,11 +6,12 @@ from collections.abc import Sequence
 import pandas as pd
 from matplotlib.axes import Axes
 
-from blmlib import plots, stats
+from blmlib import plots
 from blmlib.clutrr.config import SYSTEMS, ClutrrConfig
 from blmlib.clutrr.proof_experiment import ProofConfig
 from blmlib.clutrr.proofs import FORMATS
 from blmlib.clutrr.puzzles import TASKS
+from blmlib.clutrr.scores import share
 from blmlib.errors import InputError
 from blmlib.runs import Record, find_records, told_apart
 
@@ -32,9 +33,11 @@ class Results:
         records = [record for record in find_records(folder) if record.summary["experiment"] == experiment]
         if not records:
             raise InputError(f"{folder} holds no runs of the {experiment} notebook.")
-        records.sort(key=lambda record: [*SYSTEMS, *FORMATS].index(record.summary["config"][field]))
-        defaults = schema().model_dump()
-        self.runs = _named(records, defaults, field)
+        named = _named(records, schema().model_dump(), field).sort_values(["system", "seed"])
+        places = {name: place for place, name in enumerate([*SYSTEMS, *FORMATS])}
+        self.runs = named.sort_values(
+            "system", key=lambda names: names.str.partition(",")[0].map(places), kind="stable"
+        )
         rows = pd.concat(
             run["record"].predictions.assign(
                 train=run["train"],
@@ -58,12 +61,6 @@ def curves(predictions: pd.DataFrame, system: str) -> dict[str, pd.DataFrame]:
     return {f"{part['source'].iloc[0]}, {TASKS[part['task'].iloc[0]]}": part for _, part in groups}
 
 
-def share(rows: pd.DataFrame, column: str = "solved") -> pd.Series:
-    """`score`, and its 95% interval over seeds and patterns as `low` and `high`."""
-    clusters, items = rows["content"] + rows["pattern"].astype(str), len(rows[["content", "item"]].drop_duplicates())
-    return pd.Series(stats.share_over_runs(rows[column].astype(float), rows["seed"], clusters, items))
-
-
 def shares(rows: pd.DataFrame, by: str | list[str], column: str = "solved") -> pd.DataFrame:
     """`share` for each value of `by`."""
     return pd.DataFrame(rows.groupby(by, sort=False)[list(rows.columns)].apply(share, column))
@@ -71,7 +68,7 @@ def shares(rows: pd.DataFrame, by: str | list[str], column: str = "solved") -> p
 
 def written_share(found: pd.Series) -> str:
     """As in 0.81 (0.74–0.86)."""
-    return f"{plots.as_score(found['score'])} ({found['low']:.2f}–{found['high']:.2f})"
+    return f"{plots.as_score(found['score'])} ({plots.as_score(found['low'])}–{found['high']:.2f})"
 
 
 def plot_by_length(axes: Axes, rows: pd.DataFrame, column: str = "solved", controls: bool = True) -> None:
@@ -83,7 +80,7 @@ def plot_by_length(axes: Axes, rows: pd.DataFrame, column: str = "solved", contr
     axes.vlines(found.index, found["low"], found["high"], color=colour, alpha=0.5)
     axes.plot(found["score"], "o-", color=colour, markersize=3, label="ours, with 95% interval")
     axes.set(ylim=(-0.03, 1.05), xlabel="chain length k")
-    axes.locator_params(axis="x", integer=True)
+    axes.locator_params(axis="x", integer=True, nbins=5, steps=[1, 2, 5, 10])
 
 
 def _named(records: Sequence[Record], defaults: dict[str, object], field: str) -> pd.DataFrame:

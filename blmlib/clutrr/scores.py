@@ -6,7 +6,7 @@ import pandas as pd
 
 from blmlib.clutrr.audit import audit_puzzles, by_the_ends
 from blmlib.clutrr.datasets import PuzzleSplit
-from blmlib.stats import share_interval
+from blmlib.stats import share_over_runs
 
 
 def item_table(data: PuzzleSplit) -> pd.DataFrame:
@@ -32,6 +32,15 @@ def item_table(data: PuzzleSplit) -> pd.DataFrame:
     return pd.concat(tables, ignore_index=True)
 
 
+def share(rows: pd.DataFrame, column: str = "solved") -> pd.Series:
+    """`score`, and its 95% interval over seeds and patterns as `low` and `high`. `content` names a row's test set.
+
+    To a graph model, puzzles of one pattern are one puzzle. So they never count as more, even if none is missed.
+    """
+    patterns = rows["content"] + rows["pattern"].astype(str)
+    return pd.Series(share_over_runs(rows[column].astype(float), rows["seed"], patterns, patterns.nunique()))
+
+
 def _commonest(targets: pd.Series) -> str:
     return str(targets.mode()[0])
 
@@ -40,11 +49,15 @@ def metrics_of(predictions: pd.DataFrame, also: Sequence[str] = ()) -> dict[str,
     """For each test set: accuracy with its 95% interval over patterns, the means of `also`, and the controls."""
     metrics = {}
     for name, rows in predictions.groupby("test", sort=False):
-        low, high = share_interval(list(rows["solved"]), list(rows["pattern"]))
+        found = share(rows.assign(seed=0, content=name))
         means = {
             column: float(rows[column].mean()) for column in (*also, "majority", "ends", "pattern_seen", "story_seen")
         }
         sizes = {"problems": len(rows), "patterns": rows["pattern"].nunique()}
-        accuracy = {"accuracy": float(rows["solved"].mean()), "accuracy_low": low, "accuracy_high": high}
+        accuracy = {
+            "accuracy": float(rows["solved"].mean()),
+            "accuracy_low": found["low"],
+            "accuracy_high": found["high"],
+        }
         metrics[str(name)] = sizes | accuracy | means
     return metrics

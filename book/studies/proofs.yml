@@ -6,5 +6,6 @@ parameters:
   train: kinship/train/1.2+4+6:20000
   test: kinship/test/1.2+4+6:100,kinship/all/1.3+5+7-10:100
   width: 192
+  lr: 0.002
   tokens: 8000000
 grid: {proof: [sp, np, lp, spr, lpr]}

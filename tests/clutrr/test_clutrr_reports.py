@@ -2,6 +2,7 @@
 
 import re
 
+import pandas as pd
 import pytest
 from support import ROOT, report
 
@@ -10,7 +11,8 @@ from blmlib.clutrr.config import ClutrrConfig
 from blmlib.clutrr.experiment import ClutrrRun
 from blmlib.clutrr.generation import Generator
 from blmlib.clutrr.proof_experiment import ProofConfig, ProofRun
-from blmlib.clutrr.results import Results, share
+from blmlib.clutrr.results import Results
+from blmlib.clutrr.scores import share
 from blmlib.notebooks import Notebook
 from blmlib.runs import read_record
 from blmlib.sweep import Sweep
@@ -34,6 +36,11 @@ def test_only_seeds_are_averaged_and_a_model_recorded_twice_counts_once(mixture)
     rows = Results(mixture).rows.query("length == 4 and task == 1")
     assert rows.groupby("system").size().to_dict() == {"composer": 8, "composer, rounds=1": 4, "gat": 4}
     assert rows["beyond"].all() and share(rows.query("system == 'gat'"))["high"] > 0.3
+
+
+def test_retelling_a_pattern_does_not_narrow_a_perfect_scores_interval():
+    rows = pd.DataFrame({"content": "a", "pattern": range(7), "seed": 0, "solved": True})
+    assert share(pd.concat([rows] * 15))["low"] == share(rows)["low"] == pytest.approx(7 / (7 + 2.447**2), abs=1e-3)
 
 
 def test_a_variant_is_named_even_when_it_is_alone(tmp_path):

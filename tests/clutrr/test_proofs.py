@@ -90,6 +90,13 @@ def test_every_gold_proof_passes_the_checker(form, generator):
         assert not form.startswith("sp") or judgement.steps == puzzle.length - 1
 
 
+def test_the_length_of_a_prompt_does_not_give_the_length_of_its_chain(generator):
+    two, three = (
+        {len(Problem.of(each, 20, Random(each.id)).prompt()) for each in generator.stream(1, k, 100)} for k in (2, 3)
+    )
+    assert two & three
+
+
 @pytest.fixture
 def prover():
     torch.manual_seed(0)
