@@ -36,7 +36,20 @@ from blmlib.parameters import require_known
 require_known(globals(), ["runs"])
 plots.use_style()
 study = Study(runs or book_results())
-cells = study.inspected
+
+
+def at_home(cell: Cell) -> Cell:
+    """The same runs on the set that they were trained on, if it was tested: a latent is best read where it works."""
+    same_runs = (
+        other for other in study.cells if other.records == cell.records
+    )
+    return next(
+        (other for other in same_runs if other.test == cell.config["train"]),
+        cell,
+    )
+
+
+cells = [at_home(cell) for cell in study.inspected]
 if not cells:
     say(
         "**No run here has a record of its latent.** It is recorded for systems that have one."
@@ -120,7 +133,13 @@ if cells:
 
 # %% tags=["hide-input"]
 informed = [cell for cell in cells if contents(cell)[0].get("information")]
-informed.sort(key=lambda cell: -len(contents(cell)[0]["information"]))
+informed.sort(
+    key=lambda cell: (
+        len(contents(cell)[0]["information"]),
+        cell.f1_by_run.mean(),
+    ),
+    reverse=True,
+)
 if informed := informed[:4]:
     for axes, cell in zip(
         plots.panels([cell.task for cell in informed], 2.3),
@@ -134,6 +153,50 @@ else:
     say(
         "*No test set here has enough problems with factors or lexical groups.*"
     )
+
+# %% [markdown]
+# A factor can be in the latent without having a unit of its own. So here are the problems themselves, in the plane of
+# the two most used continuous units, and coloured by each factor in turn.
+
+# %% tags=["hide-input"]
+for cell in informed[:1]:
+    record = cell.records[0]
+    kl = pd.Series(record.summary["kl_per_unit"]).filter(like="z")
+    plane = [f"unit_{unit}" for unit in kl.nlargest(2).index]
+    points = record.predictions.dropna(subset=plane)
+    factors = (
+        points.filter(like="factor_")
+        .nunique()
+        .loc[lambda levels: levels.between(2, 6)]
+        .index[:6]
+    )
+    if len(plane) == 2 and len(factors):
+        titles = [name.removeprefix("factor_") for name in factors]
+        for axes, factor in zip(
+            plots.panels(titles, 2.6, columns=3), factors, strict=True
+        ):
+            for level, some in points.groupby(factor):
+                axes.plot(
+                    *some[plane].to_numpy(float).T,
+                    ".",
+                    markersize=4,
+                    label=plots.as_text(level),
+                )
+            axes.set(
+                xlabel=plane[0].replace("_", " "),
+                ylabel=plane[1].replace("_", " "),
+            )
+            axes.legend(
+                fontsize="x-small",
+                loc="upper center",
+                bbox_to_anchor=(0.5, -0.35),
+                ncols=2,
+                columnspacing=0.5,
+                handletextpad=0,
+            )
+        plt.show()
+        say(f"""These are {len(points)} test problems of {plain(points["test"].iloc[0])}, in the first run of
+        {plain(cell.name)} trained on {plain(cell.config["train"])}.""")
 
 # %% [markdown]
 # ## Walking along a unit
@@ -154,8 +217,9 @@ if cell:
     units = [
         unit for unit in kl.sort_values(ascending=False).index if unit[0] == "z"
     ][:2] or [kl.idxmax()]
-    say(f"""These are the most used units in the first run of {plain(cell.name)} on {plain(cell.task)}, for one
-    problem. *Choice* is the label of the problem's own candidate that then wins.""")
+    say(f"""These are the most used units in the first run of {plain(cell.name)} trained on
+    {plain(cell.config["train"])}, for one problem of {plain(next(iter(cell.records[0].summary["metrics"])))}. *Choice*
+    is the label of the problem's own candidate that then wins.""")
     first = walk[
         (walk["item"] == walk["item"].iloc[0]) & walk["unit"].isin(units)
     ]

@@ -27,7 +27,7 @@
 
 # %% tags=["parameters", "hide-input"]
 # Parameters
-train = "kinship/train/1.2+4+6:500"  # a generated set, or a file with proofs
+train = "kinship/train/1.2+4+6:2000"  # a generated set, or a file with proofs
 test = "kinship/test/1.2-10:20"  # with commas; None holds out part of train
 data_seed = 0  # decides generation and the split
 limit = None  # at most this many puzzles from train
@@ -40,7 +40,7 @@ heads = 3
 window = 1024  # the most tokens in a sequence
 dropout = 0.0
 
-tokens = 400000  # about how many to train on
+tokens = 1500000  # about how many to train on
 batch_size = 16
 lr = 0.004  # the peak
 warmup = 0.05  # the share of steps before the peak

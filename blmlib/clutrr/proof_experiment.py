@@ -32,7 +32,7 @@ DEV_PUZZLES, BATCH, QUOTED = 300, 100, 3
 class ProofConfig(PuzzleExperiment):
     """One transformer, trained on one proof format."""
 
-    train: str = "kinship/train/1.2+4+6:500"
+    train: str = "kinship/train/1.2+4+6:2000"
     test: str | None = "kinship/test/1.2-10:20"
     proof: Literal["sp", "spr", "lp", "lpr", "np"] = "sp"
     layers: PositiveInt = 2
@@ -40,7 +40,7 @@ class ProofConfig(PuzzleExperiment):
     heads: PositiveInt = Field(3, validate_default=True)
     window: PositiveInt = 1024
     dropout: float = Field(0.0, ge=0, lt=1)
-    tokens: PositiveInt = 400_000
+    tokens: PositiveInt = 1_500_000
     batch_size: PositiveInt = 16
     lr: PositiveFloat = 0.004
     warmup: float = Field(0.05, gt=0, lt=1)

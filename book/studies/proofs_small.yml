@@ -1,4 +1,4 @@
-# The notebook's own small model and short training, with and without a proof. Each run takes under a minute.
+# The notebook's own small model and short training, with and without a proof. Each run takes about a minute.
 # At a length that training lacks, every pattern is new, so none needs holding out.
 format: 1
 notebook: proofs_train
