@@ -265,7 +265,8 @@ else:
 #
 # `recipe=paper` is the loss as printed, and `recipe=released` that of the paper's code. `shuffle_dimensions` permutes
 # the vector before it is folded into an array: if the 32x24 layout means something, that should hurt. `context_rows`
-# shows the system one row only; we give the row that did best on the development problems.
+# shows the system one row only; we give the row that did best on the development problems. `patience=None` runs
+# every epoch, to see whether a low score came from stopping early.
 
 # %% tags=["hide-input"]
 varied = [
