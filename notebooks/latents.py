@@ -124,6 +124,9 @@ if cells:
     show_table(counts.set_index(pd.MultiIndex.from_tuples(active)))
     say(f"""The discrete part is active in {counts["with an active discrete part"].sum()} of these
     {counts["runs"].sum()} runs. In any other run its probabilities hardly depend on the problem, or there is none.""")
+    if idle := sum((~units.any(axis=1)).sum() for units in active.values()):
+        say(f"""In {idle} of them no unit at all is active: the system gives nearly one prediction for every context.
+        That is enough where [the candidates give the answer away](auditing.ipynb).""")
 
 # %% [markdown]
 # ## Does a unit stand for a factor?
@@ -132,7 +135,12 @@ if cells:
 # is 0, and 1 is the most that is possible. Units are not aligned across runs, so each panel shows its first run.
 
 # %% tags=["hide-input"]
-informed = [cell for cell in cells if contents(cell)[0].get("information")]
+informed = [
+    cell
+    for cell in cells
+    if contents(cell)[0].get("information")
+    and max(contents(cell)[0]["variance"].values()) > ACTIVE
+]
 informed.sort(
     key=lambda cell: (
         len(contents(cell)[0]["information"]),
@@ -151,7 +159,7 @@ if informed := informed[:4]:
     plt.show()
 else:
     say(
-        "*No test set here has enough problems with factors or lexical groups.*"
+        "*No run here has an active unit and enough test problems with factors or lexical groups.*"
     )
 
 # %% [markdown]

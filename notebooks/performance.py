@@ -99,9 +99,10 @@ problems.""")
 for patience in {cell.options["patience"] for cell in usual} - {
     options["patience"]
 }:
-    names = dict.fromkeys(
+    alike = {
         cell.task for cell in usual if cell.options["patience"] == patience
-    )
+    }
+    names = [task for task in study.main_tasks if task in alike]
     say(
         f"On these tasks a run {stopping(patience)}: {'; '.join(map(plain, names))}."
     )
@@ -228,7 +229,7 @@ pairs = [
     pair
     for rival in rivals
     for pair in study.pairs("1x2+5", rival)
-    if pair[0].task in tasks
+    if pair[0].task in tasks and "patience" not in pair[0].unusual
 ]
 pairs.sort(key=lambda pair: tasks.index(pair[0].task))
 found = {
