@@ -78,7 +78,7 @@ for name, colour in {
         )
         for axes, way in zip(pair, ("masked", "swapped"), strict=True):
             plots.differences(axes, losses[name, way], "F1 lost", colour=colour)
-            axes.set_title(f"{name} part {way}", fontsize="medium")
+            axes.set_title(f"{name} part\n{way}", fontsize="medium")
         plt.show()
         clear = {
             way: (losses[name, way]["low"] > 0).sum()
