@@ -203,8 +203,8 @@ else:
         for each in sure.itertuples()
     )
     say(f"""{len(sure)} entries have a chance above a half. {right} of them are rules of the rule base, with the right
-    result, and {len(sure) - right} are not. An empty cell with a dot is a rule that training did not teach: a generated
-    set never uses the two guesses, and a son never has a husband.""")
+    result, and {len(sure) - right} are not. Training rewards a right answer and never asks for "no relation", so
+    nothing holds down a pair that has no rule. Such entries can mislead the composer on a long chain.""")
 
 # %% [markdown]
 # ## The record
