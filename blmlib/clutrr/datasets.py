@@ -19,7 +19,7 @@ from blmlib.textfiles import read_yaml
 
 DEFAULT_COUNT = 100
 
-# The copy of the release that Minervini et al. (2020) keep, with one address for each file.
+# A third party's copy of the release, with one address for each file.
 _MIRROR = "https://raw.githubusercontent.com/uclnlp/ctp/c6f3306a3b3f13aa44665e2e6763545420cbfd4f/data/clutrr-emnlp"
 _LENGTHS = r"\d{1,4}(?:-\d{1,4})?"
 _GENERATED = re.compile(rf"kinship/(\w+)/(\d+)\.({_LENGTHS}(?:\+{_LENGTHS})*)(?::(\d+))?")
