@@ -44,6 +44,18 @@ parts:
       - file: notebooks/phase_shift
       - file: notebooks/phase_results
       - file: notebooks/bridge
+  - caption: Word order in pre-training
+    chapters:
+      - file: notebooks/shuffling
+      - file: notebooks/pretrain
+      - file: notebooks/pretrain_results
+      - file: notebooks/downstream
+      - file: notebooks/downstream_results
+      - file: notebooks/word_probe
+      - file: notebooks/sentence_probe
+      - file: notebooks/verb_probe
+      - file: notebooks/probe_results
+      - file: notebooks/shuffled_encoders
   - caption: Manual
     chapters:
       - file: book/install
@@ -53,6 +65,7 @@ parts:
       - file: book/reports
       - file: book/clutrr
       - file: book/word_order
+      - file: book/pretraining
       - file: book/sweeps
       - file: notebooks/speed
       - file: book/storage

@@ -5,6 +5,7 @@ channels:
   - nodefaults
 dependencies:
   - python=3.11
+  - accelerate>=1.1
   - conllu>=5
   - dask-core>=2025.1
   - dask-jobqueue>=0.9
@@ -33,6 +34,7 @@ dependencies:
   - scipy>=1.15
   - seaborn>=0.13
   - spacy>=3.8
+  - tokenizers>=0.22
   - tqdm>=4.66
   - transformers>=5,<6
   - typer>=0.15

@@ -55,7 +55,9 @@ def run(
     source.run(values, out := out or config.notebook_file(identity))
     typer.echo(f"Notebook: {out}\nRecord:   {folder}{' (from an earlier run, and kept)' if known else ''}")
     for test, metrics in runs.read_record(folder).summary["metrics"].items():
-        typer.echo(f"{test}: " + ", ".join(f"{name} {value:.4g}" for name, value in metrics.items()))
+        typer.echo(
+            f"{test}: " + ", ".join(f"{name} {value:.4g}" for name, value in metrics.items() if value is not None)
+        )
 
 
 @app.command()
@@ -86,6 +88,43 @@ def sweep(
         typer.echo(summary)
         if summary.failed:
             raise typer.Exit(1)
+
+
+@app.command()
+def shuffle(
+    corpus: Annotated[str, typer.Argument(help="Text files or folders, with commas between them.")],
+    out: Annotated[Path, typer.Argument(help="A new text file, with a sentence on each line.")],
+    kind: Annotated[str, typer.Option(help="shuffle-1 to shuffle-4, frequency, uniform or natural.")] = "shuffle-1",
+    layout: Annotated[str, typer.Option(help="Of the corpus: sentences, paragraphs or wikitext.")] = "sentences",
+    data_seed: Annotated[int, typer.Option(min=0, help="Decides the order.")] = 0,
+) -> None:
+    """Write a corpus with its words shuffled or redrawn."""
+    import time
+
+    from blmlib.pretraining.text import Corpus, find_corpus, write_transformed
+
+    _refuse_to_replace([out])
+    started = time.perf_counter()
+    words = write_transformed(Corpus(*find_corpus(corpus, "corpus"), layout), out, kind, data_seed)
+    typer.echo(f"{out}: {words:,} words, at {words / (time.perf_counter() - started):,.0f} a second")
+
+
+@app.command()
+def pretrain(
+    file: Annotated[Path, typer.Argument(help="A sweep file of the pretrain notebook.")],
+    runs: Annotated[Path | None, typer.Option(help="Where the records go. [default: runs/NAME]")] = None,
+) -> None:
+    """Do a pre-training sweep in this process, which torchrun may start once for each GPU."""
+    from blmlib.pretraining.config import PretrainConfig
+    from blmlib.pretraining.experiment import pretrain_each
+    from blmlib.sweep import Sweep
+
+    grid = Sweep(file, runs)
+    if not issubclass(grid.schema, PretrainConfig):
+        raise InputError(f"{file} is a sweep of {grid.file.notebook}, not of pretrain. Use blmlib sweep.")
+    pending = [cell.config for cell in grid.pending(grid.plan()).values()]
+    for folder in pretrain_each([config for config in pending if isinstance(config, PretrainConfig)]):
+        typer.echo(f"Model: {folder}")
 
 
 @app.command()

@@ -1,7 +1,7 @@
 """Files of labelled sentences: entries with named fields, from JSON or a table, and CoNLL-U treebanks."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,6 +11,7 @@ from blmlib.tables import HeaderTest, column_name, read_table
 from blmlib.textfiles import clean, open_text, read_json_lines, sentence_fault
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+_CONLLU_COLUMNS = ("form", "upos", "head", "deprel", "feats")
 
 
 class Entry(NamedTuple):
@@ -34,11 +35,15 @@ class Entry(NamedTuple):
 
 @dataclass(frozen=True)
 class Fields:
-    """The names that each role may have in a file, the likeliest first. A file has all of one set in `required`."""
+    """The names that each role may have in a file, the likeliest first. A file has all of one set in `required`.
+
+    `implied` names the columns of a tab-separated file that has no header.
+    """
 
     names: Mapping[str, Sequence[str]]
     required: Sequence[Collection[str]]
     unquoted: HeaderTest | None = None
+    implied: Sequence[str] = ()
 
     def renamed(self, columns: str | None) -> "Fields":
         """With a user's `role=name` pairs tried first."""
@@ -47,7 +52,7 @@ class Fields:
             if role not in names:
                 raise InputError(f"Parameter columns: {role!r} is no role. The roles are {', '.join(names)}.")
             names[role].insert(0, column_name(name))
-        return Fields(names, self.required, self.unquoted)
+        return replace(self, names=names)
 
     def among(self, columns: Collection[str]) -> dict[str, str]:
         """The column of each role, or nothing if a required role has none. A column serves its first role only."""
@@ -63,13 +68,25 @@ class Fields:
         return f"these names: {wanted}. The parameter columns gives others, as in {next(iter(self.names))}=mine"
 
 
+MINIMAL_PAIRS = Fields(
+    {
+        "good": ("sentence_good", "good", "grammatical"),
+        "bad": ("sentence_bad", "bad", "ungrammatical"),
+        "phenomenon": ("linguistics_term", "phenomenon"),
+        "paradigm": ("paradigm", "uid"),
+    },
+    required=[("good", "bad")],
+)
+
+
 class TaggedSentence(NamedTuple):
-    """A treebank's words with their universal tags, their heads (from 1; 0 is the root) and their arcs' labels."""
+    """A treebank's words with their universal tags, heads (from 1; 0 is the root), arcs' labels and features."""
 
     words: tuple[str, ...]
     tags: tuple[str, ...]
     heads: tuple[int | None, ...]
     labels: tuple[str, ...]
+    features: tuple[str, ...] = ()
 
 
 def locate(name: str, parameter: str) -> Path:
@@ -77,6 +94,16 @@ def locate(name: str, parameter: str) -> Path:
     if not name.strip() or (path := find_data(name)) is None:
         raise InputError(f"Parameter {parameter}: {name!r} is neither a path here nor one under BLMLIB_DATA.")
     return path.resolve()
+
+
+def files_in(path: Path, suffixes: Collection[str]) -> list[Path]:
+    """The file itself, or a folder's files that end in one of `suffixes` and are not hidden."""
+    if not path.is_dir():
+        return [path]
+    inside = sorted(each for each in path.iterdir() if each.name[0] not in ".~" and each.is_file())
+    if not (files := [each for each in inside if each.suffix.lower() in suffixes]):
+        raise InputError(f"{path} holds no file that ends in {', '.join(suffixes)}.")
+    return files
 
 
 def assignments(text: str | None, parameter: str, example: str) -> list[tuple[str, str]]:
@@ -114,7 +141,7 @@ def read_treebank(path: Path) -> list[TaggedSentence]:
             for tokens in conllu.parse_incr(stream, field_parsers={"feats": _raw, "deps": _raw, "misc": _raw}):
                 words = [token for token in tokens if isinstance(token["id"], int)]
                 if words:
-                    fields = (tuple(word[name] for word in words) for name in ("form", "upos", "head", "deprel"))
+                    fields = (tuple(word[name] for word in words) for name in _CONLLU_COLUMNS)
                     sentences.append(TaggedSentence(*fields))
         except (conllu.exceptions.ParseException, KeyError) as error:
             cause = f"a line lacks the column {error}" if isinstance(error, KeyError) else error
@@ -129,7 +156,7 @@ def _raw(line: list[str], column: int) -> str:
 
 
 def _table_entries(path: Path, fields: Fields) -> Iterator[Entry]:
-    table = read_table(path, lambda columns: bool(fields.among(columns)), str(fields), fields.unquoted)
+    table = read_table(path, lambda columns: bool(fields.among(columns)), str(fields), fields.unquoted, fields.implied)
     columns = fields.among(table.columns)
     places = {role: table.columns.index(name) for role, name in columns.items()}
     for number, cells in table.rows:

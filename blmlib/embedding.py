@@ -65,7 +65,7 @@ class EmbeddingSpec:
 
     def describe(self) -> dict[str, Any]:
         """The specification for a run record; it holds no path."""
-        return {"model": self.encoder.name, **self._decisive()}
+        return self.encoder.describe() | self._decisive()
 
     @property
     def key(self) -> str:

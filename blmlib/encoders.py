@@ -14,6 +14,7 @@ from blmlib.storage import digest, file_checksum
 from blmlib.textfiles import read_json
 
 DEFAULT_ENCODER = "FacebookAI/xlm-roberta-base"
+ORIGIN = "blmlib_pretraining"  # the key of config.json that says how blmlib pre-trained a model
 
 # The files of a local folder that decide its vectors: weights, config and tokenizer.
 _DECISIVE = (".safetensors", ".json", ".txt", ".model", ".codes", ".spm")
@@ -53,6 +54,11 @@ class Encoder:
         heads = self.config.get("architectures") or []
         return self.config.get("model_type") == "gpt2" or any("CausalLM" in name for name in heads)
 
+    def describe(self) -> dict[str, Any]:
+        """For a run record. A model that blmlib pre-trained also says on what, so that reports can join its seeds."""
+        origin = {"pretraining": self.config[ORIGIN]} if ORIGIN in self.config else {}
+        return {"model": self.name, "revision": self.revision, **origin}
+
     def _setting(self, *names: str) -> int:
         for name in names:
             if isinstance(value := self.config.get(name), int):
@@ -71,7 +77,7 @@ def find_encoder(name: str | os.PathLike[str]) -> Encoder:
         return _local(folder.resolve())
     text = str(name)
     if not isinstance(name, str) or not re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?(@[\w./-]+)?", text):
-        raise InputError(f"Encoder {text!r}: no such folder, and not a Hugging Face model name.")
+        raise Unavailable(f"Encoder {text!r}: no such folder, and not a Hugging Face model name.")
     repository, _, revision = text.partition("@")
     config = _hub_config(repository, revision or "main")
     return Encoder(repository, config.parent.name, None, read_json(config))

@@ -17,6 +17,7 @@ from torch.nn import functional
 from blmlib import encoders
 from blmlib.embedding import BATCH_TOKENS, equal_length_batches
 from blmlib.encoders import Encoder, SentenceTooLong
+from blmlib.positions import keep_without_positions
 from blmlib.storage import checksum, whole_or_nothing
 from blmlib.training import Fit, Schedule, fit
 from blmlib.vector_cache import remembered
@@ -81,9 +82,11 @@ class Transformer(Classifier):
         body = encoders.load_model(encoder)
         body.config.id2label = dict(enumerate(classes))
         body.config.label2id = {name: number for number, name in enumerate(classes)}
+        vars(body.config).pop(encoders.ORIGIN, None)  # it is about to become another model
         model = AutoModelForSequenceClassification.from_config(body.config)
         weights = body.state_dict()
         model.base_model.load_state_dict({name: weights[name] for name in model.base_model.state_dict()})
+        keep_without_positions(model)
         return cls(encoder, model)
 
     def lengths(self, examples: Sequence[Example]) -> list[int]:
@@ -146,11 +149,13 @@ def finetune(
     checkpoint: Path | None = None,
     scramble: Scramble | None = None,
     entropy_weight: float = 0.0,
+    metric: Callable[[np.ndarray, np.ndarray], float] | None = None,
 ) -> Fit:
     """Minimise the cross-entropy, less `entropy_weight` times the mean entropy on scrambled examples.
 
-    The best weights have the highest development accuracy. With an entropy term, the entropy on scrambled development
-    examples counts too, as a share of its maximum: accuracy alone might choose weights that have not learnt to doubt.
+    The best weights have the highest development accuracy, or `metric` of the targets and the answers. With an entropy
+    term, the entropy on scrambled development examples counts too, as a share of its maximum: accuracy alone might
+    choose weights that have not learnt to doubt.
     """
 
     def scrambled(examples: Sequence[Example], random: Random) -> list[Example]:
@@ -172,7 +177,8 @@ def finetune(
     def check_dev() -> dict[str, float]:
         logits = logits_of(dev.examples)
         accuracy = (logits.argmax(1) == dev.targets).double().mean().item()
-        row = {"dev_accuracy": accuracy, "dev_score": accuracy}
+        score = metric(dev.targets.numpy(), logits.argmax(1).numpy()) if metric else accuracy
+        row = {"dev_accuracy": accuracy, "dev_score": float(score)}
         row["dev_loss"] = functional.cross_entropy(logits, dev.targets).item()
         if dev_nonsense:
             row["dev_entropy"] = entropy(logits_of(dev_nonsense)).mean().item()
@@ -187,11 +193,12 @@ def probabilities(examples: Sequence[Example], key: str, load: Callable[[], Clas
     names = [json.dumps([str(sentence) for sentence in example]) for example in examples]
     named = dict(zip(names, examples, strict=True))
 
-    @torch.no_grad()
     def compute(missing: list[str]) -> Iterator[tuple[list[str], np.ndarray]]:
         model = load().eval()
         lengths = dict(zip(missing, map(range, model.lengths([named[name] for name in missing])), strict=True))
         for batch in equal_length_batches(lengths, BATCH_TOKENS[model.device.type]):
-            yield batch, model([named[name] for name in batch]).float().softmax(1).cpu().numpy()
+            with torch.no_grad():  # not around `load`, which may train
+                logits = model([named[name] for name in batch])
+            yield batch, logits.float().softmax(1).cpu().numpy()
 
     return remembered(key, names, compute, "Classifying")

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -40,13 +40,18 @@ class Job:
     out: str
     cwd: str
     environment: dict[str, str]
+    products: Sequence[str] = ()
 
     @classmethod
-    def here(cls, name: str, notebook: Path, values: dict[str, Any], record: Path, out: Path) -> "Job":
+    def here(
+        cls, name: str, notebook: Path, values: dict[str, Any], record: Path, out: Path, products: Sequence[Path] = ()
+    ) -> "Job":
         """A job that sees this process's folder, caches and data."""
         environment = {variable: os.environ[variable] for variable in _PASSED_ON if variable in os.environ}
         environment |= {"BLMLIB_CACHE": str(cache_folder()), "BLMLIB_QUIET": "1"}
-        return cls(name, str(notebook), values, str(record), str(out), str(Path.cwd()), environment)
+        return cls(
+            name, str(notebook), values, str(record), str(out), str(Path.cwd()), environment, [*map(str, products)]
+        )
 
 
 def run_job(job: Job, environment: Mapping[str, str]) -> Outcome:
@@ -75,12 +80,12 @@ def run_job(job: Job, environment: Mapping[str, str]) -> Outcome:
 
 def _work(job: Job) -> int:
     from blmlib.notebooks import Notebook
-    from blmlib.runs import has_record
+    from blmlib.runs import has_record, is_done
 
     record = Path(job.record)
     # Of two sweeps that want this run, one does it and the other then finds the record.
     with FileLock(record.parent / ".locks" / record.name):
-        if has_record(record):
+        if is_done(record, job.products):
             return _ALREADY_RECORDED
         Notebook.find(job.notebook).execute(job.values, Path(job.out))
     if not has_record(record):

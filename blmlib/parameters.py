@@ -88,6 +88,10 @@ class Experiment(Parameters):
         """Where the run of that identity is recorded."""
         return Path(self.runs).expanduser() / identity
 
+    def products(self, identity: str) -> list[Path]:
+        """What later runs need of that run, besides its record. A sweep redoes a run that lacks any of them."""
+        return []
+
     def notebook_file(self, identity: str) -> Path:
         """Where the executed notebook of that run is kept for reading."""
         return Path(self.runs).expanduser() / "notebooks" / f"{identity}.ipynb"

@@ -7,11 +7,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from random import Random
+from typing import TypeVar
 
 from blmlib.errors import InputError, shorten
 
 RARE = 0.001  # where fewer shuffles than this share are valid, orders are built and not drawn
 TRIES_FOR_EACH = 1000
+
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,9 +93,18 @@ def deranged(words: Sequence[str], random: Random) -> list[str]:
         raise InputError(f"No order of {shorten(' '.join(words))} changes the word at every place.")
     if share < RARE:
         return _built(words, random)
-    order = list(words)
+    return _drawn(words, random)
+
+
+def moved_places(count: int, random: Random) -> list[int]:
+    """The numbers below `count`, with none in its own place. All such orders are equally likely. A lone 0 must stay."""
+    return _drawn(range(count), random) if count > 1 else list(range(count))
+
+
+def _drawn(items: Sequence[Item], random: Random) -> list[Item]:
+    order = list(items)
     while True:  # Fisher and Yates, begun again at the first clash
-        for place, old in enumerate(words):
+        for place, old in enumerate(items):
             other = random.randrange(place, len(order))
             order[place], order[other] = order[other], order[place]
             if order[place] == old:

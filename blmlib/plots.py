@@ -28,6 +28,8 @@ _COLOURS = {
     **{"bert": PURPLE, "bert-lstm": PURPLE, "gat": BLUE, "composer": RED, "rules": GREEN},
     **{"sp": BLUE, "spr": SKY, "lp": RED, "lpr": ORANGE, "np": GREEN},
     **{"pretrained": BLUE, "finetuned": SKY, "infersent": ORANGE, "bilstm": ORANGE, "convnet": ORANGE},
+    **{"natural": BLUE, "frequency": ORANGE, "uniform": RED, "no-positions": PURPLE, "untrained": DARK},
+    **{"shuffle-4": SKY, "shuffle-3": SKY, "shuffle-2": SKY, "shuffle-1": GREEN},
 }
 
 

@@ -1,10 +1,10 @@
-"""Phase shift: the same tokens, numbered as if they began later in the model's window."""
+"""Absolute positions: where their table starts, and the phase shift, which numbers tokens as if they came later."""
 
 from collections.abc import Mapping, Sized
 from dataclasses import dataclass
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from blmlib.encoders import Encoder, SentenceTooLong, first_position
 from blmlib.errors import InputError
@@ -55,6 +55,20 @@ class Shift:
 
 
 UNSHIFTED = Shift()
+
+
+def sinusoids(window: int, width: int, deviation: float) -> Tensor:
+    """(window, width) to start learnt positions from. From random ones, a short run never finds a neighbour."""
+    angles = torch.arange(window)[:, None] / window ** (torch.arange(width) // 2 * 2 / width)
+    waves = (angles + torch.arange(width) % 2 * torch.pi / 2).sin()
+    return waves * deviation / waves.std()
+
+
+def keep_without_positions(model: nn.Module) -> None:
+    """A table of positions that is all zero stands for none, and so is never trained."""
+    for name, weights in model.named_parameters():
+        if name.endswith("position_embeddings.weight") and not weights.any():
+            weights.requires_grad_(False)
 
 
 def _why_not(encoder: Encoder) -> str | None:

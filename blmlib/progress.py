@@ -7,7 +7,7 @@ from typing import Any, TextIO
 from tqdm import tqdm
 
 
-def progress_bar(description: str, total: int, unit: str, **options: Any) -> tqdm:
+def progress_bar(description: str, total: int | None, unit: str, shown: bool = True, **options: Any) -> tqdm:
     """A bar in the cell of a live notebook, and otherwise on the terminal, even under papermill."""
     stream = _stream()
     return tqdm(
@@ -16,7 +16,7 @@ def progress_bar(description: str, total: int, unit: str, **options: Any) -> tqd
         unit=unit,
         file=stream,
         mininterval=0.2 if _live() or stream.isatty() else 10,  # a log file gets a line now and then
-        disable=bool(os.environ.get("BLMLIB_QUIET")),
+        disable=not shown or bool(os.environ.get("BLMLIB_QUIET")),
         **options,
     )
 

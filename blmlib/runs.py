@@ -88,6 +88,11 @@ def has_record(folder: Path) -> bool:
     return (folder / _SUMMARY).is_file() and (folder / _PREDICTIONS).is_file()
 
 
+def is_done(folder: Path, products: Sequence[str | Path]) -> bool:
+    """Whether a run is recorded, and what later runs need of it is there."""
+    return has_record(folder) and all(Path(product).exists() for product in products)
+
+
 def write_record(
     folder: Path,
     summary: Mapping[str, Any],

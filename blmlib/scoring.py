@@ -3,6 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -169,10 +170,16 @@ def masked_span_scores(spans: Sequence[tuple[str, int, int]], model_name: str, d
     return scores
 
 
-def _bert_logits_at(model: Any, inputs: dict[str, Tensor], chosen: Tensor) -> Tensor:
-    """`_logits_at`, leaving the other tokens behind sooner: after the last attention, no token sees another."""
+@contextmanager
+def only_at(model: Any, chosen: Tensor) -> Iterator[None]:
+    """Make a BERT-like model's output (1, chosen, ...). After the last attention, no token needs the others."""
     after_attention = model.base_model.encoder.layer[-1].attention.output
     with after_attention.register_forward_pre_hook(lambda _, states: tuple(each[chosen][None] for each in states)):
+        yield
+
+
+def _bert_logits_at(model: Any, inputs: dict[str, Tensor], chosen: Tensor) -> Tensor:
+    with only_at(model, chosen):
         return model(**inputs).logits[0]
 
 

@@ -99,7 +99,9 @@ def share_over_runs(outcomes: pd.Series, runs: Labels, groups: Labels, items: in
     return {"score": found.value, "low": low, "high": high}
 
 
-def paired_difference(differences: Sequence[float] | pd.Series, runs: Labels, groups: Labels, items: int) -> Estimate:
+def paired_difference(
+    differences: Sequence[float] | np.ndarray | pd.Series, runs: Labels, groups: Labels, items: int
+) -> Estimate:
     """`mean_over_runs_and_items` for one system's outcomes less another's, on `items` different items.
 
     Two systems that agree on every item might not on the next, so the error is never less than one item's worth.

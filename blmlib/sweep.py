@@ -104,6 +104,14 @@ class Sweep:
                 announce(f"{cell} is the same run as {planned[identity]}, and is done once.")
         return planned
 
+    def pending(self, planned: dict[str, Cell]) -> dict[str, Cell]:
+        """Those of the planned runs that are still to do."""
+        return {
+            name: cell
+            for name, cell in planned.items()
+            if not runs.is_done(cell.config.record_folder(name), cell.config.products(name))
+        }
+
     def listing(self) -> str:
         """What would run. Nothing is embedded or trained."""
         try:
@@ -111,20 +119,20 @@ class Sweep:
         except Unavailable as error:
             lines = [f"to run    {cell}" for cell in self.cells]
             return "\n".join([*lines, f"{len(lines)} runs, not compared with the records. {error}"])
-        pending = self._pending(planned)
+        pending = self.pending(planned)
         lines = [f"{'to run' if name in pending else 'recorded':9} {name}  {cell}" for name, cell in planned.items()]
         return "\n".join([*lines, f"{len(pending)} to run, {len(planned) - len(pending)} already recorded."])
 
     def prepare(self) -> int:
         """Download and embed what the unrecorded runs need, and return how many they are."""
-        pending = self._pending(self.plan())
+        pending = self.pending(self.plan())
         self.schema.prepare([cell.config for cell in pending.values()])
         return len(pending)
 
     def run(self, workers: Workers) -> Summary:
         """Do every run that has no record. One that fails does not stop the others."""
         planned = self.plan()
-        pending = self._pending(planned)
+        pending = self.pending(planned)
         summary = Summary(self.folder, skipped=len(planned) - len(pending))
         if not pending:
             return summary
@@ -185,12 +193,9 @@ class Sweep:
             if (found := blob_id(path)) != expected:
                 raise InputError(f"{self.path}: {path} has the git blob id {found}, not {expected}.")
 
-    def _pending(self, planned: dict[str, Cell]) -> dict[str, Cell]:
-        return {name: cell for name, cell in planned.items() if not runs.has_record(cell.config.record_folder(name))}
-
     def _job(self, identity: str, cell: Cell) -> Job:
         record, out = cell.config.record_folder(identity), cell.config.notebook_file(identity)
-        return Job.here(str(cell), self.notebook.path, cell.values, record, out)
+        return Job.here(str(cell), self.notebook.path, cell.values, record, out, cell.config.products(identity))
 
 
 def _placed(error: InputError, place: str) -> InputError:
@@ -217,6 +222,11 @@ def recorded_studies(notebook: str) -> pd.DataFrame:
         if sweep.file.notebook == notebook
     }
     return pd.DataFrame(counts, index=["planned", "recorded"]).T
+
+
+def recorded_folder(name: str) -> Path | None:
+    """The book's records of the sweep file of that name, if it has any."""
+    return folder if any(map(runs.has_record, (folder := book_results() / name).glob("*"))) else None
 
 
 def unfinished_note(notebook: str) -> str:

@@ -46,16 +46,23 @@ class Table:
         return place if column is None else f"{place}, column {self.titles[column] or column + 1}"
 
 
-def read_table(path: Path, is_header: HeaderTest, expected: str, unquoted: HeaderTest | None = None) -> Table:
+def read_table(
+    path: Path, is_header: HeaderTest, expected: str, unquoted: HeaderTest | None = None, implied: Sequence[str] = ()
+) -> Table:
     """Open a table. Every cell stays text, and only wholly empty rows are passed over.
 
     The header is the first row whose column names satisfy `is_header`; that also settles the delimiter, and
     what stands above it is a title. `expected` describes the header, for the message when there is none.
     Under a tab-separated header that satisfies `unquoted`, quotation marks are ordinary text, as in GLUE's files.
+    So they are in a tab-separated file with no header, which is read if its first row fits the `implied` names.
     """
     require_file(path)
     readings = _sheets(path) if _is_workbook(path) else _delimited(path)
     found = {name: header for name, read in readings.items() if (header := _find_header(read(), is_header))}
+    if not found and implied and "with tabs" in readings:
+        rows = _delimited(path, quoted=False)["with tabs"]
+        if len(next((cells for _, cells in rows() if cells), [])) == len(implied):
+            return Table(path, [*map(column_name, implied)], [*implied], _body(path, rows(), 0, [*implied]))
     if not found:
         raise InputError(f"{path}: no header in the first {HEADER_WITHIN_ROWS} rows. Expected {expected}.")
     if len(found) > 1:
@@ -71,6 +78,14 @@ def read_table(path: Path, is_header: HeaderTest, expected: str, unquoted: Heade
     if name == "with tabs" and unquoted and unquoted(columns):
         readings = _delimited(path, quoted=False)
     return Table(path, columns, titles, _body(path, readings[name](), header_row, titles))
+
+
+def tabbed_lines(path: Path) -> Iterator[tuple[str, list[str]]]:
+    """The place and cells of each line that is not empty, in a file of tabs with no header and no quoting."""
+    with open_text(path) as stream:
+        for number, line in enumerate(stream, 1):
+            if any(cells := [clean(cell) for cell in line.split("\t")]):
+                yield f"{path}, line {number}", cells
 
 
 def column_name(title: str) -> str:

@@ -7,6 +7,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
+from blmlib.positions import sinusoids
+
 PADDING_ALLOWED = 1.25  # how much longer than the shortest the sequences that are padded together may be
 
 
@@ -23,10 +25,7 @@ class Prover(nn.Module):
         config = GPT2Config(**sizes, **dropouts, activation_function="gelu", bos_token_id=0, eos_token_id=0)
         config.initializer_range = (3 * width) ** -0.5  # GPT-2's 0.02 is this for a width of 768
         self.body = GPT2Model(config)
-        # From random positions, a short run never learns to look at the token before.
-        angles = torch.arange(window)[:, None] / window ** (torch.arange(width) // 2 * 2 / width)
-        waves = (angles + torch.arange(width) % 2 * torch.pi / 2).sin()
-        self.body.wpe.weight.data.copy_(waves * config.initializer_range / waves.std())
+        self.body.wpe.weight.data.copy_(sinusoids(window, width, config.initializer_range))
 
     def logits(self, states: Tensor) -> Tensor:
         """(..., width) -> (..., tokens), by the input embeddings."""

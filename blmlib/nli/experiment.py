@@ -165,7 +165,7 @@ class NliRun(RecordedRun):
             "experiment": "nli",
             "method": METHOD,
             "config": config.for_record(),
-            "embedding": {"model": config.model.name, "revision": config.model.revision} if config.model else {},
+            "embedding": config.model.describe() if config.model else {},
             "classes": self.classes,
             "permutations": config.q,
             "tagger_accuracy": self.minitrees and rounded(self.minitrees.tagger.accuracy),

@@ -4,23 +4,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from blmlib.corpora import JSON_SUFFIXES, Fields, locate, read_entries, require_used
-from blmlib.errors import InputError
+from blmlib.corpora import JSON_SUFFIXES, MINIMAL_PAIRS, files_in, locate, read_entries, require_used
 from blmlib.splits import shuffled
 from blmlib.storage import short_name
 
 EXAMPLES = "examples/minimal_pairs"
 
 _SUFFIXES = (*JSON_SUFFIXES, ".csv", ".tsv", ".xlsx")
-_FIELDS = Fields(
-    {
-        "good": ("sentence_good", "good", "grammatical"),
-        "bad": ("sentence_bad", "bad", "ungrammatical"),
-        "phenomenon": ("linguistics_term", "phenomenon"),
-        "paradigm": ("paradigm", "uid"),
-    },
-    required=[("good", "bad")],
-)
 
 
 def read_minimal_pairs(name: str, columns: str | None = None) -> tuple[str, pd.DataFrame]:
@@ -30,12 +20,9 @@ def read_minimal_pairs(name: str, columns: str | None = None) -> tuple[str, pd.D
     and that is the file's name.
     """
     path = Path(__file__).parent / "data/minimal_pairs.csv" if name == EXAMPLES else locate(name, "test")
-    inside = sorted(each for each in path.iterdir() if each.name[0] not in ".~") if path.is_dir() else []
-    if not (files := [each for each in inside if each.suffix.lower() in _SUFFIXES] if path.is_dir() else [path]):
-        raise InputError(f"{path} holds no file that ends in {', '.join(_SUFFIXES)}.")
     rows, used = [], set[str]()
-    for file in files:
-        for place, entry in enumerate(read_entries(file, _FIELDS.renamed(columns)), 1):
+    for file in files_in(path, _SUFFIXES):
+        for place, entry in enumerate(read_entries(file, MINIMAL_PAIRS.renamed(columns)), 1):
             used.update(entry.columns.values())
             phenomenon = entry.cells.get("phenomenon") or file.stem
             sentences = entry.sentence("good"), entry.sentence("bad")

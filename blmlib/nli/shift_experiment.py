@@ -114,7 +114,7 @@ class ShiftRun(RecordedRun):
             "experiment": "phase_shift",
             "method": METHOD,
             "config": config.model_dump(exclude={"runs"}) | {"test": self.name, "encoder": config.model.name},
-            "embedding": {"model": config.model.name, "revision": config.model.revision},
+            "embedding": config.model.describe(),
             "data": {f"test {name}": {"checksum": config.checksum} for name in metrics},
             "metrics": metrics,
         }

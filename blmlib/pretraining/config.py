@@ -1,0 +1,187 @@
+"""The parameters of the `pretrain` notebook."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator, model_validator
+
+from blmlib import encoders
+from blmlib.encoders import ORIGIN, Encoder, find_encoder
+from blmlib.errors import InputError, suggest
+from blmlib.parameters import Experiment
+from blmlib.pretraining.grammar import EXAMPLES
+from blmlib.pretraining.shuffling import KINDS, NATURAL, RESAMPLED, VARIANTS, count_words, transform
+from blmlib.pretraining.text import Corpus, find_corpus
+from blmlib.pretraining.token_files import TokenFile, trained_tokenizer
+from blmlib.storage import check_format, digest
+from blmlib.textfiles import read_json, whole_number
+
+METHOD = 1  # raised whenever a fix changes results
+MODEL_FORMAT = 1
+
+_NOT_IN_FAMILY = {"corpus", "test", "tokenizer", "variant", "seed", "snapshots", "models", "device", "runs"}
+_READING = ("corpus", "test", "layout", "min_words", "max_words")
+Share = Annotated[float, Field(ge=0, lt=1)]
+
+
+class PretrainConfig(Experiment):
+    """One masked language model, pre-trained on one variant of a corpus."""
+
+    shared: ClassVar = {"corpora": _READING}
+
+    corpus: str = EXAMPLES
+    test: str | None = None
+    layout: str = "sentences"
+    min_words: PositiveInt = 1
+    max_words: PositiveInt | None = None
+    variant: str = NATURAL
+    data_seed: NonNegativeInt = 0
+    tokenizer: str | None = None
+    vocabulary: Annotated[int, Field(ge=300)] = 4000
+    lowercase: bool = True
+    layers: PositiveInt = 2
+    width: PositiveInt = 128
+    heads: PositiveInt = 4
+    window: Annotated[int, Field(ge=8)] = 512
+    pack: bool = False
+    sinusoids: bool = True
+    dropout: Share = 0.0
+    masking: Annotated[float, Field(gt=0, lt=1)] = 0.25
+    steps: PositiveInt | None = None
+    batch_size: PositiveInt = 64
+    batch_parts: PositiveInt = 1
+    lr: PositiveFloat = 0.002
+    warmup: Share = 0.06
+    precision: Literal["float32", "bfloat16"] = "float32"
+    seed: NonNegativeInt = 0
+    snapshots: str | None = None
+    models: str | None = None
+
+    @field_validator("variant")
+    @classmethod
+    def _known_variant(cls, variant: str) -> str:
+        if variant not in VARIANTS:
+            raise ValueError(f"{variant!r} is unknown. {suggest(variant, VARIANTS)}")
+        return variant
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        for whole, parts in (("width", "heads"), ("batch_size", "batch_parts")):
+            if getattr(self, whole) % getattr(self, parts):
+                raise ValueError(f"{whole}, {getattr(self, whole)}, is no multiple of {parts}, {getattr(self, parts)}")
+        steps = [whole_number(step) for step in self.snapshots.split(",")] if self.snapshots else []
+        if not all(step and step < self.last_step for step in steps):
+            raise ValueError(f"snapshots is {self.snapshots!r}. List steps from 1 to {self.last_step - 1}, with commas")
+        if self.tokenizer and (self.vocabulary, self.lowercase) != (4000, True):
+            raise ValueError(
+                "vocabulary and lowercase are for learning a tokenizer, and tokenizer names a finished one"
+            )
+        if self.device.startswith("cuda:"):
+            raise ValueError("the Trainer takes the first GPU. Give device cuda, and set CUDA_VISIBLE_DEVICES")
+        return self
+
+    @property
+    def last_step(self) -> int:
+        """Left open, `steps` is 4,000. For the examples it is 400, so that they run in a moment."""
+        return self.steps or (400 if self.corpus == EXAMPLES else 4000)
+
+    @cached_property
+    def corpora(self) -> tuple[Corpus, Corpus]:
+        """The natural sentences to train on, and those to test on."""
+        train = Corpus(*find_corpus(self.corpus, "corpus"), self.layout, self.min_words, self.max_words)
+        if not self.test:
+            return replace(train, held_out=False), replace(train, held_out=True)
+        name, files = find_corpus(self.test, "test")
+        if set(train.files) & set(files) or train.files == files:
+            raise InputError(f"Parameter test: {name} is trained on too. Leave test out to hold sentences out.")
+        return train, replace(train, name=name, files=files)
+
+    @cached_property
+    def counts(self) -> Counter[str]:
+        """How often each word occurs in the natural corpus."""
+        return count_words(self.corpora[0])
+
+    @cached_property
+    def lender(self) -> Encoder | None:
+        """The model that `tokenizer` names."""
+        return find_encoder(self.tokenizer) if self.tokenizer else None
+
+    @cached_property
+    def shared_tokenizer(self) -> Any:
+        """The same for every variant, since it is learnt from the natural corpus."""
+        if not self.lender:
+            return trained_tokenizer(self.corpora[0], self.corpora[0].checksum, self.vocabulary, self.lowercase)
+        tokenizer = encoders.load_tokenizer(self.lender)
+        if None in (tokenizer.mask_token, tokenizer.pad_token, tokenizer.cls_token, tokenizer.sep_token):
+            raise InputError(f"Parameter tokenizer: that of {self.lender.name} is not a masked language model's.")
+        return tokenizer
+
+    @cached_property
+    def tokens(self) -> TokenFile:
+        """The variant's own corpus."""
+        kind, natural = self.variant if self.variant in KINDS else NATURAL, self.corpora[0]
+        return TokenFile.of(
+            lambda: transform(natural, kind, self.data_seed, self.counts if kind in RESAMPLED else None),
+            [METHOD, natural.checksum, kind, self.data_seed, self._tokenizer_key],
+            self.shared_tokenizer,
+            self.window - 2,
+            self.pack,
+        )
+
+    @property
+    def family(self) -> str:
+        """A hash of all that decides a model, but for its variant and seed."""
+        settings = self.model_dump(exclude_defaults=True, exclude=_NOT_IN_FAMILY)
+        return digest(["pretrain", METHOD, settings, self.last_step, self.corpora[0].checksum, self._tokenizer_key])[
+            :16
+        ]
+
+    def origin(self, step: int) -> dict[str, Any]:
+        """What the model of that step says of itself in its config.json."""
+        names = {"format": MODEL_FORMAT, "family": self.family, "variant": self.variant, "seed": self.seed}
+        return names | {"step": step, "steps": self.trained_steps}
+
+    @property
+    def trained_steps(self) -> int:
+        """0 for the variant that is not pre-trained."""
+        return 0 if self.variant == "untrained" else self.last_step
+
+    def folders(self, identity: str) -> dict[int, Path]:
+        """Where the model of each snapshot goes, and lastly the finished one."""
+        parent = Path(self.models or Path(self.runs, "models", identity)).expanduser()
+        name, steps = f"{self.variant}-seed{self.seed}", self.snapshots.split(",") if self.snapshots else []
+        early = sorted(step for step in map(whole_number, steps) if step and step < self.trained_steps)
+        return {**{step: parent / f"{name}-step{step}" for step in early}, self.trained_steps: parent / name}
+
+    def products(self, identity: str) -> list[Path]:
+        """The model folders."""
+        return list(self.folders(identity).values())
+
+    def identity(self) -> str:
+        """A hash of the family, the variant, the seed and the test corpus. No other model may be in its place."""
+        identity = digest([self.family, self.variant, self.seed, self.corpora[1].checksum])[:16]
+        for step, folder in self.folders(identity).items():
+            if folder.exists():
+                found = read_json(file).get(ORIGIN, {}) if (file := folder / "config.json").is_file() else {}
+                check_format(found.get("format", MODEL_FORMAT), MODEL_FORMAT, file)
+                if found != self.origin(step):
+                    raise InputError(f"{folder} holds another model. Remove it, or give another folder as models.")
+        return identity
+
+    @classmethod
+    def prepare(cls, experiments: Sequence[Self]) -> None:
+        """Tokenise each corpus, once it is known that no two models want one folder."""
+        owners: dict[Path, str] = {}
+        for each in experiments:
+            if owners.setdefault(folder := each.products(each.identity())[-1], each.family) != each.family:
+                raise InputError(f"Two different models would be saved as {folder}. Leave models out, or vary it too.")
+        for each in experiments:
+            len(each.tokens)
+
+    @property
+    def _tokenizer_key(self) -> Any:
+        return self.lender.revision if self.lender else [self.vocabulary, self.lowercase]

@@ -1,0 +1,200 @@
+"""One run of the `downstream` notebook: fine-tune on natural or shuffled text, and test on both."""
+
+import math
+from dataclasses import replace
+from functools import cached_property, partial
+from itertools import pairwise
+from pathlib import Path
+from random import Random
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+import pandas as pd
+import torch
+from pydantic import NonNegativeInt, PositiveFloat, PositiveInt, field_validator
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.linear_model import LogisticRegression
+
+from blmlib import encoders
+from blmlib.corpora import require_used
+from blmlib.errors import InputError, suggest
+from blmlib.finetune import Example, Labelled, Transformer, encode, finetune, probabilities
+from blmlib.pretraining.evaluation import METHOD, Evaluation, EvaluationRun
+from blmlib.pretraining.grammar import EXAMPLES
+from blmlib.pretraining.scores import as_metrics, confusion, matthews
+from blmlib.pretraining.shuffling import shuffle
+from blmlib.pretraining.tasks import TASKS, Item, ItemSet, read_task
+from blmlib.splits import shuffled
+from blmlib.storage import digest
+from blmlib.training import Fit, Schedule, seeded
+
+DEV_SHARE, MOST_DEV_ITEMS = 0.1, 2000
+MOST_CONTROL_ITEMS = 50_000
+FIRST_BLOCK, MOST_CODED, BLOCKS, BLOCK_EPOCHS = 64, 10_000, 9, 3
+
+
+class DownstreamConfig(Evaluation):
+    """One encoder, fine-tuned on one task."""
+
+    notebook: ClassVar = "downstream"
+    files: ClassVar = ("train", "test", "columns", "header")
+    shared: ClassVar = {"data": (*files, "task", "limit", "test_limit", "data_seed")}
+
+    task: str = "cola"
+    train: str = EXAMPLES
+    test: str = EXAMPLES
+    columns: str | None = None
+    header: str | None = None
+    limit: PositiveInt | None = None
+    test_limit: PositiveInt | None = None
+    train_order: Literal["natural", "shuffled"] = "natural"
+    permutations: NonNegativeInt = 5
+    description_length: bool = False
+    epochs: PositiveInt = 3
+    lr: PositiveFloat = 5e-5
+    batch_size: PositiveInt = 32
+    seed: NonNegativeInt = 0
+
+    @field_validator("task")
+    @classmethod
+    def _known_task(cls, task: str) -> str:
+        if task.lower() not in TASKS:
+            raise ValueError(f"{task!r} is unknown. {suggest(task.lower(), TASKS)}")
+        return task.lower()
+
+    @cached_property
+    def data(self) -> tuple[ItemSet, ItemSet]:
+        """The training items in a random order, and the test items, each cut to its limit."""
+        train, test = (
+            read_task(self.task, getattr(self, role), role, self.columns, self.header) for role in self.files[:2]
+        )
+        require_used(self.columns, train.columns | test.columns)
+        if train.items == test.items:
+            raise InputError("Parameter test: it holds the very items of train.")
+        learnt = shuffled(train.items, "train", self.data_seed)[: self.limit]
+        if len(learnt) < 10 or len({item.label for item in learnt}) < 2:
+            raise InputError("Parameter train: training needs at least ten items, and two classes.")
+        tested = sorted(shuffled(test.items, "test", self.data_seed)[: self.test_limit], key=lambda item: item.number)
+        return replace(train, items=learnt), replace(test, items=tested)
+
+    def described(self) -> dict[str, dict[str, Any]]:
+        """Each file's rows, and how many of them are used."""
+        if self.description_length and len(self.data[0].items) < 2 * FIRST_BLOCK:
+            raise InputError(f"Parameter description_length: it needs at least {2 * FIRST_BLOCK} training items.")
+        return {"train": self.data[0].describe(), "test": self.data[1].describe()}
+
+
+def block_ends(items: int) -> list[int]:
+    """t_j = 64 (T / 64)^(j / 8), where T is the count of items, and at most 10,000."""
+    return np.geomspace(FIRST_BLOCK, min(items, MOST_CODED), BLOCKS).round().astype(int).tolist()
+
+
+class DownstreamRun(EvaluationRun):
+    """Each step is done once, when asked."""
+
+    def __init__(self, config: DownstreamConfig) -> None:
+        super().__init__(config)
+        self.config, self.task = config, TASKS[config.task]
+        self.learnt, self.tested = (part.items for part in config.data)
+        tokenizer = encoders.load_tokenizer(config.model)
+        for item in self.tested:
+            try:
+                encode(
+                    [self.shown(item, version) for version in range(config.permutations + 1)], tokenizer, config.model
+                )
+            except encoders.SentenceTooLong as error:
+                raise InputError(f"{item.where}: {error} Remove the row: no test item is cut short.") from None
+
+    def shown(self, item: Item, version: int) -> Example:
+        """Version 0 is the item as written. Each other one is a unigram shuffle of each of its sentences."""
+        random = Random(repr((self.config.data_seed, version, item.sentences)))
+        return (
+            tuple(" ".join(shuffle(each.split(), 1, random)) for each in item.sentences) if version else item.sentences
+        )
+
+    @cached_property
+    def trained(self) -> tuple[Transformer, Fit]:
+        """The fine-tuned model and its history, from a checkpoint if an interrupted run left one."""
+        return self._finetuned(self.learnt, self.config.epochs, self._checkpoint)
+
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        """A row for each `order` and test item. In the shuffled order, `solved` is a share of the permutations."""
+        model, versions = self.trained[0], range(self.config.permutations + 1)
+        examples = [self.shown(item, version) for item in self.tested for version in versions]
+        key = digest(["classes", METHOD, model.fingerprint(), self.config.model.revision])[:32]
+        answers = probabilities(examples, key, lambda: model).argmax(1).reshape(len(self.tested), -1)
+        rows = pd.DataFrame({"item": [item.number for item in self.tested], "label": _labels(self.tested)})
+        right, learnt = answers == _labels(self.tested)[:, None], {item.sentences for item in self.learnt}
+        rows["seen"] = [item.sentences in learnt for item in self.tested]
+        rows["control"] = self._bag_of_words() == rows["label"]
+        rows["majority"] = np.bincount(_labels(self.learnt)).argmax() == rows["label"]
+        orders = {"natural": right[:, :1], "shuffled": right[:, 1:]}
+        return pd.concat(
+            [rows.assign(order=order, solved=each.mean(1)) for order, each in orders.items() if each.size],
+            ignore_index=True,
+        )
+
+    @cached_property
+    def blocks(self) -> pd.DataFrame:
+        """Rissanen's online code: the `bits` for the labels up to each `end`, given a model of all earlier blocks."""
+        ends = block_ends(len(self.learnt))
+        bits = [ends[0] * math.log2(len(self.task.classes))]
+        for start, end in pairwise(ends):
+            key, block = digest(["block", self.identity, end])[:32], self.learnt[start:end]
+            found = probabilities(self._as_trained(block).examples, key, partial(self._model_of_first, start))
+            given = found[np.arange(len(block)), _labels(block)].clip(np.finfo(np.float32).tiny)
+            bits.append(float(-np.log2(given, dtype=float).sum()))
+        return pd.DataFrame({"end": ends, "bits": bits})
+
+    def record(self) -> bool:
+        """Write the run record into `folder`. False if the run was already recorded: that record then stays."""
+        metrics, fit = {}, self.trained[1]
+        tables = {"blocks": self.blocks} if self.config.description_length else {}
+        for order, rows in self.predictions.groupby("order"):
+            found = as_metrics(rows) | as_metrics(rows, self.task.metric) | {"seen": rows["seen"].mean()}
+            if self.config.task in ("mrpc", "qqp"):
+                hits, alarms, misses, _ = confusion(rows["label"].to_numpy(), rows["solved"].to_numpy()).sum(0)
+                found["f1"] = 2 * hits / (2 * hits + alarms + misses) if hits else 0.0
+            found["dev_score"] = fit.history[fit.best_epoch - 1]["dev_score"]
+            metrics[f", {order}"] = found | ({"bits": self.blocks["bits"].sum()} if tables else {})
+        return self._record(metrics, self.predictions, tables, fit)
+
+    def _as_trained(self, items: list[Item]) -> Labelled:
+        version = -1 if self.config.train_order == "shuffled" else 0
+        return Labelled([self.shown(item, version) for item in items], torch.from_numpy(_labels(items)))
+
+    def _model_of_first(self, count: int) -> Transformer:
+        return self._finetuned(self.learnt[:count], BLOCK_EPOCHS)[0]
+
+    def _finetuned(self, items: list[Item], epochs: int, checkpoint: Path | None = None) -> tuple[Transformer, Fit]:
+        """The best epoch is chosen on natural text, whatever is trained on, as in the paper."""
+        config, cut = self.config, min(MOST_DEV_ITEMS, round(DEV_SHARE * len(items)))
+        with seeded(config.seed, "weights"):
+            model = Transformer.with_new_head(config.model, self.task.classes).to(self.device)
+        dev = Labelled([item.sentences for item in items[:cut]], torch.from_numpy(_labels(items[:cut])))
+        plain = Schedule(epochs, config.seed, config.lr, config.batch_size, title="Fine-tuning")
+        schedule = replace(plain, warmup=0.06, clip=1.0, weight_decay=0.1)
+        metric = _matthews if self.task.metric == "matthews" else None
+        with model.cutting(model.limit):
+            return model, finetune(model, self._as_trained(items[cut:]), dev, schedule, checkpoint, metric=metric)
+
+    def _bag_of_words(self) -> np.ndarray:
+        """The control's answers. It knows each sentence's words, and how many two share, but not their order."""
+
+        def features(item: Item) -> list[str]:
+            sides = [{word.strip('.,;:!?"') for word in each.lower().split()} for each in item.sentences]
+            overlap = len(set.intersection(*sides)) * 10 // len(set.union(*sides))
+            return [f"overlap {overlap}", *(f"{side} {word}" for side, words in enumerate(sides) for word in words)]
+
+        learnt, counter = self.learnt[:MOST_CONTROL_ITEMS], CountVectorizer(analyzer=features)
+        control = LogisticRegression(max_iter=1000).fit(counter.fit_transform(learnt), _labels(learnt))
+        return control.predict(counter.transform(self.tested))
+
+
+def _labels(items: list[Item]) -> np.ndarray:
+    return np.array([item.label for item in items])
+
+
+def _matthews(targets: np.ndarray, answers: np.ndarray) -> float:
+    return float(matthews(confusion(targets, (targets == answers).astype(float)).sum(0)))

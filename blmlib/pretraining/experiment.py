@@ -1,0 +1,93 @@
+"""One run of the `pretrain` notebook: transform the corpus, train, score held-out text, record."""
+
+import shutil
+import time
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+
+import pandas as pd
+from torch import distributed
+
+from blmlib.encoders import find_encoder
+from blmlib.errors import InputError
+from blmlib.pretraining import trainer
+from blmlib.pretraining.config import METHOD, PretrainConfig
+from blmlib.pretraining.perplexity import draw_texts, perplexities, scored
+from blmlib.recording import RecordedRun, rounded
+from blmlib.storage import require_writable
+from blmlib.training import Fit
+
+
+class PretrainRun(RecordedRun):
+    """Making one checks the corpus, the folders, and that the texts to be scored fit the window."""
+
+    def __init__(self, config: PretrainConfig) -> None:
+        super().__init__(config)
+        self.config, self._started = config, time.monotonic()
+        self.model_folder = config.products(self.identity)[-1]
+        self._checkpoint_folder = self._checkpoint.with_suffix("")
+        require_writable(self.model_folder.parent)
+        trainer.accumulation(config)
+        self.texts = draw_texts(config.corpora[1], config.counts, config.data_seed)
+        options = {"add_special_tokens": False, "split_special_tokens": True, "verbose": False}
+        self._token_ids = config.shared_tokenizer(list(self.texts["text"]), **options)["input_ids"]
+        if (longest := max(map(len, self._token_ids)) + 2) > config.window:
+            raise InputError(
+                f"A text to be scored has {longest:,} tokens, and the window is {config.window:,}. "
+                "Lower max_words, or check the parameter layout."
+            )
+
+    @cached_property
+    def history(self) -> list[dict[str, float]]:
+        """Train and save the model, from a checkpoint if an interrupted run left one."""
+        folders = self.config.folders(self.identity)
+        return trainer.train(self.config, folders, self._checkpoint_folder, self.device.type == "cpu")
+
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        """A row for each scored text, without the text. `unigram` is the PLL that token frequencies alone would get."""
+        _, frequencies = self.history, self.config.tokens.log_frequencies(len(self.config.shared_tokenizer))
+        rows = scored(self.texts, self.model_folder, self.config.device).drop(columns="text")
+        rows["unigram"] = [frequencies[ids].mean() for ids in self._token_ids]
+        return rows.astype({"pll": "float32", "unigram": "float32"})
+
+    def record(self) -> bool:
+        """Write the run record into `folder`. False if the run was already recorded: that record then stays."""
+        config, (train, test) = self.config, self.config.corpora
+        found = perplexities(self.predictions).set_axis(["perplexity", "perplexity_low", "perplexity_high"], axis=1)
+        found["unigram_perplexity"] = perplexities(self.predictions, "unigram")["score"]
+        size = {"words": config.counts.total(), "tokens": len(config.tokens.ids), "examples": len(config.tokens)}
+        names = {
+            "corpus": train.name,
+            "test": config.test and test.name,
+            "tokenizer": config.lender and config.lender.name,
+        }
+        summary = {
+            "experiment": "pretrain",
+            "method": METHOD,
+            "config": config.model_dump(exclude={"runs", "models"}) | names,
+            "embedding": find_encoder(self.model_folder).describe(),
+            "data": {"train": {"checksum": train.checksum, **size}}
+            | {f"test {kind}": {"checksum": test.checksum} for kind in found.index},
+            "metrics": rounded(found.to_dict("index")),
+        }
+        written = self._store(
+            summary, Fit(self.history, seconds=time.monotonic() - self._started), self.predictions, {}
+        )
+        shutil.rmtree(self._checkpoint_folder, ignore_errors=True)
+        return written
+
+
+def pretrain_each(configs: Sequence[PretrainConfig]) -> Iterator[Path]:
+    """One run after another. Under torchrun all processes train, and the first alone records and yields the models."""
+    for config in configs:
+        trainer.accumulation(config)
+    PretrainConfig.prepare(configs)
+    for run in map(PretrainRun, configs):
+        _ = run.history
+        if trainer.is_main_process():
+            run.record()
+            yield run.model_folder
+    if distributed.is_available() and distributed.is_initialized():
+        distributed.destroy_process_group()

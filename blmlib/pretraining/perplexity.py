@@ -1,0 +1,39 @@
+"""Bootstrap pseudo-perplexity: how surprised a masked language model is by each kind of text."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable
+from random import Random
+
+import numpy as np
+import pandas as pd
+
+from blmlib import stats
+from blmlib.pretraining.shuffling import KINDS, transform
+from blmlib.scoring import score_sentences
+
+DRAWS, SENTENCES_A_DRAW = 5, 100
+
+
+def draw_texts(sentences: Iterable[str], counts: Counter[str], seed: int = 0) -> pd.DataFrame:
+    """Five draws of 100 sentences with replacement, each as text of every kind: `kind`, `draw`, `item` and `text`."""
+    pool = list(sentences)
+    items = Random(repr(("perplexity", seed))).choices(range(len(pool)), k=DRAWS * SENTENCES_A_DRAW)
+    drawn = pd.DataFrame({"draw": np.arange(len(items)) // SENTENCES_A_DRAW, "item": items})
+    # Another seed than the corpus's: the same one would draw the words of its first sentences again.
+    texts = {kind: list(transform([pool[item] for item in items], kind, -1 - seed, counts)) for kind in KINDS}
+    return pd.concat([drawn.assign(kind=kind, text=text) for kind, text in texts.items()], ignore_index=True)
+
+
+def scored(texts: pd.DataFrame, encoder: str | os.PathLike[str], device: str = "auto") -> pd.DataFrame:
+    """With `pll`, the mean log-probability of a text's tokens when each is masked in turn."""
+    return texts.assign(pll=score_sentences(texts["text"], encoder, mean=True, device=device))
+
+
+def perplexities(rows: pd.DataFrame, column: str = "pll") -> pd.DataFrame:
+    """For each kind, BPPL = exp(-mean PLL) as `score`, with a 95% interval over sentences and any `run` column."""
+    found = {}
+    for kind, part in rows.groupby("kind", sort=False):
+        loss = stats.mean_over_runs_and_items(-part[column], part.get("run", np.zeros(len(part))), part["item"])
+        found[kind] = np.exp([loss.value, *loss.interval()])
+    return pd.DataFrame(found, index=["score", "low", "high"]).T

@@ -1,0 +1,123 @@
+"""The eight fine-tuning tasks, from their official files or any table with named columns."""
+
+from dataclasses import dataclass, field
+from random import Random
+from typing import Any, NamedTuple
+
+from blmlib.corpora import Fields, locate, read_entries
+from blmlib.errors import InputError
+from blmlib.pretraining.grammar import EXAMPLES, treebank, written
+from blmlib.storage import digest, short_name
+from blmlib.tables import column_name
+from blmlib.textfiles import whole_number
+
+_NO_YES, _ENTAILED = ("0", "1"), ("not_entailment", "entailment")
+_UNLABELLED = "-"
+
+
+class Task(NamedTuple):
+    """The official columns of the sentences and the label. `header` is a whole header, or stands in for CoLA's."""
+
+    sentences: tuple[str, ...]
+    label: str
+    classes: tuple[str, ...]
+    header: str
+    metric: str = "accuracy"
+
+
+TASKS = {
+    "cola": Task(("sentence",), "label", _NO_YES, "source,label,mark,sentence", "matthews"),
+    "sst-2": Task(("sentence",), "label", _NO_YES, "sentence,label"),
+    "rte": Task(("sentence1", "sentence2"), "label", _ENTAILED, "index,sentence1,sentence2,label"),
+    "qnli": Task(("question", "sentence"), "label", _ENTAILED, "index,question,sentence,label"),
+    "mrpc": Task(("#1_string", "#2_string"), "quality", _NO_YES, "quality,#1_id,#2_id,#1_string,#2_string"),
+    "qqp": Task(("question1", "question2"), "is_duplicate", _NO_YES, "id,qid1,qid2,question1,question2,is_duplicate"),
+    "paws": Task(("sentence1", "sentence2"), "label", _NO_YES, "id,sentence1,sentence2,label"),
+    "mnli": Task(("sentence1", "sentence2"), "gold_label", ("entailment", "neutral", "contradiction"), ""),
+}
+
+
+@dataclass(frozen=True)
+class Item:
+    """`number` counts the file's rows from 1, and `label` is a place in the task's classes."""
+
+    sentences: tuple[str, ...]
+    label: int
+    number: int
+    where: str = field(default="", compare=False)
+
+
+@dataclass(frozen=True)
+class ItemSet:
+    """A file's items, how many rows it has, and the columns that were read."""
+
+    name: str
+    items: list[Item]
+    rows: int
+    columns: frozenset[str] = frozenset()
+
+    def describe(self) -> dict[str, Any]:
+        """For a record."""
+        checksum = digest([(item.sentences, item.label, item.number) for item in self.items])[:32]
+        return {"name": self.name, "checksum": checksum, "rows": self.rows, "problems": len(self.items)}
+
+
+def read_task(
+    task: str, name: str, role: str = "test", columns: str | None = None, header: str | None = None
+) -> ItemSet:
+    """Every row but those labelled `-` or with an empty sentence. `role` is the parameter that gave `name`."""
+    if name == EXAMPLES:
+        return _examples(task, role)
+    path, classes = locate(name, role), TASKS[task].classes
+    entries, items = read_entries(path, _fields(task, header).renamed(columns)), []
+    roles = ("first", "second")[: len(TASKS[task].sentences)]
+    for number, entry in enumerate(entries, 1):
+        if (label := entry.cells["label"]) == _UNLABELLED:
+            continue
+        spelt = column_name(label) if whole_number(label) is None else str(whole_number(label))
+        if spelt not in classes:
+            raise InputError(f"{entry.where}: the label {label!r} is none of {task}'s, which are {', '.join(classes)}.")
+        if all(entry.cells[side] for side in roles):
+            items.append(Item(tuple(map(entry.sentence, roles)), classes.index(spelt), number, entry.where))
+    if not items:
+        raise InputError(f"{path}: none of its {len(entries):,} rows has both a label and its sentences.")
+    used = frozenset(column for entry in entries for column in entry.columns.values())
+    return ItemSet(short_name(path, 2), items, len(entries), used)
+
+
+def _fields(task: str, header: str | None) -> Fields:
+    official = TASKS[task]
+    usual = (
+        [("sentence", "text")]
+        if len(official.sentences) == 1
+        else [("sentence1", "premise"), ("sentence2", "hypothesis")]
+    )
+    names: dict[str, tuple[str, ...]] = {
+        role: (own, *others) for role, own, others in zip(("first", "second"), official.sentences, usual, strict=False)
+    }
+    names["label"] = (official.label, "label")
+    implied = header or (official.header if task == "cola" else None)
+    return Fields(
+        names,
+        required=[tuple(names)],
+        # The official files quote nothing. Read with quoting, they would lose rows.
+        unquoted=lambda found: found == official.header.split(",") or "sentence1_parse" in found,
+        implied=[name.strip() for name in implied.split(",")] if implied else (),
+    )
+
+
+def _examples(task: str, role: str) -> ItemSet:
+    """Every other sentence has two neighbours swapped, and is unacceptable."""
+    if task != "cola":
+        raise InputError(
+            f"Parameter {role}: {EXAMPLES} holds only judgements for the task cola. Give a file of {task}."
+        )
+    random, items = Random(role), []
+    for number, sentence in enumerate(treebank()[:600] if role == "train" else treebank()[-200:], 1):
+        words = list(sentence.words)
+        if not number % 2:
+            # A determiner after its noun or adjective is never English, where some other swaps would be.
+            place = random.choice([place for place, tag in enumerate(sentence.tags) if tag == "DET"])
+            words[place : place + 2] = words[place + 1], words[place]
+        items.append(Item((written(words),), number % 2, number))
+    return ItemSet(EXAMPLES, items, len(items))

@@ -1,0 +1,182 @@
+"""RoBERTa from random weights, trained by the transformers Trainer in one process or in many."""
+
+import copy
+import math
+import os
+from collections.abc import Mapping
+from operator import itemgetter
+from pathlib import Path
+from typing import Any
+
+from torch import Tensor
+from torch.nn import functional
+from transformers import (
+    PrinterCallback,
+    RobertaConfig,
+    RobertaForMaskedLM,
+    Trainer,
+    TrainerCallback,
+    TrainingArguments,
+)
+
+from blmlib import encoders
+from blmlib.errors import InputError
+from blmlib.positions import keep_without_positions, sinusoids
+from blmlib.pretraining.batches import Batches
+from blmlib.pretraining.config import PretrainConfig
+from blmlib.progress import progress_bar
+from blmlib.scoring import only_at
+from blmlib.storage import whole_or_nothing
+from blmlib.textfiles import read_json
+from blmlib.training import TrainingDiverged, seeded
+
+HISTORY_ROWS = 40
+MOST_STEPS_UNSAVED = 500
+
+
+class Learner(RobertaForMaskedLM):
+    """Computes the end of the last layer, and the vocabulary's logits, only where a token is to be predicted."""
+
+    def forward(self, input_ids: Tensor, attention_mask: Tensor, labels: Tensor) -> dict[str, Tensor]:
+        """Three (examples, tokens) tensors -> the mean cross-entropy."""
+        asked = labels >= 0
+        with only_at(self, asked):
+            logits = self.lm_head(self.roberta(input_ids, attention_mask)[0][0])
+        return {"loss": functional.cross_entropy(logits, labels[asked], reduction="sum") / max(1, len(logits))}
+
+
+def new_model(config: PretrainConfig) -> Learner:
+    """With one seed, all variants start from the same weights."""
+    tokenizer = config.shared_tokenizer
+    deviation = (3 * config.width) ** -0.5  # RoBERTa's 0.02 is this for a width of 768
+    settings = RobertaConfig(
+        vocab_size=len(tokenizer),
+        hidden_size=config.width,
+        num_hidden_layers=config.layers,
+        num_attention_heads=config.heads,
+        intermediate_size=4 * config.width,
+        max_position_embeddings=config.window + tokenizer.pad_token_id + 1,
+        hidden_dropout_prob=config.dropout,
+        attention_probs_dropout_prob=config.dropout,
+        initializer_range=deviation,
+        layer_norm_eps=1e-5,
+        pad_token_id=tokenizer.pad_token_id,
+        bos_token_id=tokenizer.cls_token_id,
+        eos_token_id=tokenizer.sep_token_id,
+    )
+    with seeded(config.seed, "weights"):
+        model = Learner(settings)
+    table = model.roberta.embeddings.position_embeddings.weight.data
+    if config.variant == "no-positions":
+        table.zero_()
+    elif config.sinusoids:
+        table[-config.window :] = sinusoids(config.window, config.width, deviation)
+    keep_without_positions(model)
+    return model
+
+
+def is_main_process() -> bool:
+    """Whether this is the only process, or the first of torchrun's. It alone writes."""
+    return os.environ.get("RANK", "0") == "0"
+
+
+def accumulation(config: PretrainConfig) -> int:
+    """How many parts of a batch each of torchrun's processes takes."""
+    if config.batch_parts % (processes := int(os.environ.get("WORLD_SIZE", "1"))):
+        raise InputError(
+            f"Parameter batch_parts: {processes} processes cannot share {config.batch_parts}. Give a multiple of "
+            f"{processes}."
+        )
+    return config.batch_parts // processes
+
+
+def train(
+    config: PretrainConfig, folders: Mapping[int, Path], checkpoints: Path, on_cpu: bool
+) -> list[dict[str, float]]:
+    """Save the model of each step of `folders`, and give the history of the loss. It resumes from `checkpoints`."""
+    model, history = new_model(config), []
+    if steps := config.trained_steps:
+        parts, logged = config.batch_parts, min(MOST_STEPS_UNSAVED, max(1, steps // HISTORY_ROWS))
+        arguments = _OneDeviceEach(
+            output_dir=str(checkpoints),
+            max_steps=steps,
+            # An item of `Batches` is a whole part of a batch, and the processes take the parts in turn.
+            per_device_train_batch_size=1,
+            gradient_accumulation_steps=accumulation(config),
+            train_sampling_strategy="sequential",
+            learning_rate=config.lr,
+            warmup_steps=round(config.warmup * steps),
+            weight_decay=0.01,
+            adam_beta2=0.98,
+            adam_epsilon=1e-6,
+            bf16=config.precision == "bfloat16",
+            use_cpu=on_cpu,
+            seed=config.seed,
+            logging_steps=logged,
+            logging_nan_inf_filter=False,
+            save_steps=logged,
+            save_total_limit=2,
+            ddp_find_unused_parameters=False,
+            dataloader_pin_memory=False,
+            remove_unused_columns=False,
+            disable_tqdm=True,
+            report_to="none",
+        )
+        size = config.batch_size // parts
+        batches = Batches(config.tokens, config.shared_tokenizer, steps * parts, size, config.masking, config.seed)
+        unsaved = min((step for step, folder in folders.items() if step < steps and not folder.exists()), default=None)
+        with encoders.quiet(), seeded(), progress_bar("Pre-training", steps, " steps", shown=is_main_process()) as bar:
+            trainer = Trainer(model, arguments, itemgetter(0), batches, callbacks=[_Watch(config, folders, bar)])
+            trainer.remove_callback(PrinterCallback)
+            trainer.train(resume_from_checkpoint=_last_whole(checkpoints, before=unsaved or steps + 1))
+        history = [{"step": row["step"], "loss": row["loss"]} for row in trainer.state.log_history if "loss" in row]
+    _save(model, config, steps, folders[steps])
+    return history
+
+
+class _OneDeviceEach(TrainingArguments):
+    @property
+    def n_gpu(self) -> int:
+        # Else a lone process would take every GPU, and multiply the batch by their count.
+        return min(1, super().n_gpu)
+
+
+class _Watch(TrainerCallback):
+    def __init__(self, config: PretrainConfig, folders: Mapping[int, Path], bar: Any) -> None:
+        self.config, self.folders, self.bar = config, folders, bar
+
+    def on_step_end(self, args: Any, state: Any, control: Any, model: Learner, **_: Any) -> None:
+        self.bar.update(state.global_step - self.bar.n)
+        if state.global_step in self.folders and state.global_step < state.max_steps:
+            _save(model, self.config, state.global_step, self.folders[state.global_step])
+
+    def on_log(self, args: Any, state: Any, control: Any, logs: dict[str, float], **_: Any) -> None:
+        if not math.isfinite(logs.get("loss", 0)):
+            raise TrainingDiverged(
+                f"Pre-training stopped: the loss at step {state.global_step} is {logs['loss']}. Nothing was recorded. "
+                f"Try an lr below {self.config.lr:g}."
+            )
+
+
+def _save(model: Learner, config: PretrainConfig, step: int, folder: Path) -> None:
+    """As a plain RobertaForMaskedLM. A model that is there stays, since other runs may have used it."""
+    if is_main_process() and not folder.exists():
+        settings = copy.deepcopy(model.config)
+        settings.update({encoders.ORIGIN: config.origin(step)})
+        with seeded():  # making a model draws numbers, and a snapshot must not change the training
+            plain = RobertaForMaskedLM(settings)
+        plain.load_state_dict(model.state_dict())
+        with whole_or_nothing(folder) as draft, encoders.quiet():
+            plain.save_pretrained(draft)
+            config.shared_tokenizer.save_pretrained(draft)
+
+
+def _last_whole(checkpoints: Path, before: int) -> str | None:
+    """The Trainer writes a checkpoint's state last, so one that was cut short has none."""
+    whole = {}
+    for file in checkpoints.glob("checkpoint-*/trainer_state.json"):
+        try:
+            whole[read_json(file)["global_step"]] = str(file.parent)
+        except InputError:
+            continue
+    return whole.get(max((step for step in whole if step < before), default=None))

@@ -1,0 +1,155 @@
+# ---
+# jupyter:
+#   blmlib:
+#     config: blmlib.pretraining.downstream.DownstreamConfig
+#   jupytext:
+#     formats: ipynb,py:percent
+#     notebook_metadata_filter: blmlib,language_info
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+#   language_info:
+#     name: python
+#     pygments_lexer: ipython3
+# ---
+
+# %% [markdown]
+# # Fine-tuning, with and without order
+#
+# A fine-tuned model has had two chances to learn about word order: in pre-training, and from the task's own examples.
+# To tell them apart, {cite:t}`sinha2021b` cross the two. This notebook fine-tunes one encoder on one task, on natural
+# or on shuffled text, and tests it on both. With its defaults it is a chapter, in which the task is to spot a
+# misplaced determiner. For one of the eight real tasks:
+#
+# ```sh
+# blmlib run downstream -p task cola -p train CoLA/train.tsv -p test CoLA/dev.tsv -p encoder FacebookAI/roberta-base
+# ```
+
+# %% tags=["parameters", "hide-input"]
+# Parameters
+task = "cola"  # or sst-2, rte, qnli, mrpc, qqp, paws, mnli
+train = "examples/grammar"
+test = "examples/grammar"
+columns = None  # other column names than the official ones
+header = None  # the columns of a file that has no header
+limit = None  # at most this many training items
+test_limit = None
+data_seed = 0  # decides the samples and the shuffles
+
+encoder = "sentence-transformers/all-MiniLM-L6-v2"
+train_order = "natural"  # or shuffled
+permutations = 5  # of each test item
+description_length = False  # fine-tune eight more times to measure it
+epochs = 3
+lr = 5e-5
+batch_size = 32
+seed = 0  # decides the head's first weights and the batches
+
+device = "auto"  # CUDA, else MPS, else the CPU
+runs = "runs"  # the folder for the record
+
+# %%
+from blmlib.pretraining.downstream import DownstreamConfig, DownstreamRun
+
+config = DownstreamConfig.from_notebook(globals())
+run = DownstreamRun(config)
+
+# %% tags=["hide-input"]
+import matplotlib.pyplot as plt
+import pandas as pd
+
+from blmlib import plots
+from blmlib.pages import plain, say, show_table
+from blmlib.pretraining.downstream import block_ends
+from blmlib.pretraining.scores import score
+
+plots.use_style()
+
+# %% [markdown]
+# ## The task
+#
+# Each test item is shown as written, and then with the words of each sentence [shuffled](shuffling.ipynb). It keeps
+# its label, though a shuffle may well make that label wrong.
+
+# %%
+examples = [
+    {
+        "as written": " / ".join(item.sentences),
+        "shuffled": " / ".join(run.shown(item, 1)),
+        "label": run.task.classes[item.label],
+    }
+    for item in run.tested[:4]
+]
+show_table(pd.DataFrame(examples), index=False)
+
+# %% tags=["hide-input"]
+for role, part in config.described().items():
+    say(
+        f"""**{role}**: {plain(part["name"])} has {part["rows"]:,} rows, of which {part["problems"]:,} are used."""
+    )
+
+# %% [markdown]
+# ## Training
+#
+# A tenth of the training items is set aside to choose the best epoch, and is always read in its natural order. The test
+# file chooses nothing.
+
+# %%
+model, fit = run.trained
+history = pd.DataFrame(fit.history).set_index("epoch")
+show_table(history[["loss", "dev_loss", "dev_score"]])
+
+# %% [markdown]
+# ## The scores
+#
+# CoLA is scored by Matthews' correlation, which is 0 for any model that always gives one answer. The other tasks are
+# scored by accuracy. The bag of words is a control that cannot see order, and the intervals are at 95%, over items.
+
+# %%
+rows, metric = dict(list(run.predictions.groupby("order"))), run.task.metric
+scores = {order: score(part, "solved", metric) for order, part in rows.items()}
+scores["bag of words"] = score(rows["natural"], "control", metric)
+scores["majority"] = score(rows["natural"], "majority", metric)
+
+# %% tags=["hide-input"]
+table = pd.DataFrame(scores).T.rename(columns={"score": "value"})
+_, axes = plt.subplots(figsize=(7, 2))
+plots.differences(axes, table, metric.replace("matthews", "correlation"))
+plt.show()
+say(
+    f"Fine-tuned on {config.train_order} text, {plain(config.model.name)} scores "
+    + ", and ".join(
+        f"{scores[each]['score']:.2f} on {each} text" for each in rows
+    )
+    + f". The bag of words scores {scores['bag of words']['score']:.2f}."
+)
+
+# %% [markdown]
+# ## How fast is the task learnt?
+#
+# With enough examples, a poor encoder can catch up. *Description length* rewards learning early. Imagine sending the
+# training labels to someone who has the sentences and the encoder. The first 64 cost their full price. For each later
+# block, you both fine-tune on all that was sent, and a label costs $-\log_2 p(\text{label})$ bits.
+
+# %%
+if config.description_length:
+    show_table(run.blocks, digits=0, index=False)
+    say(f"The labels cost {run.blocks['bits'].sum():,.0f} bits in all.")
+else:
+    ends = ", ".join(map(str, block_ends(10_000)))
+    say(
+        f"This run does not measure it. For 10,000 items, blocks end at {ends}."
+    )
+
+# %% [markdown]
+# ## The record
+#
+# [The next chapter](downstream_results.ipynb) compares such records across the pre-trained variants.
+
+# %%
+is_new = run.record()
+
+# %% tags=["remove-input"]
+kept = "It had been recorded before. That record stays as it was."
+say(f"This run's name is `{run.identity}`. {kept * (not is_new)}")

@@ -1,0 +1,134 @@
+# ---
+# jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+#   language_info:
+#     name: python
+#     pygments_lexer: ipython3
+# ---
+# %% [markdown]
+# # What each corpus teaches
+#
+# Before we ask what word order in pre-training is good for, we must know that the models differ. Did the natural one
+# learn to expect an order, and did the others not? This report reads any folder of [`pretrain`](pretrain.ipynb)
+# records:
+#
+# ```sh
+# blmlib run pretrain_results -p runs runs/my_sweep
+# ```
+
+# %% tags=["parameters", "hide-input"]
+# Parameters
+runs = None  # a folder of run records; None is the book's own
+
+# %% tags=["hide-input"]
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.colors import LogNorm
+
+from blmlib import plots, stats
+from blmlib.pages import plain, say, show_table
+from blmlib.parameters import require_known
+from blmlib.pretraining.perplexity import perplexities
+from blmlib.pretraining.results import Cell, by_task, read_cells
+from blmlib.sweep import recorded_folder, unfinished_note
+
+require_known(globals(), ["runs"])
+plots.use_style()
+folder = runs or recorded_folder("pretraining")
+corpora = by_task(read_cells(folder, "pretrain") if folder else [])
+if runs is None:
+    say(f"""`blmlib sweep book/studies/pretraining.yml` makes these runs, on WikiText-2. The models have two layers of
+    width 128, where RoBERTa-base has twelve of width 768, and their corpus is a few megabytes, where the paper's is 16
+    GB. **This scale does not test the paper's conclusion about RoBERTa-base.** {unfinished_note("pretrain")}""")
+
+# %% [markdown]
+# ## Learning
+#
+# Each curve is the mean over seeds of the loss on the variant's own text. The less structure a text has, the higher
+# the curve must stay.
+
+# %% tags=["hide-input"]
+DASHES = {"shuffle-3": "--", "shuffle-2": ":"}
+for test, cells in corpora.items():
+    _, axes = plt.subplots(figsize=(7, 3.2))
+    for cell in (cell for cell in cells if cell.origin["steps"]):
+        histories = pd.concat(record.history for record in cell.records)
+        axes.plot(
+            histories.groupby("step")["loss"].mean(),
+            DASHES.get(cell.origin["variant"], "-"),
+            color=plots.colour_of(cell.model),
+            label=plots.wrapped(cell.model, 30),
+        )
+    axes.set(xlabel="step", ylabel="training loss (nats)")
+    if axes.lines:
+        plt.figlegend(loc="outside right center", fontsize="small")
+    plt.show()
+    size = cells[0].records[0].summary["data"]["train"]
+    say(f"""{plain(cells[0].config["corpus"])} gives {size["words"]:,} words. The models are tested on
+    {plain(test)}.""")
+
+# %% [markdown]
+# ## Every model on every kind of text
+#
+# The numbers are bootstrap pseudo-perplexities on held-out sentences, and lower is better. The last row is the control,
+# which knows only the frequencies of tokens in the first model's corpus.
+
+# %% tags=["hide-input"]
+for cells in corpora.values():
+    table = {cell.model: perplexities(cell.rows)["score"] for cell in cells}
+    table["token frequencies"] = perplexities(cells[0].rows, "unigram")["score"]
+    table = pd.DataFrame(table).T.rename(lambda name: plots.wrapped(name, 30))
+    _, axes = plt.subplots(figsize=(7, 1 + 0.3 * len(table)))
+    look = {"norm": LogNorm(), "cmap": "Blues_r", "cbar": False}
+    sns.heatmap(table, ax=axes, annot=True, fmt=",.0f", **look)
+    axes.set(xlabel="kind of text", ylabel="model")
+    axes.tick_params(length=0, rotation=0, labelsize="small")
+    plt.show()
+
+# %% [markdown]
+# Published for RoBERTa-base {cite:p}`sinha2021b`, on each model's own kind of text: 2.1 for natural text, and 7.1, 9.7,
+# 25.9 and 104.1 for the shuffles of 4, 3, 2 and 1. The natural and the unigram model are both above 200 on the other's
+# text. Those models have another vocabulary, so compare the pattern and not the size.
+#
+# ## Who minds a shuffle?
+#
+# The ratio below divides the pseudo-perplexity of unigram-shuffled sentences by that of the same sentences as written.
+# Intervals are at 95%, over seeds and sentences.
+
+
+# %% tags=["hide-input"]
+def ratio(cell: Cell) -> list[float]:
+    by_kind = dict(list(cell.rows.groupby("kind")))
+    natural = by_kind["natural"]
+    lost = natural["pll"].to_numpy() - by_kind["shuffle-1"]["pll"].to_numpy()
+    mean = stats.mean_over_runs_and_items(lost, natural["run"], natural["item"])
+    return np.exp([mean.value, *mean.interval()]).tolist()
+
+
+for cells in corpora.values():
+    table = {}
+    for cell in cells:
+        found = perplexities(cell.rows)
+        table[cell.model] = {
+            "seeds": len(cell.records),
+            **{
+                kind: "{:,.0f} ({:,.0f}–{:,.0f})".format(*found.loc[kind])
+                for kind in ("natural", "shuffle-1")
+            },
+            "ratio": "{:.2f} ({:.2f}–{:.2f})".format(*ratio(cell)),
+        }
+    show_table(pd.DataFrame(table).T)
+    minding = [cell.model for cell in cells if ratio(cell)[1] > 2]
+    say(f"""A shuffle clearly more than doubles the surprise of:
+    {plain(", ".join(minding) or "no model")}.""")
+
+# %% [markdown]
+# The ratio of `no-positions` is a check of the whole pipeline. A shuffled sentence has the same tokens as the natural
+# one, and that model sees nothing else, so its ratio must be 1.

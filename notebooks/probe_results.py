@@ -1,0 +1,197 @@
+# ---
+# jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+#   language_info:
+#     name: python
+#     pygments_lexer: ipython3
+# ---
+# %% [markdown]
+# # What probes can and cannot tell
+#
+# A model that was pre-trained on shuffled text makes a good test *of the probe*. It has never seen a sentence, so a
+# probe that finds much syntax in it is measuring something else. {cite:t}`sinha2021b` found that trained probes hardly
+# told such models from the natural one, and that a probe without parameters did. This report reads any folder with
+# records of the last three notebooks:
+#
+# ```sh
+# blmlib run probe_results -p runs runs
+# ```
+
+# %% tags=["parameters", "hide-input"]
+# Parameters
+runs = None  # a folder of run records; None is the book's own
+
+# %% tags=["hide-input"]
+import matplotlib.pyplot as plt
+import pandas as pd
+
+from blmlib import plots
+from blmlib.notebooks import book_results
+from blmlib.pages import plain, say, show_table
+from blmlib.parameters import require_known
+from blmlib.pretraining.probes import frontier
+from blmlib.pretraining.results import Cell, by_task, read_cells
+from blmlib.pretraining.scores import difference, score
+from blmlib.pretraining.verb_probes import margins
+from blmlib.runs import find_records
+from blmlib.sweep import unfinished_note
+
+require_known(globals(), ["runs"])
+plots.use_style()
+folder = runs or book_results()
+present = {record.summary["experiment"] for record in find_records(folder)}
+if runs is None:
+    notes = map(unfinished_note, ["word_probe", "sentence_probe", "verb_probe"])
+    say(f"""The sweep files `word_probes.yml`, `sentence_probes.yml` and `verb_probes.yml` in `book/studies` make our
+    runs, on the real RoBERTa-base and on [the small models](pretrain_results.ipynb). **The small models do not test the
+    paper's conclusion about RoBERTa-base.** {" ".join(notes)}""")
+
+
+def finished(notebook: str, *by: str) -> list[Cell]:
+    if notebook not in present:
+        say(f"*No run of `{notebook}` is recorded here.*")
+        return []
+    found = read_cells(folder, notebook, by)
+    return [cell for cell in found if not cell.is_snapshot]
+
+
+def colour(cell: Cell) -> str:
+    return plots.colour_of(cell.model) if cell.origin else plots.PURPLE
+
+
+def compare(columns: dict[str, list[Cell]], control: str) -> None:
+    table = {}
+    for name, cells in columns.items():
+        found = {cell.model: score(cell.rows) for cell in cells}
+        found[control] = score(cells[0].rows, "control")
+        table[name] = pd.DataFrame(found).apply(plots.with_interval)
+    if table:
+        show_table(pd.DataFrame(table).T)
+
+
+def cost_of_shuffling(columns: dict[str, list[Cell]]) -> None:
+    gaps = {}
+    for name, cells in columns.items():
+        rows = {cell.model: cell.rows for cell in cells}
+        if {"natural", "shuffle-1"} <= set(rows):
+            gaps[name] = difference(rows["shuffle-1"], rows["natural"])
+    if gaps:
+        gaps = pd.DataFrame(gaps).T
+        _, axes = plt.subplots(figsize=(7, 0.9 + 0.25 * len(gaps)))
+        plots.differences(axes, gaps, "accuracy of shuffle-1 less natural")
+        plt.show()
+        worse = ", ".join(gaps.index[gaps["high"] < 0]) or "none"
+        better = ", ".join(gaps.index[gaps["low"] > 0]) or "none"
+        say(
+            f"""The shuffled model is clearly worse in: {plain(worse)}. It is clearly better in: {plain(better)}."""
+        )
+
+
+# %% [markdown]
+# ## Tags, labels and trees
+#
+# Each score is that of the configuration that did best on development data. All intervals on this page are at 95%, over
+# sentences, and over seeds where there are several. The control is a list of words, with each one's usual answer.
+
+# %% tags=["hide-input"]
+words = {
+    f"{task}, {probe}": family
+    for task, cells in by_task(finished("word_probe", "probe")).items()
+    for probe in ("mlp", "linear")
+    if (family := [cell for cell in cells if cell.config["probe"] == probe])
+}
+compare(words, "list of words")
+cost_of_shuffling(words)
+
+# %% [markdown]
+# *Published* for the English Web Treebank and models of RoBERTa-base's size, as MLP / linear:
+#
+# | task | natural | shuffle-1 | frequency |
+# |---|---|---|---|
+# | pos | 0.937 / 0.888 | 0.886 / 0.808 | 0.891 / 0.798 |
+# | arcs | 0.896 / 0.844 | 0.836 / 0.753 | 0.849 / 0.763 |
+# | parsing | 0.804 / 0.663 | 0.693 / 0.562 | 0.742 / 0.657 |
+#
+# The paper's natural model is its own, trained on a tenth of the text that the released RoBERTa-base had. Note the last
+# column: a model of random words "parses" at 0.74. Whatever syntax that takes, the probe has learnt it.
+#
+# Does a limit on the probe's complexity separate the models better? Here is each model's Pareto curve, for its first
+# seed. The dashed line is the control.
+
+# %% tags=["hide-input"]
+panels = plots.panels(list(words), 2.1) if words else []
+for axes, cells in zip(panels, words.values(), strict=True):
+    for cell in cells:
+        table = cell.table("configurations").query("record == 0")
+        best, name = frontier(table), plots.wrapped(cell.model, 30)
+        look = {"color": colour(cell), "label": name, "markersize": 3}
+        axes.step(best["complexity"], best["test"], "o-", where="post", **look)
+    axes.axhline(cells[0].rows["control"].mean(), color=plots.DARK, ls="--")
+    is_mlp = cells[0].config["probe"] == "mlp"
+    axes.set_xscale("log" if is_mlp else "symlog")
+    axes.set_xlabel("parameters" if is_mlp else "nuclear norm")
+    axes.set(ylabel="test accuracy", ylim=(0, 1))
+if words:
+    lines = {line.get_label(): line for axes in panels for line in axes.lines}
+    named = [line for name, line in lines.items() if name[0] != "_"]
+    plt.figlegend(handles=named, loc="outside lower center", ncols=4)
+    plt.show()
+
+# %% [markdown]
+# ## Whole sentences
+#
+# `bigram_shift` is the task that is about nothing but word order, and there the bag of words must be at chance. On
+# SentEval's own files, the *published* scores for it are 0.818 for the natural model and 0.584 for `shuffle-1`. The
+# shuffled model is the higher one on five of the ten tasks, and by far on length and word content.
+
+# %% tags=["hide-input"]
+sentences = by_task(finished("sentence_probe"))
+compare(sentences, "bag of words")
+cost_of_shuffling(sentences)
+
+# %% [markdown]
+# ## Agreement, with nothing trained
+#
+# A model is asked only the pairs whose forms are single tokens for it. So models with different tokenizers answer
+# different questions, and the table counts them. The margin is $100\,(P(\text{good}) - P(\text{bad}))$.
+#
+# *Published* for the natural, `shuffle-1` and `frequency` models: 0.912, 0.590 and 0.654 on Linzen's sentences; 0.687,
+# 0.681 and 0.609 on Gulordava's; and 0.881, 0.707 and 0.501 on Marvin and Linzen's.
+
+# %% tags=["hide-input"]
+verbs = by_task(finished("verb_probe"))
+for task, cells in verbs.items():
+    table = {
+        cell.model: {
+            "pairs": f"{cell.metrics['problems']:,}",
+            "skipped": f"{cell.metrics['skipped']:,}",
+            "accuracy": plots.with_interval(score(cell.rows)),
+            "no context": f"{cell.rows['control'].mean():.2f}",
+            "margin": f"{margins(cell.rows).mean():.2f}",
+        }
+        for cell in cells
+    }
+    show_table(pd.DataFrame(table).T.rename_axis(columns=task))
+cost_of_shuffling(verbs)
+
+# %% [markdown]
+# A model can also do well by agreeing with the nearest noun, or with most of the nouns. The conditions tell those
+# habits from knowledge of the subject: they fail when an attractor intervenes.
+
+# %% tags=["hide-input"]
+for task, cells in verbs.items():
+    table = {
+        plots.wrapped(cell.model, 14): cell.rows.groupby("condition")["solved"]
+        for cell in cells
+    }
+    table = pd.DataFrame({name: part.mean() for name, part in table.items()})
+    _, axes = plt.subplots(figsize=(7, 1.5 + 0.22 * len(table)))
+    plots.heatmap(axes, table)
+    axes.set_title(plots.as_text(task), fontsize="medium")
+    axes.set(ylabel="")
+    plt.show()

@@ -1,0 +1,121 @@
+# ---
+# jupyter:
+#   blmlib:
+#     config: blmlib.pretraining.sentence_probes.SentenceProbeConfig
+#   jupytext:
+#     formats: ipynb,py:percent
+#     notebook_metadata_filter: blmlib,language_info
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+#   language_info:
+#     name: python
+#     pygments_lexer: ipython3
+# ---
+
+# %% [markdown]
+# # Probing sentences
+#
+# What survives when a whole sentence becomes one vector? SentEval's probing tasks ask ten such questions, from the
+# sentence's length to whether two of its words were swapped. This notebook runs one of them on one encoder. With its
+# defaults it is a chapter, on the tiny grammar. Give it SentEval's folder, or a folder of CoNLL-U files:
+#
+# ```sh
+# blmlib run sentence_probe -p task bigram_shift -p test SentEval/data/probing
+# ```
+
+# %% tags=["parameters", "hide-input"]
+# Parameters
+task = "subj_number"  # named as SentEval's files are
+test = "examples/grammar"  # it holds all three parts
+limit = None  # at most this many training sentences
+data_seed = 0  # decides that sample, and how a task is derived
+
+encoder = "sentence-transformers/all-MiniLM-L6-v2"
+layer = -1
+pooling = "mean"
+epochs = None  # None is 4 for SentEval's files, and more for small tasks
+seed = 0  # decides the first weights and the batches
+
+device = "auto"  # CUDA, else MPS, else the CPU
+runs = "runs"  # the folder for the record
+
+# %%
+from blmlib.pretraining import sentence_probes
+
+config = sentence_probes.SentenceProbeConfig.from_notebook(globals())
+run = sentence_probes.SentenceProbeRun(config)
+
+# %% tags=["hide-input"]
+import matplotlib.pyplot as plt
+import pandas as pd
+
+from blmlib import plots
+from blmlib.pages import plain, say, show_table
+from blmlib.pretraining.scores import score
+
+plots.use_style()
+
+# %% [markdown]
+# ## The task
+#
+# Seven of the ten tasks can be derived from a dependency treebank:
+#
+# | task | the class is |
+# |---|---|
+# | `sentence_length` | one of six bands of length |
+# | `word_content` | which of 30 fairly common words the sentence holds |
+# | `tree_depth` | the depth of the dependency tree, where SentEval has that of the phrase structure |
+# | `bigram_shift` | whether two neighbours were swapped |
+# | `past_present` | the main verb's tense |
+# | `subj_number`, `obj_number` | the number of its subject or object |
+#
+# For the last three, the word that decides is never in two parts, so it cannot be learnt by heart. `top_constituents`,
+# `odd_man_out` and `coordination_inversion` need SentEval's own files. A derived task is far smaller than the original,
+# and its scores are not comparable with published ones.
+
+# %%
+show_table(
+    run.rows.groupby("label").head(2)[["text", "label"]][:6], index=False
+)
+show_table(pd.crosstab(run.rows["label"], run.rows["part"])[:6])
+
+# %% [markdown]
+# ## The protocol
+#
+# Train logistic regression, and networks with one hidden layer in three widths and with three rates of dropout. The
+# best on development data is tested. The control is logistic regression on the counts of the sentence's words.
+
+# %%
+table = run.searched[0]
+scores = {
+    "probe": score(run.predictions),
+    "bag of words": score(run.predictions, "control"),
+    "chance": {"score": 1 / run.rows["label"].nunique()},
+}
+
+# %% tags=["hide-input"]
+_, axes = plt.subplots(figsize=(7, 1.7))
+plots.score_bars(axes, pd.DataFrame(scores).T, "test accuracy")
+axes.patches[0].set_color(plots.BLUE)
+plt.show()
+say(f"""On {plain(config.model.name)}, the ten probes score from {table["dev"].min():.2f} to {table["dev"].max():.2f}
+on development data. The chosen one scores {plots.with_interval(scores["probe"])} on the test, and the bag of words
+{plots.with_interval(scores["bag of words"])}. Intervals are at 95%, over sentences or over the deciding words.""")
+
+# %% [markdown]
+# Whatever the bag of words can do needs no word order. It can often tell a subject's number from a *these*, or from
+# the verb.
+
+# %% [markdown]
+# ## The record
+#
+# [A later chapter](probe_results.ipynb) compares such records.
+
+# %%
+is_new = run.record()
+
+# %% tags=["remove-input"]
+kept = "It had been recorded before. That record stays as it was."
+say(f"This run's name is `{run.identity}`. {kept * (not is_new)}")

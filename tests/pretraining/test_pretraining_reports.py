@@ -1,0 +1,78 @@
+import re
+import shutil
+
+import pytest
+from support import ROOT, report
+
+from blmlib.blm.config import TrainConfig
+from blmlib.blm.experiment import Run
+from blmlib.notebooks import Notebook
+from blmlib.pretraining.config import PretrainConfig
+from blmlib.pretraining.downstream import DownstreamConfig, DownstreamRun
+from blmlib.pretraining.experiment import PretrainRun
+from blmlib.pretraining.results import read_cells
+from blmlib.pretraining.sentence_probes import SentenceProbeConfig, SentenceProbeRun
+from blmlib.pretraining.verb_probes import VerbProbeConfig, VerbProbeRun
+from blmlib.pretraining.word_probes import WordProbeConfig, WordProbeRun
+
+QUICK = {"limit": 128, "epochs": 1, "test_limit": 30, "permutations": 2}
+
+
+@pytest.mark.parametrize("name", ["pretrain", "downstream", "word_probe", "sentence_probe", "verb_probe"])
+def test_the_notebook_the_config_and_the_manual_have_the_same_parameters(name):
+    notebook, manual = Notebook.find(name), (ROOT / "book/pretraining.md").read_text("utf-8")
+    section = manual.partition(f"## Parameters of `{name}`")[2].partition("\n## ")[0]
+    assert notebook.defaults == notebook.schema().model_dump()
+    assert set(notebook.defaults) - {"device", "runs"} <= set(re.findall(r"`(\w+)`", section))
+
+
+def test_seeds_are_joined_and_other_pre_training_is_not(study, tiny, tmp_path, monkeypatch):
+    assert "1.00 (1.00–1.00)" in report("pretrain_results", study / "runs", monkeypatch)
+    shutil.copytree(study / "runs", tmp_path / "runs")
+    PretrainRun(PretrainConfig(**tiny, seed=2, lr=0.1)).record()
+    found = {cell.model: len(cell.records) for cell in read_cells(tmp_path / "runs", "pretrain")}
+    natural = {name.split(",")[1]: count for name, count in found.items() if name.startswith("natural")}
+    assert natural == {" lr=0.002": 2, " lr=0.1": 1}
+
+
+def test_the_rate_is_chosen_on_development_data_and_unlike_runs_are_told_apart(on, tmp_path, monkeypatch):
+    for lr, dev, test in ((0.1, 0.9, 0.1), (0.2, 0.5, 0.8)):
+        run = DownstreamRun(DownstreamConfig(**on(), **QUICK, lr=lr))
+        run.trained[1].history[0]["dev_score"], run.predictions["solved"] = dev, test
+        run.record()
+    DownstreamRun(DownstreamConfig(**on("shuffle-1-seed0"), **QUICK | {"epochs": 2})).record()
+    cells = read_cells(tmp_path / "runs", "downstream", searched=["lr"])
+    assert [(cell.model, cell.config["lr"]) for cell in cells] == [
+        ("natural, epochs=1", 0.1),
+        ("shuffle-1, epochs=2", 5e-5),
+    ]
+
+
+def test_the_downstream_report_has_every_part(on, tmp_path, monkeypatch):
+    for name in ("natural-seed0", "natural-seed1", "shuffle-1-seed0", "natural-seed0-step2", "untrained-seed0"):
+        DownstreamRun(DownstreamConfig(**on(name), **QUICK)).record()
+    for change in ({"train_order": "shuffled"}, {"description_length": True}):
+        DownstreamRun(DownstreamConfig(**on(), **QUICK, **change)).record()
+    cells = read_cells(tmp_path / "runs", "downstream", by=["train_order"])
+    assert sorted(len(cell.records) for cell in cells) == [1, 1, 1, 1, 2]
+    text = report("downstream_results", tmp_path / "runs", monkeypatch)
+    assert "shuffled → natural" in text and "full price" in text and "No run here" not in text
+
+
+def test_the_probe_report_takes_any_encoder_and_keeps_its_name_as_text(study, on, tmp_path, monkeypatch):
+    odd = shutil.copytree(study / "models/untrained-seed0", tmp_path / "<b>$x$")
+    (odd / "config.json").write_text((odd / "config.json").read_text().replace("blmlib_pretraining", "other"))
+    for place in (on(), on("shuffle-1-seed0"), on() | {"encoder": str(odd)}):
+        WordProbeRun(WordProbeConfig(**place, configurations=2, epochs=1, limit=30)).record()
+        VerbProbeRun(VerbProbeConfig(**place, test_limit=20)).record()
+    assert "No run of `sentence_probe`" in report("probe_results", tmp_path / "runs", monkeypatch)
+    SentenceProbeRun(SentenceProbeConfig(**on(), epochs=1, limit=30)).record()
+    text = report("probe_results", tmp_path / "runs", monkeypatch)
+    assert "&lt;b&gt;$x$" in text and "<b>" not in text and "bag of words" in text and "clearly worse" in text
+
+
+def test_a_pre_trained_model_is_an_encoder_for_the_matrices(on, tmp_path, monkeypatch):
+    for name in ("natural-seed0", "natural-seed1", "shuffle-1-seed0"):
+        Run(TrainConfig(**on(name), train="spray-load/ALT-ATL/I:60", pooling="mean", epochs=1, system="2")).record()
+    assert [len(cell.records) for cell in read_cells(tmp_path / "runs", "train")] == [2, 1]
+    assert "With natural, the solver scores" in report("shuffled_encoders", tmp_path / "runs", monkeypatch)
