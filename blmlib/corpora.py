@@ -1,5 +1,6 @@
 """Files of labelled sentences: entries with named fields, from JSON or a table, and CoNLL-U treebanks."""
 
+import io
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -64,7 +65,7 @@ class Fields:
         return found if any(set(roles) <= set(found) for roles in self.required) else {}
 
     def __str__(self) -> str:
-        wanted = "; ".join(" or ".join(self.names[role]) for role in self.required[0])
+        wanted = "; ".join(" or ".join(dict.fromkeys(self.names[role])) for role in self.required[0])
         return f"these names: {wanted}. The parameter columns gives others, as in {next(iter(self.names))}=mine"
 
 
@@ -138,7 +139,8 @@ def read_treebank(path: Path) -> list[TaggedSentence]:
     sentences: list[TaggedSentence] = []
     with open_text(path) as stream:
         try:
-            for tokens in conllu.parse_incr(stream, field_parsers={"feats": _raw, "deps": _raw, "misc": _raw}):
+            lines = io.StringIO(stream.read(), newline=None)  # conllu takes only \n for the end of a line
+            for tokens in conllu.parse_incr(lines, field_parsers={"feats": _raw, "deps": _raw, "misc": _raw}):
                 words = [token for token in tokens if isinstance(token["id"], int)]
                 if words:
                     fields = (tuple(word[name] for word in words) for name in _CONLLU_COLUMNS)

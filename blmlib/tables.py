@@ -22,6 +22,7 @@ _TRUE = {"true", "t", "1", "1.0", "1,0", "yes", "y", "vrai", "oui", "wahr", "ja"
 _FALSE = {"false", "f", "0", "0.0", "0,0", "no", "n", "faux", "non", "falsch", "nein", "falso"}
 # A spreadsheet runs a cell that starts like this. One more apostrophe disarms it, and reading takes that off.
 _FORMULA = re.compile(r"'*[=+\-@]")
+_QUOTED = re.compile(r'"(?:[^"]|"")*"')
 
 Row = tuple[int, list[str]]
 HeaderTest = Callable[[list[str]], bool]
@@ -60,7 +61,7 @@ def read_table(
     readings = _sheets(path) if _is_workbook(path) else _delimited(path)
     found = {name: header for name, read in readings.items() if (header := _find_header(read(), is_header))}
     if not found and implied and "with tabs" in readings:
-        rows = _delimited(path, quoted=False)["with tabs"]
+        rows = _tabbed(path)
         if len(next((cells for _, cells in rows() if cells), [])) == len(implied):
             return Table(path, [*map(column_name, implied)], [*implied], _body(path, rows(), 0, [*implied]))
     if not found:
@@ -76,7 +77,7 @@ def read_table(
                 f"in columns {columns.index(column) + 1} and {index + 1}. Remove or rename one."
             )
     if name == "with tabs" and unquoted and unquoted(columns):
-        readings = _delimited(path, quoted=False)
+        readings[name] = _tabbed(path)
     return Table(path, columns, titles, _body(path, readings[name](), header_row, titles))
 
 
@@ -193,6 +194,17 @@ def _delimited(path: Path, quoted: bool = True) -> dict[str, Callable[[], Iterat
 
     names = {",": "commas", "\t": "tabs", ";": "semicolons", "|": "bars"}
     return {f"with {name}": reading(delimiter) for delimiter, name in names.items()}
+
+
+def _tabbed(path: Path) -> Callable[[], Iterator[Row]]:
+    """With quotation marks as text, unless the file was plainly saved again by a program that quotes."""
+    raw, plainly = _delimited(path, quoted=False)["with tabs"], False
+    for _, cells in raw():
+        marked = [cell for cell in cells if '"' in cell]
+        if not all(map(_QUOTED.fullmatch, marked)):
+            return raw
+        plainly |= any('""' in cell for cell in marked) or len(marked) == len(cells) > 1
+    return _delimited(path)["with tabs"] if plainly else raw
 
 
 def _explain_csv(error: csv.Error) -> str:

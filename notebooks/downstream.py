@@ -42,7 +42,7 @@ train_order = "natural"  # or shuffled
 permutations = 5  # of each test item
 description_length = False  # fine-tune eight more times to measure it
 epochs = 3
-lr = 5e-5
+lr = None  # None is 0.00002, or 0.0003 for the examples
 batch_size = 32
 seed = 0  # decides the head's first weights and the batches
 
@@ -97,8 +97,8 @@ for role, part in config.described().items():
 
 # %%
 model, fit = run.trained
-history = pd.DataFrame(fit.history).set_index("epoch")
-show_table(history[["loss", "dev_loss", "dev_score"]])
+history = pd.DataFrame(fit.history)
+show_table(history[["epoch", "loss", "dev_loss", "dev_score"]], index=False)
 
 # %% [markdown]
 # ## The scores
@@ -132,7 +132,7 @@ say(
 # training labels to someone who has the sentences and the encoder. The first 64 cost their full price. For each later
 # block, you both fine-tune on all that was sent, and a label costs $-\log_2 p(\text{label})$ bits.
 
-# %%
+# %% tags=["hide-input"]
 if config.description_length:
     show_table(run.blocks, digits=0, index=False)
     say(f"The labels cost {run.blocks['bits'].sum():,.0f} bits in all.")

@@ -93,7 +93,7 @@ pieces = config.shared_tokenizer
 batch = Batches(config.tokens, pieces, 1, 3, config.masking, config.seed)[0]
 examples = [
     {
-        "input": pieces.decode(ids[seen.bool()]),
+        "input": pieces.decode(ids[seen.bool()]).replace("<m", " <m"),
         "to predict": pieces.decode(labels[labels >= 0]),
     }
     for ids, seen, labels in zip(*batch.values(), strict=True)

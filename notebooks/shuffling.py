@@ -41,10 +41,11 @@ plots.use_style()
 # %%
 from blmlib.pretraining.shuffling import fuse, shuffle
 
-words = "The old pilot, tired of flying, never thanks the clerks behind the desk.".split()  # noqa: SIM905
+sentence = "The old pilot, tired of flying, never thanks the tall clerks."
+words = sentence.split()
 units = {n: fuse(words, n, Random(0)) for n in (4, 3, 2, 1)}
 table = {
-    f"n = {n}": {
+    f"n={n}": {
         "units": " | ".join(" ".join(unit) for unit in units[n]),
         "shuffled": " ".join(shuffle(words, n, Random(0))),
     }
@@ -53,7 +54,7 @@ table = {
 show_table(pd.DataFrame(table).T)
 
 # %% [markdown]
-# That is all there is to it. Places are compared, and not words, so one *the* may land where another stood. A sentence
+# Places are compared, and not words, so one *the* may land where another stood. A sentence
 # that is a single unit cannot move, and stays as it is.
 
 # %% tags=["remove-input"]

@@ -22,7 +22,7 @@
 # a chapter, on the tiny grammar. For published stimuli, or a table of your own minimal pairs:
 #
 # ```sh
-# blmlib run verb_probe -p test agreement/linzen -p test_limit 2000 -p encoder FacebookAI/roberta-base
+# blmlib run verb_probe -p test agreement/linzen -p test_limit 2000
 # ```
 
 # %% tags=["parameters", "hide-input"]
@@ -32,7 +32,7 @@ test_limit = None  # at most this many pairs
 even = False  # take as many of each condition as of the others
 data_seed = 0  # decides that sample
 
-encoder = "FacebookAI/xlm-roberta-base"
+encoder = "FacebookAI/roberta-base"
 
 device = "auto"  # CUDA, else MPS, else the CPU
 runs = "runs"  # the folder for the record

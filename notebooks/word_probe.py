@@ -30,7 +30,7 @@
 
 # %% tags=["parameters", "hide-input"]
 # Parameters
-task = "pos"  # or arcs, or parsing
+task = "arcs"  # or pos, or parsing
 train = "examples/grammar"
 dev = "examples/grammar"
 test = "examples/grammar"
@@ -90,7 +90,8 @@ show_source(Linear.penalty, Linear.complexity)
 
 # %%
 table = run.searched[0]
-show_table(table.dropna(axis=1).sort_values("complexity"), 3, index=False)
+shown = table.dropna(axis=1).astype({"complexity": int})
+show_table(shown.sort_values("complexity"), 3, index=False)
 
 # %% [markdown]
 # ## The Pareto curve
@@ -119,8 +120,8 @@ say(f"""On {plain(config.model.name)}, the chosen probe scores {plots.with_inter
 sentences. The control scores {plots.with_interval(control)}.""")
 
 # %% [markdown]
-# Read a probe's score against that line, and never against zero. Most words have one usual tag, and in the tiny grammar
-# every word has. A list of words then tags perfectly, and knows no syntax.
+# Read a probe's score against that line, and never against zero. Most words have one usual tag and one usual role, so a
+# list of words scores well, and knows no syntax.
 
 # %% [markdown]
 # ## The record

@@ -38,7 +38,7 @@ class Stimulus(NamedTuple):
 def read_stimuli(name: str) -> tuple[str, pd.DataFrame]:
     """The name for a record, and a row for each pair of a file or folder, numbered as `item` from 1."""
     if name == EXAMPLES:
-        found = [_differing(good, bad, _attractors(count), name) for good, bad, count in agreement_pairs()][:600]
+        found = [_differing(good, bad, _attractors(count), name) for good, bad, count in agreement_pairs()][:400]
     else:
         files = files_in(path := locate(name, "test"), (".gold", *SUFFIXES, *JSON_SUFFIXES))
         name, found = short_name(path), [stimulus for file in files for stimulus in _read(file)]
@@ -49,7 +49,7 @@ def read_stimuli(name: str) -> tuple[str, pd.DataFrame]:
 def _read(path: Path) -> Iterator[Stimulus]:
     if path.suffix in (".gold", ".text"):
         return _linzen(path.with_suffix(".text"), path.with_suffix(".gold"))
-    if path.suffix == ".txt" and next(tabbed_lines(path), ("", [""]))[1][0] in ("True", "False"):
+    if path.suffix.lower() == ".txt" and next(tabbed_lines(path), ("", [""]))[1][0].lower() in ("true", "false"):
         return _marvin_linzen(path)
     return _table(path)
 
@@ -73,7 +73,7 @@ def _linzen(text: Path, gold: Path) -> Iterator[Stimulus]:
 def _marvin_linzen(path: Path) -> Iterator[Stimulus]:
     """The files end no sentence. Without a full stop, a model would take a gap at the end for one."""
     for (where, good), (_, bad) in _in_twos(list(tabbed_lines(path)), path):
-        if (good[0], bad[0]) != ("True", "False") or len(good) != 2 or len(bad) != 2:
+        if (good[0].lower(), bad[0].lower()) != ("true", "false") or len(good) != 2 or len(bad) != 2:
             raise InputError(f"{where}: expected True, a tab and a sentence, and on the next line False and its twin.")
         ending = " ." * good[1][-1:].isalnum()
         yield _differing(good[1] + ending, bad[1] + ending, path.stem, where)

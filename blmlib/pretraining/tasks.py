@@ -113,7 +113,7 @@ def _examples(task: str, role: str) -> ItemSet:
             f"Parameter {role}: {EXAMPLES} holds only judgements for the task cola. Give a file of {task}."
         )
     random, items = Random(role), []
-    for number, sentence in enumerate(treebank()[:600] if role == "train" else treebank()[-200:], 1):
+    for number, sentence in enumerate(treebank()[:400] if role == "train" else treebank()[-100:], 1):
         words = list(sentence.words)
         if not number % 2:
             # A determiner after its noun or adjective is never English, where some other swaps would be.

@@ -32,7 +32,7 @@ class VerbProbeConfig(Evaluation):
     files: ClassVar = ("test",)
     shared: ClassVar = {"data": ("test", "test_limit", "even", "data_seed")}
 
-    encoder: str = "FacebookAI/xlm-roberta-base"
+    encoder: str = "FacebookAI/roberta-base"
     test: str = EXAMPLES
     test_limit: PositiveInt | None = None
     even: bool = False

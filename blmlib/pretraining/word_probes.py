@@ -34,7 +34,7 @@ class WordProbeConfig(Evaluation):
     files: ClassVar = ("train", "dev", "test")
     shared: ClassVar = {"treebanks": (*files, "task", "limit", "data_seed")}
 
-    task: Literal["pos", "arcs", "parsing"] = "pos"
+    task: Literal["pos", "arcs", "parsing"] = "arcs"
     train: str = EXAMPLES
     dev: str = EXAMPLES
     test: str = EXAMPLES

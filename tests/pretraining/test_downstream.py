@@ -38,6 +38,7 @@ def test_every_row_of_the_public_files_is_read(task, public):
         ("cola", 'x\t1\t\t"Go, he said.\nx\t0\t*\tHe go."\n'),
         ("sst-2", 'sentence\tlabel\n"Go, he said.\t1\nHe go."\t0\n'),
         ("mrpc", '\ufeffQuality\t#1 ID\t#2 ID\t#1 String\t#2 String\n1\t1\t2\t"Go, he said.\tb\n0\t3\t4\tHe go."\tb\n'),
+        ("sst-2", 'sentence\tlabel\n"""Go, he said."\t1\n"He go."""\t0\n'),
         ("cola", 'Text,Label\n"""Go, he said.",1.0\n"He go.""",0\n'),
     ],
 )

@@ -44,7 +44,7 @@ def test_the_rate_is_chosen_on_development_data_and_unlike_runs_are_told_apart(o
     cells = read_cells(tmp_path / "runs", "downstream", searched=["lr"])
     assert [(cell.model, cell.config["lr"]) for cell in cells] == [
         ("natural, epochs=1", 0.1),
-        ("shuffle-1, epochs=2", 5e-5),
+        ("shuffle-1, epochs=2", None),
     ]
 
 

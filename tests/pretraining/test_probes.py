@@ -109,6 +109,13 @@ def test_configurations_cover_the_papers_ranges():
     assert [linear[n].alpha for n in (0, 1, -1)] == [0, 2**-10, 8] and 0.48 < max(each.dropout for each in mlp) <= 0.5
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_treebank_keeps_its_sentences_whatever_ends_its_lines(end, tmp_path):
+    lines = ["# text = a", "1\ta\t_\tX\t_\tTense=Past\t0\troot\t_\t_", ""] * 2
+    (path := tmp_path / "a.conllu").write_text(end.join(lines), newline="")
+    assert read_treebank(path) == [(("a",), ("X",), (0,), ("root",), ("Tense=Past",))] * 2
+
+
 def test_heads_that_form_no_tree_are_refused(tmp_path):
     assert depth(TaggedSentence(("a", "b", "c"), (), (2, 0, 1), ())) == 3
     (path := tmp_path / "a.conllu").write_text("1\ta\t_\tX\t_\t_\t2\tdep\t_\t_\n2\tb\t_\tX\t_\t_\t1\tdep\t_\t_\n")
