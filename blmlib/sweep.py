@@ -213,13 +213,13 @@ def _note(summary: Summary, outcome: Outcome) -> None:
         announce(f"Finished: {outcome.name}")
 
 
-def recorded_studies(notebook: str) -> pd.DataFrame:
+def recorded_studies(notebook: str, but: str = "") -> pd.DataFrame:
     """For each of the book's sweep files of one notebook, how many runs it lists and how many the book holds."""
-    sweeps = [Sweep(path) for path in sorted((book_root() / "book/studies").glob("*.yml"))]
+    files = sorted((book_root() / "book/studies").glob("*.yml"))
+    sweeps = [Sweep(path) for path in files if read_yaml(path)["notebook"] == notebook and path.stem != but]
     counts = {
         sweep.path.name: (len(sweep.cells), sum(map(runs.has_record, (book_results() / sweep.path.stem).glob("*"))))
         for sweep in sweeps
-        if sweep.file.notebook == notebook
     }
     return pd.DataFrame(counts, index=["planned", "recorded"]).T
 
@@ -229,8 +229,8 @@ def recorded_folder(name: str) -> Path | None:
     return folder if any(map(runs.has_record, (folder := book_results() / name).glob("*"))) else None
 
 
-def unfinished_note(notebook: str) -> str:
+def unfinished_note(notebook: str, but: str = "") -> str:
     """A warning in Markdown if the book lacks records of a sweep that is not marked as not run, and else nothing."""
-    lacking = recorded_studies(notebook).query("recorded < planned").filter(regex=r"(?<!not-run)\.yml$", axis=0)
+    lacking = recorded_studies(notebook, but).query("recorded < planned").filter(regex=r"(?<!not-run)\.yml$", axis=0)
     counts = ", ".join(f"{row.planned - row.recorded} of `{name}`" for name, row in lacking.iterrows())
     return counts and f"**Some runs of the study are not recorded, and count in no figure or verdict:** {counts}."

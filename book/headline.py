@@ -74,7 +74,7 @@ def draw(study: Study) -> None:
 
 
 if __name__ == "__main__":
-    records, readme = Study(book_results()), book_root() / "README.md"
+    records, readme = Study(book_results(), variants=False), book_root() / "README.md"
     text = re.sub(r"(?m)^\| task \|.*\n(\|.*\n)*", lambda _: table(records), readme.read_text(encoding="utf-8"))
     kinship = kinship_table(Results(book_results() / "clutrr_length"))
     text = re.sub(r"(?m)^\| system \|.*\n(\|.*\n)*", lambda _: kinship, text)

@@ -54,10 +54,11 @@ PUBLISHED = {  # in the order of VARIANTS
 published = {task: row.split() for task, row in PUBLISHED.items()}
 show_table(pd.DataFrame(published, VARIANTS).astype(float) / 100, digits=3)
 
-folder, cells = runs or recorded_folder("downstream"), []
+folder, cells, coded = runs or recorded_folder("downstream"), [], []
 if folder:
-    searched = ["lr", "batch_size"]
-    cells = read_cells(folder, "downstream", ["train_order"], searched)
+    ways = {"crossed": ["train_order"], "searched": ["lr", "batch_size"]}
+    cells = read_cells(folder, "downstream", **ways)
+    coded = read_cells(folder, "downstream", ["description_length"], **ways)
 finished = [cell for cell in cells if not cell.is_snapshot]
 tasks = by_task([c for c in finished if c.config["train_order"] == "natural"])
 if runs is None:
@@ -106,6 +107,14 @@ for task, (first, *others) in tasks.items():
     plots.differences(right, gaps.reindex(table.index), "difference")
     right.set_yticklabels([])
     plt.show()
+    settings = {
+        f"{cell.config['lr'] or 'the usual rate'} / {cell.config['batch_size']}"
+        for cell in (first, *others)
+    }
+    seeds = {cell.rows["run"].nunique() for cell in (first, *others)}
+    caution = " With one, the interval says nothing about another seed."
+    say(f"""*Rate / batch size: {", ".join(sorted(settings))}. Seeds for a model:
+    {" or ".join(map(str, sorted(seeds)))}.{caution * (1 in seeds)}*""")
     verdicts = {
         "Clearly worse": gaps.index[gaps["high"] < 0],
         "Clearly better": gaps.index[gaps["low"] > 0],
@@ -123,7 +132,8 @@ for task, (first, *others) in tasks.items():
 
 # %% [markdown]
 # These intervals are not corrected for the number of comparisons. And where no model beats the controls, the task was
-# too hard for all of them, which says nothing about word order.
+# too hard for all of them, which says nothing about word order. For the book's models PAWS has one more difficulty:
+# most of its pairs are longer than the sentences of pre-training, and so reach positions that were never trained.
 #
 # ## Where does order come from?
 #
@@ -185,8 +195,9 @@ if not followed:
 
 # %% tags=["hide-input"]
 costs = {}
-for task, models in tasks.items():
-    for cell in (cell for cell in models if len(cell.table("blocks"))):
+coded = [cell for cell in coded if cell.config["train_order"] == "natural"]
+for task, models in by_task([c for c in coded if not c.is_snapshot]).items():
+    for cell in (cell for cell in models if cell.config["description_length"]):
         blocks = cell.table("blocks")
         totals = blocks.groupby(["run", "record"])["bits"].sum() / 1000
         mean = stats.mean_over_runs(totals.groupby("run").mean())

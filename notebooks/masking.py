@@ -40,7 +40,7 @@ from blmlib.parameters import require_known
 
 require_known(globals(), ["runs", "most"])
 plots.use_style()
-study = Study(runs or book_results())
+study = Study(runs or book_results(), variants=bool(runs))
 cells = study.inspected
 if not cells:
     say(

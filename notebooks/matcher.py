@@ -41,7 +41,7 @@ from blmlib.parameters import require_known
 
 require_known(globals(), ["runs"])
 plots.use_style()
-study = Study(runs or book_results())
+study = Study(runs or book_results(), variants=bool(runs))
 ours = study.find(system="matcher")
 if not ours:
     say(

@@ -44,7 +44,7 @@ from blmlib.sweep import recorded_studies, unfinished_note
 
 require_known(globals(), ["runs"])
 plots.use_style()
-study = Study(runs or book_results())
+study = Study(runs or book_results(), variants=bool(runs))
 papers = [cell for cell in study.cells if cell.kind == "paper"] or study.cells
 usual = [cell for cell in papers if not cell.unusual] or papers
 
@@ -109,8 +109,8 @@ for patience in {cell.options["patience"] for cell in usual} - {
 if runs is None:
     say("""The runs come from the sweep files in `book/studies`, and `blmlib sweep FILE` redoes one. Electra and the
     authors' types II and III were not used. `as_published.not-run.yml` is the paper's own grid.""")
-    show_table(recorded_studies("train"))
-    if note := unfinished_note("train"):
+    show_table(recorded_studies("train", but="shuffled_encoders"))
+    if note := unfinished_note("train", but="shuffled_encoders"):
         say(note)
 
 # %% [markdown]

@@ -120,7 +120,7 @@ if len(history):
     axes.set(xlabel="step", ylabel="training loss (nats)", ylim=0)
     plt.show()
 passes = config.trained_steps * config.batch_size / len(config.tokens)
-say(f"""The corpus has {config.counts.total():,} words, which are {len(config.tokens.ids):,} tokens from a vocabulary of
+say(f"""The corpus has {run.words:,} words, which are {len(config.tokens.ids):,} tokens from a vocabulary of
 {len(pieces):,}. The model went through it {passes:.1f} times.""")
 
 # %% [markdown]
@@ -152,7 +152,7 @@ plt.show()
 natural, shuffled = found["score"][["natural", "shuffle-1"]]
 say(f"""This model, {plain(run.model_folder.name)}, has a pseudo-perplexity of {natural:,.1f} on natural text, where
 frequencies alone give {control["score"]["natural"]:,.1f}. With the words shuffled it has {shuffled:,.1f}, which is
-{shuffled / natural:.1f} times as much. For a model that is blind to order, that ratio is 1.""")
+{shuffled / natural:.1f} times as much. A model that is blind to order has a ratio of about 1.""")
 
 # %% [markdown]
 # Check this on the natural variant before you train the others. A model that has learnt nothing is indifferent to word

@@ -130,5 +130,6 @@ for cells in corpora.values():
     {plain(", ".join(minding) or "no model")}.""")
 
 # %% [markdown]
-# The ratio of `no-positions` is a check of the whole pipeline. A shuffled sentence has the same tokens as the natural
-# one, and that model sees nothing else, so its ratio must be 1.
+# The ratio of `no-positions` is a check of the whole pipeline. With a tokenizer that blmlib learnt, a shuffled sentence
+# has the same tokens as the natural one. That model sees nothing else, so its ratio must be 1. RoBERTa's own tokenizer
+# splits a word differently when it comes first, and with it the ratio is higher.

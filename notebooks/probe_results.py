@@ -52,11 +52,11 @@ if runs is None:
     paper's conclusion about RoBERTa-base.** {" ".join(notes)}""")
 
 
-def finished(notebook: str, *by: str) -> list[Cell]:
+def finished(notebook: str, *apart: str) -> list[Cell]:
     if notebook not in present:
         say(f"*No run of `{notebook}` is recorded here.*")
         return []
-    found = read_cells(folder, notebook, by)
+    found = read_cells(folder, notebook, apart)
     return [cell for cell in found if not cell.is_snapshot]
 
 
@@ -77,7 +77,8 @@ def compare(columns: dict[str, list[Cell]], control: str) -> None:
 def cost_of_shuffling(columns: dict[str, list[Cell]]) -> None:
     gaps = {}
     for name, cells in columns.items():
-        rows = {cell.model: cell.rows for cell in cells}
+        # One seed of each would compare two models, and not two corpora.
+        rows = {c.model: c.rows for c in cells if c.rows["run"].nunique() > 1}
         if {"natural", "shuffle-1"} <= set(rows):
             gaps[name] = difference(rows["shuffle-1"], rows["natural"])
     if gaps:
@@ -158,10 +159,13 @@ cost_of_shuffling(sentences)
 # ## Agreement, with nothing trained
 #
 # A model is asked only the pairs whose forms are single tokens for it. So models with different tokenizers answer
-# different questions, and the table counts them. The margin is $100\,(P(\text{good}) - P(\text{bad}))$.
+# different questions, and the table counts them. A small vocabulary may leave nothing but *is* and *are*. The margin is
+# $100\,(P(\text{good}) - P(\text{bad}))$.
 #
 # *Published* for the natural, `shuffle-1` and `frequency` models: 0.912, 0.590 and 0.654 on Linzen's sentences; 0.687,
-# 0.681 and 0.609 on Gulordava's; and 0.881, 0.707 and 0.501 on Marvin and Linzen's.
+# 0.681 and 0.609 on Gulordava's; and 0.881, 0.707 and 0.501 on Marvin and Linzen's. The book's
+# stimuli are not quite the paper's: they are a later selection of Linzen's sentences, and only the subject-verb part of
+# Marvin and Linzen's.
 
 # %% tags=["hide-input"]
 verbs = by_task(finished("verb_probe"))
@@ -169,6 +173,8 @@ for task, cells in verbs.items():
     table = {
         cell.model: {
             "pairs": f"{cell.metrics['problems']:,}",
+            "conditions": cell.rows["condition"].nunique(),
+            "verbs": cell.metrics["contrasts"],
             "skipped": f"{cell.metrics['skipped']:,}",
             "accuracy": plots.with_interval(score(cell.rows)),
             "no context": f"{cell.rows['control'].mean():.2f}",

@@ -38,16 +38,18 @@ from blmlib.pages import plain, say
 from blmlib.parameters import require_known
 from blmlib.pretraining.results import by_task, read_cells
 from blmlib.pretraining.scores import difference, score
-from blmlib.sweep import recorded_folder
+from blmlib.sweep import recorded_folder, recorded_studies
 
 require_known(globals(), ["runs"])
 plots.use_style()
 folder = runs or recorded_folder("shuffled_encoders")
-cells = read_cells(folder, "train", by=["system"]) if folder else []
+cells = read_cells(folder, "train", apart=["system"]) if folder else []
 if runs is None:
-    lacking = "**None of them is recorded, so this page has no results.**"
+    planned, recorded = recorded_studies("train").loc["shuffled_encoders.yml"]
+    lacking = f"**{planned - recorded} of the {planned} are not recorded, and count in no figure.**"
     say(f"""`blmlib sweep book/studies/shuffled_encoders.yml` makes the runs of this page, on
-    [the small models](pretrain_results.ipynb) and the English spray/load problems. {lacking * (not cells)}""")
+    [the small models](pretrain_results.ipynb) and the English spray/load problems.
+    {lacking * int(recorded < planned)}""")
 
 # %% [markdown]
 # ## The scores

@@ -33,7 +33,7 @@ from blmlib.parameters import require_known
 from blmlib.sweep import unfinished_note
 
 require_known(globals(), ["runs"])
-study = Study(runs or book_results())
+study = Study(runs or book_results(), variants=bool(runs))
 groups = claims.CLAIMS | {"Our own checks": claims.CHECKS}
 results = {
     claim: claim.test(study) for group in groups.values() for claim in group
@@ -62,7 +62,7 @@ def summarise(chosen: list[verdicts.Claim]) -> None:
 
 
 # %% tags=["remove-input"]
-if runs is None and (note := unfinished_note("train")):
+if runs is None and (note := unfinished_note("train", but="shuffled_encoders")):
     say(note)
 papers = [claim for group in claims.CLAIMS.values() for claim in group]
 summarise(papers)

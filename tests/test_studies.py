@@ -80,5 +80,8 @@ def test_the_encoder_decoder_starts_as_it_was_recorded(sweep):
 
 def test_the_readme_has_the_tables_that_the_records_give():
     script, results = runpy.run_path(str(ROOT / "book/headline.py")), ROOT / "book/results"
-    for table in (script["table"](Study(results)), script["kinship_table"](Results(results / "clutrr_length"))):
+    for table in (
+        script["table"](Study(results, variants=False)),
+        script["kinship_table"](Results(results / "clutrr_length")),
+    ):
         assert table in (ROOT / "README.md").read_text("utf-8"), "run: make sync"

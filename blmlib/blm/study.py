@@ -143,10 +143,12 @@ class Study:
     """Every `train` run at or below a folder, in cells. Only runs that differ in seed or fold alone share a cell.
 
     With `disturbed`, only the runs that have the parameter `disturb`. Otherwise such a run yields to its plain twin.
+    Without `variants`, no run on an encoder that blmlib pre-trained. In the book, those have a chapter of their own.
     """
 
-    def __init__(self, folder: str | os.PathLike[str], disturbed: bool = False) -> None:
+    def __init__(self, folder: str | os.PathLike[str], disturbed: bool = False, variants: bool = True) -> None:
         found = sorted(records_of(folder, "train"), key=lambda record: bool(_config(record)["disturb"]))
+        found = [record for record in found if variants or "pretraining" not in record.summary["embedding"]]
         self.records = [record for record in found if _config(record)["disturb"] or not disturbed]
         if not self.records:
             raise InputError(f"{folder} holds no runs of the train notebook that have disturb.")

@@ -1,12 +1,12 @@
 """The parameters of the `pretrain` notebook."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
+import pandas as pd
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator, model_validator
 
 from blmlib import encoders
@@ -14,9 +14,10 @@ from blmlib.encoders import ORIGIN, Encoder, find_encoder
 from blmlib.errors import InputError, suggest
 from blmlib.parameters import Experiment
 from blmlib.pretraining.grammar import EXAMPLES
+from blmlib.pretraining.perplexity import draw_texts
 from blmlib.pretraining.shuffling import KINDS, NATURAL, RESAMPLED, VARIANTS, count_words, transform
 from blmlib.pretraining.text import Corpus, find_corpus
-from blmlib.pretraining.token_files import TokenFile, trained_tokenizer
+from blmlib.pretraining.token_files import TokenFile, made_once, trained_tokenizer
 from blmlib.storage import check_format, digest
 from blmlib.textfiles import read_json, whole_number
 
@@ -101,9 +102,17 @@ class PretrainConfig(Experiment):
         return train, replace(train, name=name, files=files)
 
     @cached_property
-    def counts(self) -> Counter[str]:
-        """How often each word occurs in the natural corpus."""
-        return count_words(self.corpora[0])
+    def held_out(self) -> tuple[pd.DataFrame, int]:
+        """The texts to be scored, and the corpus's count of words. They take a pass over it, and so are kept."""
+        train, test = self.corpora
+
+        def draw(folder: Path) -> None:
+            counts = count_words(train)
+            draw_texts(test, counts, self.data_seed).assign(words=counts.total()).to_parquet(folder / "texts.parquet")
+
+        key = ["texts", METHOD, train.checksum, test.checksum, self.data_seed]
+        texts = pd.read_parquet(made_once(key, draw) / "texts.parquet")
+        return texts.drop(columns="words"), int(texts["words"].iloc[0])
 
     @cached_property
     def lender(self) -> Encoder | None:
@@ -114,7 +123,9 @@ class PretrainConfig(Experiment):
     def shared_tokenizer(self) -> Any:
         """The same for every variant, since it is learnt from the natural corpus."""
         if not self.lender:
-            return trained_tokenizer(self.corpora[0], self.corpora[0].checksum, self.vocabulary, self.lowercase)
+            return trained_tokenizer(
+                self.corpora[0], [METHOD, self.corpora[0].checksum], self.vocabulary, self.lowercase
+            )
         tokenizer = encoders.load_tokenizer(self.lender)
         if None in (tokenizer.mask_token, tokenizer.pad_token, tokenizer.cls_token, tokenizer.sep_token):
             raise InputError(f"Parameter tokenizer: that of {self.lender.name} is not a masked language model's.")
@@ -125,7 +136,7 @@ class PretrainConfig(Experiment):
         """The variant's own corpus."""
         kind, natural = self.variant if self.variant in KINDS else NATURAL, self.corpora[0]
         return TokenFile.of(
-            lambda: transform(natural, kind, self.data_seed, self.counts if kind in RESAMPLED else None),
+            lambda: transform(natural, kind, self.data_seed, count_words(natural) if kind in RESAMPLED else None),
             [METHOD, natural.checksum, kind, self.data_seed, self._tokenizer_key],
             self.shared_tokenizer,
             self.window - 2,
@@ -135,7 +146,7 @@ class PretrainConfig(Experiment):
     @property
     def family(self) -> str:
         """A hash of all that decides a model, but for its variant and seed."""
-        settings = self.model_dump(exclude_defaults=True, exclude=_NOT_IN_FAMILY)
+        settings = self.model_dump(exclude_defaults=True, exclude=_NOT_IN_FAMILY | {"steps"})
         return digest(["pretrain", METHOD, settings, self.last_step, self.corpora[0].checksum, self._tokenizer_key])[
             :16
         ]
@@ -180,7 +191,7 @@ class PretrainConfig(Experiment):
             if owners.setdefault(folder := each.products(each.identity())[-1], each.family) != each.family:
                 raise InputError(f"Two different models would be saved as {folder}. Leave models out, or vary it too.")
         for each in experiments:
-            len(each.tokens)
+            _ = each.tokens, each.held_out
 
     @property
     def _tokenizer_key(self) -> Any:

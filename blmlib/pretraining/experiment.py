@@ -13,7 +13,7 @@ from blmlib.encoders import find_encoder
 from blmlib.errors import InputError
 from blmlib.pretraining import trainer
 from blmlib.pretraining.config import METHOD, PretrainConfig
-from blmlib.pretraining.perplexity import draw_texts, perplexities, scored
+from blmlib.pretraining.perplexity import perplexities, scored
 from blmlib.recording import RecordedRun, rounded
 from blmlib.storage import require_writable
 from blmlib.training import Fit
@@ -29,7 +29,7 @@ class PretrainRun(RecordedRun):
         self._checkpoint_folder = self._checkpoint.with_suffix("")
         require_writable(self.model_folder.parent)
         trainer.accumulation(config)
-        self.texts = draw_texts(config.corpora[1], config.counts, config.data_seed)
+        self.texts, self.words = config.held_out
         options = {"add_special_tokens": False, "split_special_tokens": True, "verbose": False}
         self._token_ids = config.shared_tokenizer(list(self.texts["text"]), **options)["input_ids"]
         if (longest := max(map(len, self._token_ids)) + 2) > config.window:
@@ -57,7 +57,7 @@ class PretrainRun(RecordedRun):
         config, (train, test) = self.config, self.config.corpora
         found = perplexities(self.predictions).set_axis(["perplexity", "perplexity_low", "perplexity_high"], axis=1)
         found["unigram_perplexity"] = perplexities(self.predictions, "unigram")["score"]
-        size = {"words": config.counts.total(), "tokens": len(config.tokens.ids), "examples": len(config.tokens)}
+        size = {"words": self.words, "tokens": len(config.tokens.ids), "examples": len(config.tokens)}
         names = {
             "corpus": train.name,
             "test": config.test and test.name,

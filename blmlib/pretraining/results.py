@@ -63,12 +63,17 @@ class Cell:
 
 
 def read_cells(
-    folder: str | os.PathLike[str], experiment: str, by: Collection[str] = (), searched: Collection[str] = ()
+    folder: str | os.PathLike[str],
+    experiment: str,
+    apart: Collection[str] = (),
+    crossed: Collection[str] = (),
+    searched: Collection[str] = (),
 ) -> list[Cell]:
     """The runs of one notebook, from the variant with the most word order to that with the least.
 
-    Runs that differ in a setting are never joined. A difference in one of `by` is left to the caller, and any other
-    goes into the model's name. Of cells that differ only in `searched`, the best on development data is kept.
+    Runs that differ in a setting are never joined, and the difference goes into the model's name. But the caller shows
+    the settings in `apart`, each value in a table of its own, and those in `crossed`, whose values it compares. Of
+    cells that differ only in `searched`, those with the most runs compete, and the best on development data is kept.
     """
     records = sorted(records_of(folder, experiment), key=_order)
     configs, origins = [record.summary["config"] for record in records], [_origin(record) for record in records]
@@ -76,9 +81,9 @@ def read_cells(
     tasks = told_apart(tasks, tasks, [config.get("test") or "" for config in configs])
     tasks = told_apart(tasks, tasks, [f"data {_checksums(record, 'test')}" for record in records])
     names = [origin.get("variant") or config["encoder"] for origin, config in zip(origins, configs, strict=True)]
-    shown = [(task, *(config[name] for name in by)) for task, config in zip(tasks, configs, strict=True)]
+    shown = [(task, *(config[name] for name in apart)) for task, config in zip(tasks, configs, strict=True)]
     # Against all of the task's other runs, and not only the model's own: a table compares them all.
-    for field in sorted(set().union(*configs) - _ASIDE - {*by, *searched}):
+    for field in sorted(set().union(*configs) - _ASIDE - {*apart, *crossed, *searched}):
         names = told_apart(names, shown, [f"{field}={config.get(field)}" for config in configs])
     names = told_apart(names, shown, [f"data {_checksums(record, 'train', 'dev')}" for record in records])
     names = told_apart(names, shown, [f"method {record.summary['method']}" for record in records])
@@ -90,9 +95,11 @@ def read_cells(
 
     groups: dict[Any, dict[Any, dict[Any, Record]]] = defaultdict(lambda: defaultdict(dict))
     for record, config, (_, seed, step), name, setting in zip(records, configs, models, names, shown, strict=True):
-        groups[name, step, setting][tuple(config[each] for each in searched)][seed, config.get("seed")] = record
+        groups[name, step, (*setting, *(config[each] for each in crossed))][tuple(config[each] for each in searched)][
+            seed, config.get("seed")
+        ] = record
     return [
-        Cell(name, setting[0], max((tuple(each.values()) for each in tried.values()), key=_dev_score))
+        Cell(name, setting[0], max((tuple(each.values()) for each in tried.values()), key=_merit))
         for (name, _, setting), tried in groups.items()
     ]
 
@@ -118,6 +125,6 @@ def _checksums(record: Record, *roles: str) -> str:
     return "-".join(dict.fromkeys(found))
 
 
-def _dev_score(records: Sequence[Record]) -> float:
+def _merit(records: Sequence[Record]) -> tuple[int, float]:
     scores = [next(iter(record.summary["metrics"].values())).get("dev_score", 0) for record in records]
-    return sum(scores) / len(scores)
+    return len(scores), sum(scores)

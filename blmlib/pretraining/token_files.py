@@ -16,8 +16,8 @@ FORMAT = 1
 _SPECIAL = {"bos_token": "<s>", "pad_token": "<pad>", "eos_token": "</s>", "unk_token": "<unk>", "mask_token": "<mask>"}
 
 
-def trained_tokenizer(sentences: Iterable[str], checksum: str, size: int, lowercase: bool) -> Any:
-    """Byte-level BPE, learnt from the corpus whose `checksum` is given.
+def trained_tokenizer(sentences: Iterable[str], key: Any, size: int, lowercase: bool) -> Any:
+    """Byte-level BPE, learnt from the sentences that `key` stands for.
 
     A word gets the same tokens wherever it stands, and whether or not a space parts it from its punctuation. So a
     shuffled sentence has the tokens of the natural one, and tokenised files read like the others.
@@ -41,7 +41,7 @@ def trained_tokenizer(sentences: Iterable[str], checksum: str, size: int, lowerc
             core.train_from_iterator(counted, trainer)
         core.save(str(folder / "tokenizer.json"))
 
-    file = _made_once(["tokenizer", checksum, size, lowercase], learn) / "tokenizer.json"
+    file = made_once(["tokenizer", key, size, lowercase], learn) / "tokenizer.json"
     return PreTrainedTokenizerFast(tokenizer_file=str(file), cls_token="<s>", sep_token="</s>", **_SPECIAL)
 
 
@@ -67,7 +67,7 @@ class TokenFile:
                     ids.write(np.array(example, "<i4").tobytes())
                     edges.write((ids_so_far := ids_so_far + len(example)).to_bytes(8, "little"))
 
-        folder = _made_once(["tokens", key, room, pack], write)
+        folder = made_once(["tokens", key, room, pack], write)
         return cls(np.memmap(folder / "ids", "<i4", "r"), np.memmap(folder / "edges", "<i8", "r"))
 
     def __len__(self) -> int:
@@ -101,7 +101,8 @@ def _examples(sentences: Iterable[list[int]], room: int, pack: bool) -> Iterator
         yield example
 
 
-def _made_once(key: Any, fill: Callable[[Path], None]) -> Path:
+def made_once(key: Any, fill: Callable[[Path], None]) -> Path:
+    """The cache's folder for `key`. Only the first process to ask for it calls `fill`."""
     folder = cache_folder() / "corpora" / f"v{FORMAT}" / digest(key)[:32]
     require_writable(folder.parent)
     with FileLock(folder.with_name(f".{folder.name}.lock")):

@@ -100,6 +100,7 @@ class VerbProbeRun(EvaluationRun):
         """Write the run record into `folder`. False if the run was already recorded: that record then stays."""
         rows = self.predictions
         more = {"skipped": len(self.config.data[2]) - len(rows), "margin": float(margins(rows).mean())}
+        more["contrasts"] = len(set(map(frozenset, self.pairs[["good", "bad"]].to_numpy())))
         return self._record({"": as_metrics(rows) | more}, rows)
 
 

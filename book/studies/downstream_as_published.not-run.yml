@@ -102,3 +102,5 @@ grid:
      lr: *rates, batch_size: *sizes, encoder: *snapshots}
   - {task: paws, train: paws/train.tsv, test: paws/dev.tsv,
      lr: *rates, batch_size: *sizes, encoder: *main, description_length: true}
+  - {task: mnli, train: glue/MNLI/train.tsv, test: glue/MNLI/dev_mismatched.tsv,
+     lr: *rates, batch_size: *sizes, seed: *seeds, encoder: *all}

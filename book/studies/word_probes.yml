@@ -1,4 +1,4 @@
-# Pareto probes on RoBERTa-base and on two models of pretraining.yml, with 8 configurations for the paper's 50, and one seed.
+# Pareto probes on RoBERTa-base and on two variants of pretraining.yml, with 8 configurations for the paper's 50.
 format: 1
 notebook: word_probe
 parameters:
@@ -6,7 +6,10 @@ parameters:
   dev: ud_ewt/en_ewt-ud-dev.conllu
   test: ud_ewt/en_ewt-ud-test.conllu
 grid:
-  encoder: [FacebookAI/roberta-base, runs/models/natural-seed0, runs/models/shuffle-1-seed0]
+  encoder: [FacebookAI/roberta-base,
+    runs/models/natural-seed0, runs/models/natural-seed1, runs/models/natural-seed2,
+    runs/models/shuffle-1-seed0, runs/models/shuffle-1-seed1, runs/models/shuffle-1-seed2,
+  ]
   task: [pos, arcs, parsing]
   probe: [mlp, linear]
 checksums:

@@ -6,6 +6,7 @@ from support import ROOT, report
 
 from blmlib.blm.config import TrainConfig
 from blmlib.blm.experiment import Run
+from blmlib.blm.study import Study
 from blmlib.notebooks import Notebook
 from blmlib.pretraining.config import PretrainConfig
 from blmlib.pretraining.downstream import DownstreamConfig, DownstreamRun
@@ -48,12 +49,22 @@ def test_the_rate_is_chosen_on_development_data_and_unlike_runs_are_told_apart(o
     ]
 
 
+def test_a_lone_pilot_displaces_no_study_and_crossed_runs_must_be_alike(on, tmp_path):
+    for name, lr, dev in (("natural-seed0", 0.1, 0.3), ("natural-seed1", 0.1, 0.1), ("natural-seed0", 0.2, 0.25)):
+        run = DownstreamRun(DownstreamConfig(**on(name), **QUICK, lr=lr))
+        run.trained[1].history[0]["dev_score"] = dev
+        run.record()
+    DownstreamRun(DownstreamConfig(**on(), **QUICK | {"epochs": 2}, lr=0.1, train_order="shuffled")).record()
+    cells = read_cells(tmp_path / "runs", "downstream", crossed=["train_order"], searched=["lr"])
+    assert {cell.model: len(cell.records) for cell in cells} == {"natural, epochs=1": 2, "natural, epochs=2": 1}
+
+
 def test_the_downstream_report_has_every_part(on, tmp_path, monkeypatch):
     for name in ("natural-seed0", "natural-seed1", "shuffle-1-seed0", "natural-seed0-step2", "untrained-seed0"):
         DownstreamRun(DownstreamConfig(**on(name), **QUICK)).record()
     for change in ({"train_order": "shuffled"}, {"description_length": True}):
         DownstreamRun(DownstreamConfig(**on(), **QUICK, **change)).record()
-    cells = read_cells(tmp_path / "runs", "downstream", by=["train_order"])
+    cells = read_cells(tmp_path / "runs", "downstream", crossed=["train_order"])
     assert sorted(len(cell.records) for cell in cells) == [1, 1, 1, 1, 2]
     text = report("downstream_results", tmp_path / "runs", monkeypatch)
     assert "shuffled → natural" in text and "full price" in text and "No run here" not in text
@@ -65,14 +76,19 @@ def test_the_probe_report_takes_any_encoder_and_keeps_its_name_as_text(study, on
     for place in (on(), on("shuffle-1-seed0"), on() | {"encoder": str(odd)}):
         WordProbeRun(WordProbeConfig(**place, configurations=2, epochs=1, limit=30)).record()
         VerbProbeRun(VerbProbeConfig(**place, test_limit=20)).record()
-    assert "No run of `sentence_probe`" in report("probe_results", tmp_path / "runs", monkeypatch)
+    text = report("probe_results", tmp_path / "runs", monkeypatch)
+    assert "No run of `sentence_probe`" in text and "clearly worse" not in text  # one seed gives no verdict
     SentenceProbeRun(SentenceProbeConfig(**on(), epochs=1, limit=30)).record()
+    for name in ("natural-seed1", "shuffle-1-seed1"):
+        VerbProbeRun(VerbProbeConfig(**on(name), test_limit=20)).record()
     text = report("probe_results", tmp_path / "runs", monkeypatch)
     assert "&lt;b&gt;$x$" in text and "<b>" not in text and "bag of words" in text and "clearly worse" in text
 
 
-def test_a_pre_trained_model_is_an_encoder_for_the_matrices(on, tmp_path, monkeypatch):
+def test_a_pre_trained_model_is_an_encoder_for_the_matrices(on, small_run, tmp_path, monkeypatch):
     for name in ("natural-seed0", "natural-seed1", "shuffle-1-seed0"):
         Run(TrainConfig(**on(name), train="spray-load/ALT-ATL/I:60", pooling="mean", epochs=1, system="2")).record()
     assert [len(cell.records) for cell in read_cells(tmp_path / "runs", "train")] == [2, 1]
     assert "With natural, the solver scores" in report("shuffled_encoders", tmp_path / "runs", monkeypatch)
+    Run(TrainConfig(**small_run)).record()
+    assert [len(Study(tmp_path / "runs", variants=kept).records) for kept in (True, False)] == [4, 1]
