@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 import torch
-from support import ROOT
+from support import ROOT, report
 
 from blmlib import embed, encoders, load_runs, read_problems
 from blmlib.blm.building import load_solver
@@ -64,6 +64,15 @@ def test_a_cache_of_token_vectors(tmp_path, monkeypatch):
     monkeypatch.setattr(encoders, "_load", lambda *_, **__: pytest.fail("the cache was not used"))
     tokens = embed_tokens(["Il dort."], Sweep(V2 / "sweep.yml").cells[1].config.embedding)
     assert tokens.lengths.tolist() == [6] and tokens.vectors[1, 0].item() == pytest.approx(-0.6098, abs=1e-4)
+
+
+def test_records_on_word_order_and_position(monkeypatch):
+    folder = V2 / "word_order"
+    records = {record.summary["experiment"]: record for record in find_records(folder)}
+    assert load_runs(folder)["accuracy"].dropna().tolist() == [0.25, 0.5, 0.375]
+    assert (len(records["nli"].table("bleu")), len(records["train"].table("disturbed"))) == (26, 9)
+    for page, shown in (("nli_results", "0.38"), ("phase_results", "0.250 at k = 0"), ("bridge", "Runs of")):
+        assert shown in report(page, folder, monkeypatch)
 
 
 def test_a_checkpoint():
