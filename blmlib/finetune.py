@@ -149,30 +149,34 @@ def finetune(
     checkpoint: Path | None = None,
     scramble: Scramble | None = None,
     entropy_weight: float = 0.0,
+    choose_by_acceptance: bool = False,
     metric: Callable[[np.ndarray, np.ndarray], float] | None = None,
 ) -> Fit:
     """Minimise the cross-entropy, less `entropy_weight` times the mean entropy on scrambled examples.
 
     The best weights have the highest development accuracy, or `metric` of the targets and the answers. With an entropy
     term, the entropy on scrambled development examples counts too, as a share of its maximum: accuracy alone might
-    choose weights that have not learnt to doubt.
+    choose weights that have not learnt to doubt. With `choose_by_acceptance`, the share of those examples that still
+    get their label counts against the weights, as far as it is above chance.
     """
 
-    def scrambled(examples: Sequence[Example], random: Random) -> list[Example]:
-        return [found for example in examples if (found := scramble(example, random))] if scramble else []
+    def scrambled(examples: Sequence[Example], random: Random) -> dict[int, Example]:
+        if not (scramble and entropy_weight):
+            return {}
+        return {row: found for row, example in enumerate(examples) if (found := scramble(example, random))}
 
     def batch_loss(items: Tensor) -> dict[str, Tensor]:
         natural = [train.examples[item] for item in items.tolist()]
         # The seed comes from the epoch's own stream, so that a run resumes exactly.
-        nonsense = scrambled(natural, Random(int(torch.randint(2**62, ())))) if entropy_weight else []
-        logits = model([*natural, *nonsense])
+        nonsense = scrambled(natural, Random(int(torch.randint(2**62, ())))) if entropy_weight else {}
+        logits = model([*natural, *nonsense.values()])
         loss = functional.cross_entropy(logits[: len(natural)], train.targets[items].to(logits.device))
         return {"loss": loss - entropy_weight * entropy(logits[len(natural) :]).mean() if nonsense else loss}
 
     def logits_of(examples: Sequence[Example]) -> Tensor:
         return torch.cat([model(examples[at : at + DEV_BATCH]).cpu() for at in range(0, len(examples), DEV_BATCH)])
 
-    dev_nonsense = scrambled(dev.examples, Random(0)) if entropy_weight else []
+    dev_nonsense = scrambled(dev.examples, Random(0))
 
     def check_dev() -> dict[str, float]:
         logits = logits_of(dev.examples)
@@ -181,8 +185,11 @@ def finetune(
         row = {"dev_accuracy": accuracy, "dev_score": float(score)}
         row["dev_loss"] = functional.cross_entropy(logits, dev.targets).item()
         if dev_nonsense:
-            row["dev_entropy"] = entropy(logits_of(dev_nonsense)).mean().item()
-            row["dev_score"] += row["dev_entropy"] / math.log(logits.shape[1])
+            doubted, classes = logits_of([*dev_nonsense.values()]), logits.shape[1]
+            row["dev_entropy"] = entropy(doubted).mean().item()
+            row["dev_acceptance"] = (doubted.argmax(1) == dev.targets[[*dev_nonsense]]).double().mean().item()
+            row["dev_score"] += row["dev_entropy"] / math.log(classes)
+            row["dev_score"] -= choose_by_acceptance * max(0.0, row["dev_acceptance"] - 1 / classes)
         return row
 
     return fit(model, len(train.examples), batch_loss, check_dev, schedule, checkpoint)

@@ -50,7 +50,9 @@ cells = read_cells(runs or book_results())
 
 
 def but_for_the_weight(cell: Cell) -> tuple:
-    aside = dict.fromkeys(["entropy_weight", "seed", "test", "device"])
+    aside = dict.fromkeys(
+        ["entropy_weight", "choose_by_acceptance", "seed", "test", "device"]
+    )
     data = cell.summary["data"]
     return (
         cell.config | aside,
@@ -133,8 +135,44 @@ for usual, doubting in twins:
     {doubting.rows["entropy_permuted"].mean():.2f} nats, of at most {math.log(classes):.2f}.""")
 
 # %% [markdown]
-# Do not judge the method by Ω max. A model that answers nonsense at random keeps an Ω max near 1, and one that gives
-# all nonsense the same label has an Ω max of about a third. Both have learnt the lesson.
+# ## Unsure, and still right
+#
+# Entropy and acceptance can part ways. A model that says 0.34, 0.33 and 0.33 is as unsure as can be, and yet its answer
+# is the first class. If those last hundredths still lean towards the gold label, it goes on accepting permutations. The
+# loss hardly objects, since the entropy is flat at its maximum. Acceptance falls to chance only when something else
+# decides the answer, such as a slight liking for one class. So look at which classes the permutations get, and at how
+# acceptance moves during training, on development pairs.
+
+# %% tags=["hide-input"]
+answers = {
+    cell.model: cell.rows.filter(regex="^as_").mean() / cell.counts[0]
+    for twin in twins
+    for cell in twin
+}
+if answers:
+    table = pd.DataFrame(answers).rename(lambda name: name.removeprefix("as_"))
+    show_table(table.T.rename_axis(columns="share of permutations"))
+for _, doubting in twins:
+    record = doubting.records[0]
+    if "dev_acceptance" in record.history:
+        history = record.history.set_index("epoch")
+        [axes] = plots.panels([doubting.model], 2.8)
+        axes.plot(history["dev_accuracy"], "o-", label="accuracy")
+        axes.plot(history["dev_acceptance"], "s-", label="acceptance")
+        chance, chosen = 1 / doubting.counts[1], record.summary["best_epoch"]
+        axes.axhline(chance, color=plots.GREY, linestyle="--", label="chance")
+        axes.axvline(chosen, color=plots.DARK, linestyle=":", label="chosen")
+        axes.set(xlabel="check during training", ylabel="share of pairs")
+        plt.figlegend(loc="outside lower center", ncols=4)
+        plt.show()
+
+# %% [markdown]
+# With `choose_by_acceptance`, the run keeps a moment at which acceptance is low. We added that option after the run at
+# $\lambda = 1$ had left acceptance on the test pairs well above chance. It yields a model that accepts less, but not
+# one that is any more unsure. Entropy is the steadier measure of what was learnt.
+#
+# Do not judge the method by Ω max either. A model that answers nonsense at random keeps an Ω max near 1, and one that
+# gives all nonsense the same label has an Ω max of about a third. Both have learnt the lesson.
 #
 # And the lesson is a narrow one. To tell a shuffle from a sentence, a few impossible bigrams are enough. It does not
 # follow that the model uses word order to find out who did what to whom.

@@ -47,6 +47,7 @@ train = None  # files of pairs for the system and the controls to learn from
 limit = None  # at most this many of them
 add_full_stops = False  # for training files that have lost theirs
 entropy_weight = 0.0  # above 0, learn to be unsure of permuted pairs
+choose_by_acceptance = False  # prefer the weights that accept fewer of them
 epochs = None  # None is 2 for finetuned, and else 20
 lr = None  # None is 0.00005 for finetuned, and else 0.001
 batch_size = None  # None is 32 for finetuned, and else 128

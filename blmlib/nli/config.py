@@ -28,7 +28,7 @@ _TRAINED = SYSTEMS[1:]
 _ONLY_FOR = {
     "labels": ("pretrained",),
     "vectors": NETWORKS,
-    **dict.fromkeys(("entropy_weight", "epochs", "lr", "batch_size", "seed"), _TRAINED),
+    **dict.fromkeys(("entropy_weight", "choose_by_acceptance", "epochs", "lr", "batch_size", "seed"), _TRAINED),
 }
 _BY_CONTENT = {"test", "train", *_LAYOUT, "encoder", "labels", "vectors", "treebank", "permutations"}
 
@@ -61,6 +61,7 @@ class NliConfig(Experiment):
     limit: int | None = Field(None, ge=10)
     add_full_stops: bool = False
     entropy_weight: NonNegativeFloat = 0.0
+    choose_by_acceptance: bool = False
     epochs: PositiveInt | None = None
     lr: PositiveFloat | None = None
     batch_size: PositiveInt | None = None
@@ -71,6 +72,8 @@ class NliConfig(Experiment):
         for name, systems in _ONLY_FOR.items():
             if getattr(self, name) != type(self).model_fields[name].default and self.system not in systems:
                 raise ValueError(f"{name} applies to {', '.join(systems)}, and not to system {self.system}")
+        if self.choose_by_acceptance and not self.entropy_weight:
+            raise ValueError("choose_by_acceptance needs an entropy_weight above 0")
         if not self.train and (self.system in _TRAINED or self.limit):
             raise ValueError(f"train must be given for {'limit' if self.limit else f'system {self.system}'}")
         return self

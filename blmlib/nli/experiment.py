@@ -79,7 +79,8 @@ class NliRun(RecordedRun):
         dev, train = Labelled(examples[:cut], targets[:cut]), Labelled(examples[cut:], targets[cut:])
         schedule = config.schedule(len(train.examples))
         with self.model.cutting(TRAINING_TOKENS):
-            return finetune(self.model, train, dev, schedule, self._checkpoint, scrambled, config.entropy_weight)
+            doubt = (scrambled, config.entropy_weight, config.choose_by_acceptance)
+            return finetune(self.model, train, dev, schedule, self._checkpoint, *doubt)
 
     @cached_property
     def probabilities(self) -> dict[str, np.ndarray]:

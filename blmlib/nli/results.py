@@ -182,4 +182,5 @@ def _steps(axes: Axes, curve: pd.Series, **style: Any) -> None:
 def _model_name(config: Mapping[str, Any]) -> str:
     encoder = (config["encoder"] or "").rpartition("/")[2]
     name = {"pretrained": encoder, "finetuned": f"{encoder}, fine-tuned"}.get(config["system"], config["system"])
-    return name + f", λ={config['entropy_weight']:g}" * bool(config["entropy_weight"])
+    name += f", λ={config['entropy_weight']:g}" * bool(config["entropy_weight"])
+    return name + ", chosen by acceptance" * config.get("choose_by_acceptance", False)

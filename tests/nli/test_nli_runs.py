@@ -137,6 +137,25 @@ def test_maximum_entropy_training_raises_the_entropy_and_the_saved_model_is_a_cl
     )
 
 
+@pytest.mark.parametrize(("by_acceptance", "best"), [(False, 2), (True, 1)])
+def test_choosing_by_acceptance_prefers_the_weights_whose_doubt_hides_no_answer(by_acceptance, best):
+    class Scripted(Classifier):
+        """Nearly uniform on nonsense. From its second epoch it is right once more, and leans towards the label."""
+
+        def __init__(self):
+            super().__init__()
+            self.unused, self.epoch = torch.nn.Parameter(torch.zeros(1)), 0
+
+        def forward(self, examples):
+            self.epoch += self.training
+            answers = [number % 2 if self.epoch > 1 or (sure == 5 and number > 1) else 0 for number, sure in examples]
+            return torch.eye(2)[answers] * torch.tensor([[sure] for _, sure in examples]) + self.unused
+
+    data = Labelled([(number, 5) for number in range(20)], torch.arange(20) % 2)
+    found = finetune(Scripted(), data, data, training.Schedule(2), None, lambda e, _: (e[0], 0.01), 1, by_acceptance)
+    assert [row["dev_acceptance"] for row in found.history] == [0.5, 1] and found.best_epoch == best
+
+
 def test_interrupted_fine_tuning_ends_as_an_undisturbed_one(run, easy, tmp_path, monkeypatch):
     monkeypatch.setattr("blmlib.nli.config.PAIRS_BETWEEN_CHECKS", 8)
     monkeypatch.setattr(training, "CHECKPOINT_EVERY_SECONDS", 0)
@@ -171,6 +190,7 @@ def test_a_new_head_keeps_the_body_and_padding_changes_nothing(family, tmp_path)
     ("values", "message"),
     [
         ({"system": "convnet"}, "train must be given for system convnet"),
+        ({"system": "finetuned", "choose_by_acceptance": True}, "needs an entropy_weight"),
         ({"entropy_weight": 1}, "entropy_weight applies to finetuned"),
         ({"labels": "a,b,c"}, "row 4: the label 'entailment' is none of the model's classes"),
         ({"test": "nowhere.csv"}, "Parameter test: 'nowhere.csv' is neither"),
