@@ -9,6 +9,8 @@ from blmlib import plots
 from blmlib.blm.study import Study, score_table
 from blmlib.clutrr.results import Results
 from blmlib.clutrr.scores import share
+from blmlib.nli.acceptance import NAMES
+from blmlib.nli.results import Cell, read_cells
 from blmlib.notebooks import book_results, book_root
 
 TASKS = {
@@ -55,6 +57,16 @@ def kinship_table(results: Results) -> str:
     return markdown(rows)
 
 
+def word_order_table(cells: list[Cell]) -> str:
+    """The measures on MNLI, in Markdown."""
+    names = ["accuracy", "omega_max", "omega_rand", "p_correct"]
+    rows = [["model on MNLI", "pairs × permutations", *(NAMES[name] for name in names), "mean acceptance"]]
+    for cell in (cell for cell in cells if cell.test == "mnli/dev_matched.jsonl"):
+        found = cell.measures().loc[[*names, "acceptance"]].apply(plots.with_interval, axis=1)
+        rows.append([cell.model, f"{cell.data['problems']:,} × {cell.counts[0]}", *found])
+    return markdown(rows)
+
+
 def markdown(rows: list[list[str]]) -> str:
     """The first row is the header."""
     rows = [rows[0], ["---"] * len(rows[0]), *rows[1:]]
@@ -78,5 +90,8 @@ if __name__ == "__main__":
     text = re.sub(r"(?m)^\| task \|.*\n(\|.*\n)*", lambda _: table(records), readme.read_text(encoding="utf-8"))
     kinship = kinship_table(Results(book_results() / "clutrr_length"))
     text = re.sub(r"(?m)^\| system \|.*\n(\|.*\n)*", lambda _: kinship, text)
+    text = re.sub(
+        r"(?m)^\| model on MNLI \|.*\n(\|.*\n)*", lambda _: word_order_table(read_cells(book_results())), text
+    )
     readme.write_text(text, encoding="utf-8")
     draw(records)

@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 from support import ROOT
 
-from blmlib.blm.config import TrainConfig
 from blmlib.blm.experiment import Run
 from blmlib.blm.study import Study
 from blmlib.clutrr.results import Results
+from blmlib.nli.results import read_cells
 from blmlib.runs import find_records, read_record
 from blmlib.sweep import Sweep
 
@@ -44,7 +44,7 @@ def test_every_sweep_file_is_valid_and_one_marked_not_run_has_no_records(name):
 @pytest.mark.parametrize("name", RECORDED)
 def test_each_record_is_a_different_run_of_its_sweep_file(name, sweep):
     configs, records = [cell.config for cell in sweep(name).cells], find_records(ROOT / "book/results" / name)
-    set_aside = [] if isinstance(configs[0], TrainConfig) else ["test"]  # a CLUTRR record spells out each test set
+    set_aside = ["test"] if "clutrr" in type(configs[0]).__module__ else []  # its record spells out each test set
     planned = [settings(config.model_dump(), set_aside) for config in configs]
     defaults = type(configs[0])().model_dump()
     places = [planned.index(settings(defaults | record.summary["config"], set_aside)) for record in records]
@@ -83,5 +83,6 @@ def test_the_readme_has_the_tables_that_the_records_give():
     for table in (
         script["table"](Study(results, variants=False)),
         script["kinship_table"](Results(results / "clutrr_length")),
+        script["word_order_table"](read_cells(results)),
     ):
         assert table in (ROOT / "README.md").read_text("utf-8"), "run: make sync"

@@ -10,7 +10,7 @@ from scipy.stats import entropy
 from support import delimited, tiny_model
 
 from blmlib import InputError, encoders, load_runs, training
-from blmlib.finetune import Transformer
+from blmlib.finetune import Classifier, Labelled, Transformer, finetune
 from blmlib.nli import word_vectors
 from blmlib.nli.config import NliConfig
 from blmlib.nli.networks import NETWORKS, ConvEncoder

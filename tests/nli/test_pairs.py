@@ -131,7 +131,7 @@ def test_a_treebank_loses_ranges_and_empty_nodes(tmp_path):
     ]
     text = "\r\n".join(["# text = can't", *words, "2\tn't\tnot\tPART\t_\t_\t1\tadvmod\t_\t_", ""])
     assert read_treebank(written(tmp_path, "a.conllu", text)) == [
-        (("ca", "n't"), ("AUX", "PART"), (0, 1), ("root", "advmod"))
+        (("ca", "n't"), ("AUX", "PART"), (0, 1), ("root", "advmod"), ("_", "_"))
     ]
     with pytest.raises(InputError, match="sentence 1: not CoNLL-U"):
         read_treebank(written(tmp_path, "b.conllu", "1\tword\n"))
