@@ -42,7 +42,7 @@ train_order = "natural"  # or shuffled
 permutations = 5  # of each test item
 description_length = False  # fine-tune eight more times to measure it
 epochs = 3
-lr = None  # None is 0.00002, or 0.0003 for the examples
+lr = None  # None is 0.00002, or 0.0001 for the examples
 batch_size = 32
 seed = 0  # decides the head's first weights and the batches
 

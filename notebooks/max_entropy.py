@@ -133,6 +133,8 @@ for usual, doubting in twins:
     where chance is {1 / classes:.2f}.
     Entropy on permutations goes from {usual.rows["entropy_permuted"].mean():.2f} to
     {doubting.rows["entropy_permuted"].mean():.2f} nats, of at most {math.log(classes):.2f}.""")
+    if doubting.measures().loc["acceptance", "low"] > 1 / classes:
+        say("**So acceptance stays clearly above chance.**")
 
 # %% [markdown]
 # ## Unsure, and still right
@@ -167,9 +169,8 @@ for _, doubting in twins:
         plt.show()
 
 # %% [markdown]
-# With `choose_by_acceptance`, the run keeps a moment at which acceptance is low. We added that option after the run at
-# $\lambda = 1$ had left acceptance on the test pairs well above chance. It yields a model that accepts less, but not
-# one that is any more unsure. Entropy is the steadier measure of what was learnt.
+# `choose_by_acceptance` prefers a check at which acceptance is low. The book's run with that option and $\lambda = 8$
+# was planned after we had seen the test scores at $\lambda = 1$, so it is a second try on the same pairs.
 #
 # Do not judge the method by Ω max either. A model that answers nonsense at random keeps an Ω max near 1, and one that
 # gives all nonsense the same label has an Ω max of about a third. Both have learnt the lesson.

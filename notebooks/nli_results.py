@@ -122,10 +122,8 @@ sizes = {
         if cell.config["system"] == "pretrained"
         else f"{cell.summary['data']['train']['problems']:,}",
         "seeds": len(cell.records),
-        "labelled": cell.data["labelled"],
-        "dropped": cell.data["dropped"],
-        "tested": cell.data["problems"],
-        "q": cell.counts[0],
+        "dropped": f"{cell.data['dropped']:,} of {cell.data['labelled']:,}",
+        "tested × q": f"{cell.data['problems']:,} × {cell.counts[0]}",
     }
     for cell in cells
 }

@@ -30,7 +30,7 @@ Share = Annotated[float, Field(ge=0, lt=1)]
 
 
 class PretrainConfig(Experiment):
-    """One masked language model, pre-trained on one variant of a corpus."""
+    """One masked language model, pre-trained on one variant of a corpus. As everywhere, no default may change."""
 
     shared: ClassVar = {"corpora": _READING}
 

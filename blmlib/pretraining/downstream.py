@@ -173,7 +173,7 @@ class DownstreamRun(EvaluationRun):
         with seeded(config.seed, "weights"):
             model = Transformer.with_new_head(config.model, self.task.classes).to(self.device)
         dev = Labelled([item.sentences for item in items[:cut]], torch.from_numpy(_labels(items[:cut])))
-        lr = config.lr or (3e-4 if config.train == EXAMPLES else 2e-5)  # the examples allow only a few steps
+        lr = config.lr or (1e-4 if config.train == EXAMPLES else 2e-5)  # the examples allow only a few steps
         plain = Schedule(epochs, config.seed, lr, config.batch_size, title="Fine-tuning")
         schedule = replace(plain, warmup=0.06, clip=1.0, weight_decay=0.1)
         metric = _matthews if self.task.metric == "matthews" else None

@@ -20,7 +20,10 @@ METHOD = 1  # raised whenever a fix changes results
 
 
 class Evaluation(Experiment):
-    """`files` names the fields that say where and how data is read. Its content stands for them in the identity."""
+    """`files` names the fields that say where and how data is read. Its content stands for them in the identity.
+
+    A default must never change: fields at their defaults are not in the identity.
+    """
 
     notebook: ClassVar[str]
     files: ClassVar[tuple[str, ...]]

@@ -1,7 +1,6 @@
 """The eight fine-tuning tasks, from their official files or any table with named columns."""
 
 from dataclasses import dataclass, field
-from random import Random
 from typing import Any, NamedTuple
 
 from blmlib.corpora import Fields, locate, read_entries
@@ -107,17 +106,16 @@ def _fields(task: str, header: str | None) -> Fields:
 
 
 def _examples(task: str, role: str) -> ItemSet:
-    """Every other sentence has two neighbours swapped, and is unacceptable."""
+    """In every other sentence the last determiner follows its noun, which is unacceptable."""
     if task != "cola":
         raise InputError(
             f"Parameter {role}: {EXAMPLES} holds only judgements for the task cola. Give a file of {task}."
         )
-    random, items = Random(role), []
+    items = []
     for number, sentence in enumerate(treebank()[:400] if role == "train" else treebank()[-100:], 1):
         words = list(sentence.words)
         if not number % 2:
-            # A determiner after its noun or adjective is never English, where some other swaps would be.
-            place = random.choice([place for place, tag in enumerate(sentence.tags) if tag == "DET"])
-            words[place : place + 2] = words[place + 1], words[place]
+            last = max(place for place, tag in enumerate(sentence.tags) if tag == "DET")
+            words.insert(len(words) - 2, words.pop(last))
         items.append(Item((written(words),), number % 2, number))
     return ItemSet(EXAMPLES, items, len(items))
