@@ -18,7 +18,7 @@ from torch import Tensor
 from blmlib import encoders
 from blmlib.devices import pick_device
 from blmlib.encoders import DEFAULT_ENCODER, Encoder, find_encoder
-from blmlib.errors import BlmlibError, InputError, shorten, suggest
+from blmlib.errors import BlmlibError, InputError, one_of, shorten
 from blmlib.pooling import POOLINGS, Pooler
 from blmlib.positions import UNSHIFTED, Shift
 from blmlib.progress import announce, progress_bar
@@ -52,9 +52,8 @@ class EmbeddingSpec:
         pin_first: bool = False,
     ) -> "EmbeddingSpec":
         """Check the values and resolve the encoder. A negative layer counts from the last."""
-        for name, value, known in (("pooling", pooling, POOLINGS), ("precision", precision, PRECISIONS)):
-            if value not in known:
-                raise InputError(f"Parameter {name}: {value!r} is unknown. {suggest(str(value), known)}")
+        one_of(pooling, POOLINGS, "pooling")
+        one_of(precision, PRECISIONS, "precision")
         model = encoder if isinstance(encoder, Encoder) else find_encoder(encoder)
         if not isinstance(layer, int | np.integer) or not -model.layers - 1 <= layer <= model.layers:
             raise InputError(

@@ -1,6 +1,6 @@
 """Failures that the user can mend. They are shown as one message, without a traceback."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 
 
@@ -30,6 +30,14 @@ def suggest(name: str, known: Iterable[str]) -> str:
     if nearest := get_close_matches(name, names, n=1):
         return f"Did you mean {nearest[0]!r}?"
     return f"Choose from: {', '.join(names)}."
+
+
+def one_of(name: str, known: Collection[str], parameter: str = "") -> str:
+    """`name`, if it is known. A validator leaves `parameter` out, since its field is named for it."""
+    if name not in known:
+        place = f"Parameter {parameter}: " if parameter else ""
+        raise InputError(f"{place}{name!r} is unknown. {suggest(str(name), known)}")
+    return name
 
 
 def shorten(text: str, width: int = 60) -> str:

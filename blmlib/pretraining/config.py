@@ -11,7 +11,7 @@ from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, field_va
 
 from blmlib import encoders
 from blmlib.encoders import ORIGIN, Encoder, find_encoder
-from blmlib.errors import InputError, suggest
+from blmlib.errors import InputError, one_of
 from blmlib.parameters import Experiment
 from blmlib.pretraining.grammar import EXAMPLES
 from blmlib.pretraining.perplexity import draw_texts
@@ -24,7 +24,7 @@ from blmlib.textfiles import read_json, whole_number
 METHOD = 1  # raised whenever a fix changes results
 MODEL_FORMAT = 1
 
-_NOT_IN_FAMILY = {"corpus", "test", "tokenizer", "variant", "seed", "snapshots", "models", "device", "runs"}
+_NOT_IN_FAMILY = {"corpus", "test", "tokenizer", "steps", "variant", "seed", "snapshots", "models", "device", "runs"}
 _READING = ("corpus", "test", "layout", "min_words", "max_words")
 Share = Annotated[float, Field(ge=0, lt=1)]
 
@@ -65,17 +65,14 @@ class PretrainConfig(Experiment):
     @field_validator("variant")
     @classmethod
     def _known_variant(cls, variant: str) -> str:
-        if variant not in VARIANTS:
-            raise ValueError(f"{variant!r} is unknown. {suggest(variant, VARIANTS)}")
-        return variant
+        return one_of(variant, VARIANTS)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         for whole, parts in (("width", "heads"), ("batch_size", "batch_parts")):
             if getattr(self, whole) % getattr(self, parts):
                 raise ValueError(f"{whole}, {getattr(self, whole)}, is no multiple of {parts}, {getattr(self, parts)}")
-        steps = [whole_number(step) for step in self.snapshots.split(",")] if self.snapshots else []
-        if not all(step and step < self.last_step for step in steps):
+        if not all(0 < step < self.last_step for step in self._snapshot_steps):
             raise ValueError(f"snapshots is {self.snapshots!r}. List steps from 1 to {self.last_step - 1}, with commas")
         if self.tokenizer and (self.vocabulary, self.lowercase) != (4000, True):
             raise ValueError(
@@ -146,7 +143,7 @@ class PretrainConfig(Experiment):
     @property
     def family(self) -> str:
         """A hash of all that decides a model, but for its variant and seed."""
-        settings = self.model_dump(exclude_defaults=True, exclude=_NOT_IN_FAMILY | {"steps"})
+        settings = self.model_dump(exclude_defaults=True, exclude=_NOT_IN_FAMILY)
         return digest(["pretrain", METHOD, settings, self.last_step, self.corpora[0].checksum, self._tokenizer_key])[
             :16
         ]
@@ -164,8 +161,8 @@ class PretrainConfig(Experiment):
     def folders(self, identity: str) -> dict[int, Path]:
         """Where the model of each snapshot goes, and lastly the finished one."""
         parent = Path(self.models or Path(self.runs, "models", identity)).expanduser()
-        name, steps = f"{self.variant}-seed{self.seed}", self.snapshots.split(",") if self.snapshots else []
-        early = sorted(step for step in map(whole_number, steps) if step and step < self.trained_steps)
+        name = f"{self.variant}-seed{self.seed}"
+        early = sorted(step for step in self._snapshot_steps if step < self.trained_steps)
         return {**{step: parent / f"{name}-step{step}" for step in early}, self.trained_steps: parent / name}
 
     def products(self, identity: str) -> list[Path]:
@@ -192,6 +189,11 @@ class PretrainConfig(Experiment):
                 raise InputError(f"Two different models would be saved as {folder}. Leave models out, or vary it too.")
         for each in experiments:
             _ = each.tokens, each.held_out
+
+    @property
+    def _snapshot_steps(self) -> list[int]:
+        """What is no whole number becomes 0, which is refused."""
+        return [whole_number(step) or 0 for step in self.snapshots.split(",")] if self.snapshots else []
 
     @property
     def _tokenizer_key(self) -> Any:

@@ -95,9 +95,8 @@ def read_cells(
 
     groups: dict[Any, dict[Any, dict[Any, Record]]] = defaultdict(lambda: defaultdict(dict))
     for record, config, (_, seed, step), name, setting in zip(records, configs, models, names, shown, strict=True):
-        groups[name, step, (*setting, *(config[each] for each in crossed))][tuple(config[each] for each in searched)][
-            seed, config.get("seed")
-        ] = record
+        cell = (name, step, (*setting, *(config[each] for each in crossed)))
+        groups[cell][tuple(config[each] for each in searched)][seed, config.get("seed")] = record
     return [
         Cell(name, setting[0], max((tuple(each.values()) for each in tried.values()), key=_merit))
         for (name, _, setting), tried in groups.items()

@@ -14,7 +14,7 @@ from sklearn.linear_model import LogisticRegression
 
 from blmlib.corpora import files_in, locate
 from blmlib.embedding import EmbeddingSpec, embed_views
-from blmlib.errors import InputError, suggest
+from blmlib.errors import InputError, one_of
 from blmlib.pretraining.evaluation import Evaluation, EvaluationRun
 from blmlib.pretraining.grammar import EXAMPLES
 from blmlib.pretraining.probes import Part, SentEval, Setting, search
@@ -48,9 +48,7 @@ class SentenceProbeConfig(Evaluation):
     @field_validator("task")
     @classmethod
     def _known_task(cls, task: str) -> str:
-        if task not in TASKS:
-            raise ValueError(f"{task!r} is unknown. {suggest(task, TASKS)}")
-        return task
+        return one_of(task, TASKS)
 
     @cached_property
     def data(self) -> tuple[str, bool, pd.DataFrame]:

@@ -6,7 +6,7 @@ from functools import partial
 from itertools import accumulate
 from random import Random
 
-from blmlib.errors import InputError, suggest
+from blmlib.errors import InputError, one_of
 from blmlib.permute import moved_places
 
 NATURAL = "natural"
@@ -50,8 +50,7 @@ def count_words(sentences: Iterable[str]) -> Counter[str]:
 
 
 def _change(kind: str, random: Random, counts: Counter[str] | None) -> Callable[[list[str]], list[str]]:
-    if kind not in KINDS:
-        raise InputError(f"Parameter kind: {kind!r} is unknown. {suggest(str(kind), KINDS)}")
+    one_of(kind, KINDS, "kind")
     if kind not in RESAMPLED:
         return list if kind == NATURAL else partial(shuffle, n=SHUFFLES[kind], random=random)
     if not counts:

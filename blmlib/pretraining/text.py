@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from blmlib.corpora import files_in, locate
-from blmlib.errors import InputError, suggest
+from blmlib.errors import InputError, one_of
 from blmlib.pretraining.grammar import EXAMPLES, treebank, written
 from blmlib.pretraining.shuffling import RESAMPLED, count_words, transform
 from blmlib.progress import progress_bar
@@ -43,8 +43,7 @@ class Corpus:
     held_out: bool | None = None
 
     def __post_init__(self) -> None:
-        if self.layout not in LAYOUTS:
-            raise InputError(f"Parameter layout: {self.layout!r} is unknown. {suggest(self.layout, LAYOUTS)}")
+        one_of(self.layout, LAYOUTS, "layout")
 
     def __iter__(self) -> Iterator[str]:
         for sentence in self._all():
