@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -18,7 +18,12 @@ ORIGIN = "blmlib_pretraining"  # the key of config.json that says how blmlib pre
 
 # The files of a local folder that decide its vectors: weights, config and tokenizer.
 _DECISIVE = (".safetensors", ".json", ".txt", ".model", ".codes", ".spm")
-_NUMBERED_FROM_PADDING = ("roberta", "xlm-roberta", "camembert", "mpnet", "longformer", "xlm-roberta-xl")
+_NUMBERED_FROM_PADDING = (
+    *("roberta", "roberta-prelayernorm", "xlm-roberta", "xlm-roberta-xl", "camembert", "data2vec-text"),
+    *("ibert", "longformer", "luke", "mpnet", "xmod"),
+)
+_WEIGHTS = ("model.safetensors", "pytorch_model.bin", "model.safetensors.index.json", "pytorch_model.bin.index.json")
+_VOCABULARIES = ("tokenizer.json", "vocab.txt", "vocab.json", "sentencepiece.bpe.model", "spiece.model")
 
 
 class SentenceTooLong(InputError):
@@ -50,9 +55,19 @@ class Encoder:
 
     @property
     def is_causal(self) -> bool:
-        """Whether a token sees only those before it."""
-        heads = self.config.get("architectures") or []
-        return self.config.get("model_type") == "gpt2" or any("CausalLM" in name for name in heads)
+        """Whether a token sees only those before it. A decoder does so under any head, or none."""
+        from transformers.models.auto import modeling_auto as auto
+
+        config, family = self.config, self.config.get("model_type")
+        if config.get("is_causal") is False or config.get("use_bidirectional_attention") or family == "xlnet":
+            return False
+        if any("CausalLM" in name for name in config.get("architectures") or []):
+            return True
+        if family in auto.MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING_NAMES:
+            return False
+        if family in auto.MODEL_FOR_MASKED_LM_MAPPING_NAMES or family == "bert-generation":
+            return bool(config.get("is_decoder") or config.get("causal"))
+        return family in auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES
 
     def describe(self) -> dict[str, Any]:
         """For a run record. A model that blmlib pre-trained also says on what, so that reports can join its seeds."""
@@ -70,7 +85,7 @@ def find_encoder(name: str | os.PathLike[str]) -> Encoder:
     """Resolve a folder, a Hub name, or `name@revision`, without loading weights.
 
     A model that the Hugging Face cache already holds is used as it is, with no request: a study does not
-    change models halfway when the Hub's main branch moves.
+    change models halfway when the Hub's main branch moves. `name@main` asks the Hub, if it can be reached.
     """
     folder = Path(name).expanduser()
     if str(name) and folder.is_dir():
@@ -79,7 +94,7 @@ def find_encoder(name: str | os.PathLike[str]) -> Encoder:
     if not isinstance(name, str) or not re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?(@[\w./-]+)?", text):
         raise Unavailable(f"Encoder {text!r}: no such folder, and not a Hugging Face model name.")
     repository, _, revision = text.partition("@")
-    config = _hub_config(repository, revision or "main")
+    config = _hub_config(repository, revision or None)
     return Encoder(repository, config.parent.name, None, read_json(config))
 
 
@@ -87,9 +102,10 @@ def load_tokenizer(encoder: Encoder) -> Any:
     """The model's own tokenizer."""
     from transformers import AutoTokenizer
 
-    tokenizer = _load(AutoTokenizer, encoder)
+    tokenizer = _load(AutoTokenizer, encoder, _VOCABULARIES)
     # Without its files, transformers makes a tokenizer of special tokens alone, and every word is unknown.
     if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
+        _require_served(encoder, _VOCABULARIES)
         raise InputError(f"Encoder {encoder.name}: it has no tokenizer files. Save the tokenizer beside the model.")
     return tokenizer
 
@@ -99,7 +115,10 @@ def load_model(encoder: Encoder, kind: str = "AutoModel") -> Any:
     import torch
     import transformers
 
-    model, report = _load(getattr(transformers, kind), encoder, dtype=torch.float32, output_loading_info=True)
+    # Given a Hub model without safetensors, transformers would ask a public service to open a pull request on it.
+    os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
+    options = {"dtype": torch.float32, "weights_only": True, "output_loading_info": True}
+    model, report = _load(getattr(transformers, kind), encoder, _WEIGHTS, **options)
     if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
         raise InputError(
             f"Encoder {encoder.name}: its files lack {len(missing)} weights of a {type(model).__name__}, "
@@ -144,16 +163,34 @@ def _local(folder: Path) -> Encoder:
 
 
 @lru_cache
-def _hub_config(repository: str, revision: str) -> Path:
+def _hub_config(repository: str, revision: str | None) -> Path:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     try:
-        cached = try_to_load_from_cache(repository, "config.json", revision=revision)
+        cached = revision != "main" and try_to_load_from_cache(repository, "config.json", revision=revision)
         return Path(
             cached if isinstance(cached, str) else hf_hub_download(repository, "config.json", revision=revision)
         )
     except Exception as error:  # the Hub client's errors share no base class
         raise Unavailable(f"Encoder {repository!r} is not a folder here, and {_hub_cause(error)}") from None
+
+
+def _require_served(encoder: Encoder, names: Sequence[str]) -> None:
+    """Say why the Hub gives none of these files. Offline or refused, transformers says that there are none."""
+    from huggingface_hub import errors, get_hf_file_metadata, hf_hub_url, try_to_load_from_cache
+
+    cached = (try_to_load_from_cache(encoder.name, name, revision=encoder.revision) for name in names)
+    if encoder.folder or any(isinstance(path, str) for path in cached):
+        return
+    for name in names:
+        try:
+            get_hf_file_metadata(hf_hub_url(encoder.name, name, revision=encoder.revision))
+            return
+        except errors.RemoteEntryNotFoundError:
+            continue
+        except Exception as error:
+            cause = _hub_cause(error)
+            raise Unavailable(f"Encoder {encoder.name}@{encoder.revision} cannot be loaded: {cause}") from None
 
 
 def _hub_cause(error: BaseException) -> str:
@@ -162,19 +199,25 @@ def _hub_cause(error: BaseException) -> str:
     if isinstance(error, errors.GatedRepoError):
         return "it is gated on the Hugging Face Hub. Accept its terms there and run `hf auth login`."
     if isinstance(error, errors.RevisionNotFoundError):
-        return "the Hugging Face Hub has no such revision of it."
+        return "the Hugging Face Hub has no such revision of it. For its newest, name it as NAME@main."
+    if isinstance(error, errors.RemoteEntryNotFoundError):
+        return "on the Hugging Face Hub it has no config.json, so it is not a transformers model."
     if isinstance(error, errors.HFValidationError):
         return "it is not a Hugging Face model name."
+    if isinstance(error, OSError) and error.errno and error.filename:
+        return f"the Hugging Face cache cannot be written ({error.strerror}). Set HF_HOME to another folder."
     for cause in (error, error.__cause__):
         if (response := getattr(cause, "response", None)) is not None:
+            if (status := response.status_code) == 429 or status >= 500:
+                return f"the Hugging Face Hub is busy or down (it answered {status}). Try again later."
             return (
-                f"the Hugging Face Hub does not serve a model of that name (it answered {response.status_code}). "
+                f"the Hugging Face Hub does not serve a model of that name (it answered {status}). "
                 "Check the spelling; for a private model, run `hf auth login`."
             )
     return "the Hugging Face Hub cannot be reached (no network, or offline mode) and its cache lacks the model."
 
 
-def _load(auto_class: Any, encoder: Encoder, **options: Any) -> Any:
+def _load(auto_class: Any, encoder: Encoder, files: Sequence[str], **options: Any) -> Any:
     if encoder.folder:
         source = str(encoder.folder)
         options.update(use_safetensors=True, local_files_only=True)
@@ -185,6 +228,7 @@ def _load(auto_class: Any, encoder: Encoder, **options: Any) -> Any:
         with quiet():
             return auto_class.from_pretrained(source, trust_remote_code=False, **options)
     except Exception as error:  # a damaged file fails in whichever library reads it
+        _require_served(encoder, files)
         cause = str(error).strip().splitlines()[0] if str(error).strip() else type(error).__name__
         raise InputError(f"Encoder {encoder.name} cannot be loaded: {cause}") from error
 

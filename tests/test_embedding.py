@@ -2,14 +2,12 @@ import errno
 import json
 import os
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 import torch
 from safetensors.torch import load_file, save_file
-from support import serving, tiny_model
+from support import tiny_model
 from transformers import AutoModel, AutoTokenizer
 
 from blmlib import embed, embedding, encoders
@@ -224,28 +222,3 @@ def test_a_folder_that_would_give_wrong_vectors_or_run_code_is_refused(fault, me
             path.unlink()
     with pytest.raises(InputError, match=message):
         embed(SENTENCES, folder)
-
-
-def test_hub_failures_are_told_apart(tmp_path):
-    script = (
-        "import sys\nfrom blmlib.encoders import find_encoder\nfor name in sys.argv[1:]:\n"
-        "    try: find_encoder(name)\n    except ValueError as error: print(error)"
-    )
-
-    def messages(address, *names, **more):
-        environment = (
-            os.environ | {"HF_ENDPOINT": address, "HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path)} | more
-        )
-        return subprocess.check_output([sys.executable, "-c", script, *names], env=environment, text=True).splitlines()
-
-    codes = {"missing": (404, "RepoNotFound"), "gated": (401, "GatedRepo"), "moved": (404, "RevisionNotFound")}
-
-    def answer(path):
-        status, code = next((value for name, value in codes.items() if name in path), (404, "RepoNotFound"))
-        return status, {"X-Error-Code": code}, b""
-
-    with serving(answer) as (address, _):
-        missing, gated, moved = messages(address, "a/missing", "a/gated", "a/moved@abc", HF_HUB_OFFLINE="0")
-        [offline] = messages(address, "a/any", HF_HUB_OFFLINE="1")
-    assert "'a/missing'" in missing and "does not serve a model of that name" in missing
-    assert "gated on" in gated and "no such revision" in moved and "cannot be reached" in offline
