@@ -3,13 +3,16 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 
-.PHONY: book test lab lint sync setup
+.PHONY: book test accept lab lint sync setup
 
 book: $(READY)  ## execute every chapter and build _build/html
 	$(BIN)/blmlib book
 
 test: $(READY)
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
+
+accept: $(READY)  ## after make book; it needs Chromium
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup tests/acceptance
 
 lab: $(READY)
 	$(BIN)/jupyter lab notebooks $(LAB_FLAGS)

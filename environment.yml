@@ -15,9 +15,12 @@ dependencies:
   - ipykernel>=6.29
   - ipywidgets>=8.1
   - jupyter-book>=1.0.4,<2
+  - jupyter_client>=8
   - jupyterlab>=4
   - jupytext>=1.16
   - matplotlib-base>=3.9
+  - nbconvert-core>=7.16
+  - nbformat>=5.10
   - numpy>=2
   - openpyxl>=3.1
   - pandas>=2.2
@@ -36,7 +39,7 @@ dependencies:
   - spacy>=3.8
   - tokenizers>=0.22
   - tqdm>=4.66
-  - transformers>=5,<6
+  - transformers>=5.2,<6
   - typer>=0.15
   - pip
   - pip:

@@ -1,41 +1,51 @@
 """Build the book: execute every chapter with papermill in a staged copy, then make the HTML."""
 
+import os
 import shutil
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
+from typing import Any
 
+import jupytext
 import yaml
 
-from blmlib.errors import BlmlibError, InputError
+from blmlib.errors import BlmlibError, InputError, one_of
+from blmlib.jobs import Job, run_job
 from blmlib.notebooks import Notebook, book_root
 from blmlib.progress import announce
-from blmlib.storage import require_writable
+from blmlib.storage import require_writable, whole_or_nothing
+from blmlib.workers import thread_limits
 
 _MARK = ".blmlib-book"
+# The chapters read the records from the installed library, and headline.py is for the README.
+_NOT_SOURCE = shutil.ignore_patterns("results", "headline.*", "runs", ".*", "__pycache__")
 
 
-def build_book(out: Path, root: Path | None = None) -> Path:
+def build_book(out: Path, root: Path | None = None, only: Collection[str] = (), workers: int = 2) -> Path:
     """Build the HTML into `out`, with warnings as errors, and return its first page.
 
-    An earlier build in `out` is replaced only by one that succeeds, and no other folder is ever emptied.
+    With `only`, the other chapters are not executed. An earlier build in `out` is replaced only by one that succeeds,
+    and no other folder is ever emptied.
     """
-    root, out = root or book_root(), out.expanduser().resolve()
+    root, out = (root or book_root()).expanduser().resolve(), out.expanduser().resolve()
+    if not (root / "_toc.yml").is_file():
+        raise InputError(f"{root} has no _toc.yml. Give a folder that blmlib copy made.")
     is_a_build = (out / _MARK).exists() or all((out / name).exists() for name in (".buildinfo", "searchindex.js"))
-    if out.exists() and not is_a_build and (out.is_file() or any(out.iterdir())):
-        raise InputError(f"{out} holds other files than a built book. Give an empty or a new folder.")
+    if not is_a_build:
+        _require_empty(out, "other files than a built book")
+    sources = {Path(name).name: Notebook.find(root / f"{name}.py") for name in chapters(root)}
+    wanted = [sources[one_of(name, sources, "chapter")] for name in only or sources]
     require_writable(out.parent)
     # Always a fresh folder: after a failed build, Sphinx would pass the same pages the second time.
     with tempfile.TemporaryDirectory(prefix="blmlib-book-") as scratch:
         stage = Path(scratch)
-        _stage(root, stage)
-        for name in chapters(root):
-            started = time.monotonic()
-            announce(f"Executing {name}")
-            _execute(Notebook.find(root / f"{name}.py"), stage / f"{name}.ipynb", out)
-            announce(f"Executed {name} in {time.monotonic() - started:.0f} s")
+        _stage(root, stage, sources)
+        _execute_all(wanted, stage / "notebooks", out, workers)
         _make_html(stage)
         (stage / "_build/html" / _MARK).touch()
         if out.exists():
@@ -44,30 +54,64 @@ def build_book(out: Path, root: Path | None = None) -> Path:
     return out / "index.html"
 
 
+def copy_book(folder: Path) -> None:
+    """Write the book's sources into a new or empty folder."""
+    _require_empty(folder := folder.expanduser(), "files already")
+    require_writable(folder)
+    for name in ("notebooks", "book"):
+        with whole_or_nothing(folder / name) as draft:
+            shutil.copytree(book_root() / name, draft, ignore=_NOT_SOURCE, copy_function=shutil.copyfile)
+    for name in ("_config.yml", "_toc.yml"):
+        shutil.copyfile(book_root() / name, folder / name)
+
+
 def chapters(root: Path) -> list[str]:
     """The notebooks in the table of contents, in order, as `notebooks/NAME`."""
+
+    def files(entry: dict[str, Any]) -> Iterator[str]:
+        yield from (entry[key] for key in ("root", "file") if key in entry)
+        for below in (each for key in ("parts", "chapters", "sections") for each in entry.get(key, [])):
+            yield from files(below)
+
     contents = yaml.safe_load((root / "_toc.yml").read_text(encoding="utf-8"))
-    files = [chapter["file"] for part in contents["parts"] for chapter in part["chapters"]]
-    return [name for name in files if name.startswith("notebooks/")]
+    return [name for name in files(contents) if name.startswith("notebooks/")]
 
 
-def _stage(root: Path, stage: Path) -> None:
-    shutil.copytree(root / "book", stage / "book")
+def _require_empty(folder: Path, content: str) -> None:
+    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        raise InputError(f"{folder} holds {content}. Give an empty or a new folder.")
+
+
+def _stage(root: Path, stage: Path, sources: dict[str, Notebook]) -> None:
+    shutil.copytree(root / "book", stage / "book", ignore=_NOT_SOURCE)
     shutil.copy(root / "_toc.yml", stage)
     config = yaml.safe_load((root / "_config.yml").read_text(encoding="utf-8"))
     config["execute"] = {"execute_notebooks": "off"}
     (stage / "_config.yml").write_text(yaml.safe_dump(config), encoding="utf-8")
     (stage / "notebooks").mkdir()
+    for name, notebook in sources.items():
+        jupytext.write(notebook.content, stage / "notebooks" / f"{name}.ipynb")
 
 
-def _execute(notebook: Notebook, staged: Path, out: Path) -> None:
+def _execute_all(notebooks: Sequence[Notebook], staged: Path, out: Path, workers: int) -> None:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    limits = thread_limits(max(1, cores // min(workers, len(notebooks) or 1)))
+
+    def execute(notebook: Notebook) -> None:
+        name, started = notebook.path.stem, time.monotonic()
+        copy = staged / f"{name}.ipynb"
+        if error := run_job(Job.here(name, notebook.path, {}, None, copy, cwd=staged), limits).error:
+            kept = shutil.copy(copy, out.with_name(f"failed-{copy.name}"))
+            raise BlmlibError(f"The chapter {name} failed. {error.replace(str(copy), str(kept))}")
+        announce(f"Executed {name} in {time.monotonic() - started:.0f} s")
+
+    announce(f"Executing {len(notebooks)} chapters. The first build also downloads their models.")
+    pool = ThreadPoolExecutor(workers)
     try:
-        notebook.run({}, staged, cwd=staged.parent)
-    except BlmlibError as error:
-        if not staged.exists():
-            raise
-        kept = shutil.copy(staged, out.with_name(f"failed-{staged.name}"))
-        raise BlmlibError(f"The chapter {staged.stem} failed. {str(error).replace(str(staged), str(kept))}") from None
+        for future in as_completed([pool.submit(execute, notebook) for notebook in notebooks]):
+            future.result()
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def _make_html(stage: Path) -> None:

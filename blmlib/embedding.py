@@ -145,6 +145,21 @@ def cached_vectors(
     return vectors
 
 
+def seconds_to_embed(sentences: Sequence[str], specs: Sequence[EmbeddingSpec], device: torch.device) -> float:
+    """About how long `cached_vectors` would take, from timing one batch."""
+    stored = set(sentences).intersection(*(VectorCache(spec.key).read(sentences) for spec in specs))
+    if not (missing := [text for text in sentences if text not in stored]):
+        return 0.0
+    tokens, started = tokenise(missing, specs[0].encoder, specs[0].shift), time.perf_counter()
+    pooler = _pooler(specs, device)
+    loading, typical = time.perf_counter() - started, sorted(tokens.values(), key=len)[len(tokens) // 2]
+    batch = torch.tensor([typical] * max(1, BATCH_TOKENS[device.type] // len(typical)), device=device)
+    for _ in range(2):  # the first time warms up
+        started = time.perf_counter()
+        pooler(batch)
+    return loading + (time.perf_counter() - started) * sum(map(len, tokens.values())) / batch.numel()
+
+
 def tokenise(sentences: Sequence[str], encoder: Encoder, shift: Shift = UNSHIFTED) -> dict[str, list[int]]:
     """Each sentence's token ids. Raises `SentenceTooLong` before any weights are loaded."""
     tokenizer = encoders.load_tokenizer(encoder)
@@ -210,6 +225,14 @@ def _sole_writer(caches: Iterable[VectorCache]) -> Iterator[None]:
         yield
 
 
+def _pooler(specs: Sequence[EmbeddingSpec], device: torch.device) -> Pooler:
+    encoder, precision = specs[0].encoder, specs[0].precision
+    if precision != "float32" and device.type == "cpu":
+        raise InputError(f"Parameter precision: {precision} needs a GPU. On the CPU, use float32.")
+    model = encoders.load_model(encoder).to(device, getattr(torch, precision))
+    return Pooler(model, [(spec.layer, spec.pooling) for spec in specs], partial(specs[0].shift.inputs, encoder))
+
+
 def _compute(
     sentences: list[str],
     caches: dict[EmbeddingSpec, VectorCache],
@@ -219,11 +242,8 @@ def _compute(
     """Add `sentences` to `vectors`, and to the caches as the work goes on."""
     first = next(iter(caches))
     encoder, precision = first.encoder, first.precision
-    if precision != "float32" and device.type == "cpu":
-        raise InputError(f"Parameter precision: {precision} needs a GPU. On the CPU, use float32.")
     tokens = tokenise(sentences, encoder, first.shift)
-    model = encoders.load_model(encoder).to(device, getattr(torch, precision))
-    pooler = Pooler(model, [(spec.layer, spec.pooling) for spec in caches], partial(first.shift.inputs, encoder))
+    pooler = _pooler(list(caches), device)
     unsaved: dict[EmbeddingSpec, dict[str, np.ndarray]] = {spec: {} for spec in caches}
 
     def save() -> None:

@@ -1,4 +1,4 @@
-"""One run of a sweep, in a process of its own, on whichever machine takes it."""
+"""One notebook of a sweep or of the book, in a process of its own, on whichever machine takes it."""
 
 import json
 import os
@@ -16,7 +16,7 @@ from filelock import FileLock
 from blmlib.errors import BlmlibError
 from blmlib.storage import cache_folder
 
-_PASSED_ON = ("BLMLIB_DATA", "HF_HOME", "HF_HUB_CACHE", "HF_HUB_OFFLINE")
+_FOLDERS, _SWITCHES = ("BLMLIB_DATA", "HF_HOME", "HF_HUB_CACHE"), ("HF_HUB_OFFLINE",)
 _ALREADY_RECORDED = 3  # an exit status
 
 
@@ -31,12 +31,15 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Job:
-    """All that a worker needs, as plain values. Its paths must mean the same on every machine."""
+    """All that a worker needs, as plain values. Its paths must mean the same on every machine.
+
+    `record` is the folder that the notebook must write, if it is an experiment.
+    """
 
     name: str
     notebook: str
     values: dict[str, Any]
-    record: str
+    record: str | None
     out: str
     cwd: str
     environment: dict[str, str]
@@ -44,25 +47,36 @@ class Job:
 
     @classmethod
     def here(
-        cls, name: str, notebook: Path, values: dict[str, Any], record: Path, out: Path, products: Sequence[Path] = ()
+        cls,
+        name: str,
+        notebook: Path,
+        values: dict[str, Any],
+        record: Path | None,
+        out: Path,
+        products: Sequence[Path] = (),
+        cwd: Path | None = None,
     ) -> "Job":
-        """A job that sees this process's folder, caches and data."""
-        environment = {variable: os.environ[variable] for variable in _PASSED_ON if variable in os.environ}
-        environment |= {"BLMLIB_CACHE": str(cache_folder()), "BLMLIB_QUIET": "1"}
-        return cls(
-            name, str(notebook), values, str(record), str(out), str(Path.cwd()), environment, [*map(str, products)]
-        )
+        """A job that sees this process's caches and data, and unless `cwd` is given, its folder."""
+        folders = {each: Path(os.environ[each]).expanduser() for each in _FOLDERS if os.environ.get(each)}
+        environment = {
+            each: str(path.absolute()) for each, path in (folders | {"BLMLIB_CACHE": cache_folder()}).items()
+        }
+        environment |= {each: os.environ[each] for each in _SWITCHES if each in os.environ} | {"BLMLIB_QUIET": "1"}
+        places = None if record is None else str(record), str(out), str(cwd or Path.cwd())
+        return cls(name, str(notebook), values, *places, environment, [*map(str, products)])
 
 
 def run_job(job: Job, environment: Mapping[str, str]) -> Outcome:
     """Run `job` in a child process, with `environment` for its share of threads and GPUs."""
     if not Path(job.cwd).is_dir():
         return Outcome(job.name, f"The worker has no folder {job.cwd}. It must be on a disk that all machines share.")
+    # Dask sets this for its workers. With it, the system must clear the memory of every new tensor.
+    inherited = {name: value for name, value in os.environ.items() if name != "MALLOC_TRIM_THRESHOLD_"}
     with tempfile.TemporaryFile() as log:
         with subprocess.Popen(
             [sys.executable, "-P", "-m", __name__],
             cwd=job.cwd,
-            env={**os.environ, **job.environment, **environment},
+            env={**inherited, **job.environment, **environment},
             stdin=subprocess.PIPE,
             stdout=log,
             stderr=log,
@@ -80,6 +94,10 @@ def run_job(job: Job, environment: Mapping[str, str]) -> Outcome:
 
 def _work(job: Job) -> int:
     from blmlib.notebooks import Notebook
+
+    if job.record is None:
+        Notebook.find(job.notebook).execute(job.values, Path(job.out))
+        return 0
     from blmlib.runs import has_record, is_done
 
     record = Path(job.record)

@@ -12,6 +12,8 @@ from pathlib import Path
 from typing import Any
 
 import jupytext
+from jupyter_client import AsyncKernelManager
+from jupyter_client.kernelspec import KernelSpecManager
 from nbformat import NotebookNode
 from pydantic import create_model
 from traitlets.config import Config
@@ -19,6 +21,8 @@ from traitlets.config import Config
 from blmlib.errors import BlmlibError, InputError, suggest
 from blmlib.parameters import Parameters, assigned_values
 from blmlib.storage import require_writable
+
+PATIENCE_SECONDS = 300  # papermill gives a kernel 60 to start and 4 to deliver an output, too few on a busy cluster
 
 
 class NotebookFailed(BlmlibError):
@@ -92,12 +96,12 @@ class Notebook:
         """The notebook's defaults with `values` over them, with names and types checked."""
         return self.schema.check({**self.defaults, **values})
 
-    def run(self, values: Mapping[str, Any], out: Path, cwd: Path | None = None) -> None:
+    def run(self, values: Mapping[str, Any], out: Path) -> None:
         """Check `values`, and execute with them."""
         checked = self.check(values)
-        self.execute({name: getattr(checked, name) for name in values}, out, cwd)
+        self.execute({name: getattr(checked, name) for name in values}, out)
 
-    def execute(self, values: Mapping[str, Any], out: Path, cwd: Path | None = None) -> None:
+    def execute(self, values: Mapping[str, Any], out: Path) -> None:
         """Execute a copy into `out`, which is kept even if a cell fails."""
         import papermill
         from nbclient.exceptions import DeadKernelError
@@ -112,19 +116,28 @@ class Notebook:
             with _kernel_settings() as settings:
                 papermill.execute_notebook(
                     content,
-                    str(out.resolve()),
+                    str(out.resolve()).replace("{", "{{").replace("}", "}}"),  # papermill fills in braces
                     parameters=dict(values),
                     kernel_name="python3",
                     language="python",
-                    cwd=cwd and str(cwd),
                     progress_bar=False,
                     request_save_on_cell_execute=False,
                     config=settings,
+                    kernel_manager_class=_OwnKernel,
+                    start_timeout=PATIENCE_SECONDS,
+                    iopub_timeout=PATIENCE_SECONDS,
                 )
         except papermill.PapermillExecutionError as error:
             raise NotebookFailed(f"{error.ename}: {error.evalue} (see {out})") from None
         except DeadKernelError:
             raise NotebookFailed(f"The kernel died, perhaps for lack of memory (see {out}).") from None
+
+
+class _OwnKernel(AsyncKernelManager):
+    """Runs this very Python. Jupyter would take any kernel named python3 that the user has installed."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options, kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
 
 
 @contextmanager

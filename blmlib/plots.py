@@ -28,6 +28,7 @@ _COLOURS = {
     **{"bert": PURPLE, "bert-lstm": PURPLE, "gat": BLUE, "composer": RED, "rules": GREEN},
     **{"sp": BLUE, "spr": SKY, "lp": RED, "lpr": ORANGE, "np": GREEN},
     **{"pretrained": BLUE, "finetuned": SKY, "infersent": ORANGE, "bilstm": ORANGE, "convnet": ORANGE},
+    **{"as written": BLUE, "shuffled": SKY},
     **{"natural": BLUE, "frequency": ORANGE, "uniform": RED, "no-positions": PURPLE, "untrained": DARK},
     **{"shuffle-4": SKY, "shuffle-3": SKY, "shuffle-2": SKY, "shuffle-1": GREEN},
 }
@@ -73,10 +74,11 @@ def as_score(score: float, digits: int = 2) -> str:
 
 
 def with_interval(found: Mapping[str, float] | pd.Series) -> str:
-    """`score`, `low` and `high` as in 0.81 (0.74–0.86), or nothing if there is no score."""
-    if np.isnan(found["score"]):
-        return ""
-    return f"{as_score(found['score'])} ({as_score(found['low'])}–{found['high']:.2f})"
+    """`score`, `low` and `high` as in 0.81 (0.74–0.86), without what is not known."""
+    score, low, high = found["score"], found["low"], found["high"]
+    if not np.isfinite(low):
+        return "" if np.isnan(score) else as_score(score)
+    return f"{as_score(score)} ({as_score(low)}{' to ' if low < 0 else '–'}{high:.2f})"
 
 
 def score_bars(

@@ -15,7 +15,7 @@ import pandas as pd
 
 from blmlib import __version__
 from blmlib.errors import InputError, StorageError
-from blmlib.storage import check_format, whole_or_nothing
+from blmlib.storage import check_format, names_in, whole_or_nothing
 from blmlib.textfiles import read_json
 
 if TYPE_CHECKING:
@@ -64,6 +64,9 @@ class Record:
             check_format(stored.metadata()["format"], WEIGHTS_FORMAT, path)
             names = stored.keys()
             return {name: stored.get_tensor(name) for name in names}
+
+
+Runs = str | os.PathLike[str] | list[Record]
 
 
 def _read_parquet(path: Path) -> pd.DataFrame:
@@ -161,11 +164,16 @@ def find_records(folder: str | os.PathLike[str]) -> list[Record]:
     return list(records.values())
 
 
-def records_of(folder: str | os.PathLike[str], experiment: str) -> list[Record]:
-    """The runs of one notebook at or below `folder`."""
-    if not (records := [record for record in find_records(folder) if record.summary["experiment"] == experiment]):
-        raise InputError(f"{folder} holds no runs of the {experiment} notebook.")
-    return records
+def records_of(source: Runs, experiment: str, only: str | None = None) -> list[Record]:
+    """The runs of one notebook, at or below a folder or among some records. `only` names some, with commas."""
+    found = source if isinstance(source, list) else find_records(source)
+    place = "The list" if isinstance(source, list) else source
+    if not (records := [record for record in found if record.summary["experiment"] == experiment]):
+        raise InputError(f"{place} holds no runs of the {experiment} notebook.")
+    named = {record.summary["identity"]: record for record in records}
+    if lacking := [name for name in names_in(only) if name not in named]:
+        raise InputError(f"{place} holds no run {lacking[0]} of the {experiment} notebook.")
+    return [named[name] for name in dict.fromkeys(names_in(only))] or records
 
 
 def load_runs(folder: str | os.PathLike[str]) -> pd.DataFrame:

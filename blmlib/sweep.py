@@ -68,10 +68,15 @@ class Summary:
 
 
 class Sweep:
-    """Making one checks the names and types of every parameter set. `folder` defaults to runs/NAME."""
+    """Making one checks the names and types of every parameter set. `folder` defaults to runs/NAME.
 
-    def __init__(self, path: Path, folder: Path | None = None) -> None:
-        content = read_yaml(path)
+    A path such as book/studies/agrf.yml that does not exist here is the book's own. `content` stands in for the file.
+    """
+
+    def __init__(self, path: Path, folder: Path | None = None, content: Any = None) -> None:
+        if content is None:
+            ours = path.parent == Path("book/studies") and not path.exists()
+            content = read_yaml(path := book_root() / path if ours else path)
         if not isinstance(content, dict):
             raise InputError(f"{path}: a sweep file is a mapping with notebook, parameters, grid and exclude.")
         check_format(content.get("format", FORMAT), FORMAT, path)

@@ -100,9 +100,11 @@ def truth_value(text: str) -> bool | None:
     return True if word in _TRUE else False if word in _FALSE else None
 
 
-def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """Write .xlsx, tab-separated .tsv or comma-separated text, in which no cell can act as a formula."""
-    disarmed = ([f"'{cell}" if _FORMULA.match(cell) else cell for cell in row] for row in rows)
+    disarmed = (
+        [f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else str(cell) for cell in row] for row in rows
+    )
     with whole_or_nothing(path) as draft:
         if path.suffix.lower() == ".xlsx":
             _write_workbook(draft, header, disarmed, path)

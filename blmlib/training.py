@@ -39,7 +39,7 @@ class Schedule:
 
     With `warmup`, the rate climbs to `lr` over that share of all steps, and then falls in a line to 0. `clip` is the
     largest norm that the gradient may have. With `parts`, each pass over the items is cut into that many of the
-    `epochs`, so that long passes are checked and saved on the way.
+    `epochs`, so that long passes are checked and saved on the way. Without a `title` there is no progress bar.
     """
 
     epochs: int
@@ -105,7 +105,9 @@ def fit(
     optimiser = make_optimiser(model, schedule.lr, schedule.weight_decay)
     state, best = _resume(checkpoint, model, optimiser)
     saved_at = time.monotonic()
-    with progress_bar(schedule.title, schedule.epochs, " epochs", initial=len(state.history)) as bar:
+    with progress_bar(
+        schedule.title, schedule.epochs, " epochs", bool(schedule.title), initial=len(state.history)
+    ) as bar:
         for epoch in range(len(state.history) + 1, schedule.epochs + 1):
             if schedule.patience is not None and state.epochs_without_gain() >= schedule.patience:
                 break

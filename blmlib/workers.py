@@ -98,7 +98,7 @@ class DaskWorkers:
         try:
             from distributed import Client
         except ImportError:
-            raise InputError("--scheduler needs Dask. In blmlib's folder, run: pip install '.[cluster]'") from None
+            raise InputError("--scheduler needs Dask. Run: pip install dask distributed") from None
         try:
             self._client = Client(self.address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:

@@ -37,6 +37,7 @@ import pandas as pd
 
 from blmlib import plots
 from blmlib.blm.labels import kind_of
+from blmlib.blm.mistakes import error_shares, plot_errors
 from blmlib.blm.problems import UNLABELLED
 from blmlib.blm.study import Cell, Study
 from blmlib.notebooks import book_results
@@ -71,48 +72,9 @@ shown = {task: compared(task) for task in tasks or study.main_tasks}
 # over runs and problems. A candidate that breaks several rules counts under each. The scales differ between panels.
 
 # %% tags=["hide-input"]
-rules = {
-    task: list(dict.fromkeys(rule for cell in cells for rule in cell.rules))[
-        :12
-    ]
-    for task, cells in shown.items()
-}
-for axes, (task, cells) in zip(
-    plots.panels(list(shown), 2.5), shown.items(), strict=True
-):
-    places, width = np.arange(len(rules[task])), 0.8 / len(cells)
-    for number, cell in enumerate(cells if rules[task] else []):
-        shares = pd.DataFrame(
-            [cell.share(cell.chose([rule])) for rule in rules[task]]
-        )
-        at = places + (number + 0.5) * width - 0.4
-        colour = plots.colour_of(cell.system)
-        axes.bar(
-            at,
-            shares["score"],
-            width,
-            color=colour,
-            label=plots.as_text(cell.name),
-        )
-        axes.vlines(
-            at, shares["low"], shares["high"], color="black", linewidth=0.7
-        )
-    axes.set_xticks(
-        places,
-        map(plots.as_text, rules[task]),
-        rotation=45,
-        ha="right",
-        fontsize="small",
-    )
-    axes.set(ylabel="share of problems", ylim=(0, axes.get_ylim()[1] * 1.25))
-    if rules[task]:
-        axes.legend(
-            fontsize="x-small",
-            ncols=4,
-            loc="upper center",
-            columnspacing=0.8,
-            handlelength=1,
-        )
+panels = plots.panels(list(shown), 2.6)
+for axes, cells in zip(panels, shown.values(), strict=True):
+    plot_errors(axes, error_shares(cells))
 plt.show()
 
 # %% [markdown]

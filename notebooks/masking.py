@@ -32,7 +32,6 @@ import pandas as pd
 
 from blmlib import plots
 from blmlib.blm import masking
-from blmlib.blm.problems import CORRECT
 from blmlib.blm.study import Study
 from blmlib.notebooks import book_results
 from blmlib.pages import say
@@ -54,12 +53,10 @@ if not cells:
 
 # %% tags=["hide-input"]
 losses = {}
-for part, name in {"c": "discrete", "z": "continuous"}.items():
-    for way in ("masked", "swapped"):
+for part, name in masking.PARTS.items():
+    for way in masking.WAYS:
         found = {
-            f"{cell.task}: {cell.name}": cell.mean(
-                cell.chose([CORRECT]) - cell.chose([CORRECT], f"{way}_{part}")
-            )
+            f"{cell.task}: {cell.name}": masking.f1_lost(cell, part, way)
             for cell in cells
             if part in cell.parts
         }
@@ -76,13 +73,12 @@ for name, colour in {
         _, pair = plt.subplots(
             1, 2, figsize=(7, 1 + 0.3 * count), sharex=True, sharey=True
         )
-        for axes, way in zip(pair, ("masked", "swapped"), strict=True):
+        for axes, way in zip(pair, masking.WAYS, strict=True):
             plots.differences(axes, losses[name, way], "F1 lost", colour=colour)
             axes.set_title(f"{name} part\n{way}", fontsize="medium")
         plt.show()
         clear = {
-            way: (losses[name, way]["low"] > 0).sum()
-            for way in ("masked", "swapped")
+            way: (losses[name, way]["low"] > 0).sum() for way in masking.WAYS
         }
         say(f"""Masking the {name} part clearly costs F1 on {clear["masked"]} of {count} tasks, and swapping it on
         {clear["swapped"]}. *Clearly* means that the interval lies above 0.""")

@@ -156,9 +156,10 @@ inchoative scores {report.findings["possible answers"].value:.2f}.""")
 # From a terminal, the same steps and a training run are:
 #
 # ```sh
-# blmlib generate book/examples/causative.yml/III causative.xlsx
+# blmlib copy mine
+# blmlib generate mine/book/examples/causative.yml/III causative.xlsx
 # blmlib check causative.xlsx
-# blmlib run train -p train book/examples/causative.yml/III -p split lexical -p folds 4 -p epochs 20
+# blmlib run train -p train mine/book/examples/causative.yml/III -p split lexical -p folds 4 -p epochs 20
 # ```
 #
 # A fault in either file is reported with its place, such as the lexicon row whose gender no phrase knows.

@@ -25,7 +25,6 @@
 runs = None  # a folder of run records; None is the book's own
 
 # %% tags=["hide-input"]
-import math
 from collections.abc import Iterator
 
 import matplotlib.pyplot as plt
@@ -36,7 +35,13 @@ from scipy.stats import spearmanr
 from blmlib import plots, stats
 from blmlib.nli.acceptance import NAMES, estimate, measures
 from blmlib.nli.controls import CONTROLS
-from blmlib.nli.results import Cell, plot_by_bleu, plot_omega, read_cells
+from blmlib.nli.results import (
+    Cell,
+    plot_by_bleu,
+    plot_entropy,
+    plot_omega,
+    read_cells,
+)
 from blmlib.notebooks import book_results
 from blmlib.pages import plain, say, show_table
 from blmlib.parameters import require_known
@@ -236,24 +241,8 @@ for panels in each_test(2.6):
 # %% tags=["hide-input"]
 for panels in each_test(2.2):
     for axes, cell in panels:
-        rows = cell.rows
-        accepted = [
-            rows.loc[rows["solved"] == solved, "entropy_accepted"].dropna()
-            for solved in (True, False)
-        ]
-        axes.boxplot(
-            [rows["entropy"], *accepted],
-            tick_labels=[
-                "as\nwritten",
-                "accepted,\nsolved",
-                "accepted,\nfailed",
-            ],
-            medianprops={"color": plots.colour_of(cell.config["system"])},
-            flierprops={"markersize": 2},
-        )
-        axes.axhline(math.log(cell.counts[1]), color=plots.GREY, linestyle="--")
-        axes.tick_params(axis="x", labelsize="x-small")
-        axes.set_ylabel("entropy (nats)")
+        colour = plots.colour_of(cell.config["system"])
+        plot_entropy(axes, cell.rows, cell.counts[1], colour)
 
 # %% [markdown]
 # ## Do surviving bigrams help?

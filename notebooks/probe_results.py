@@ -19,7 +19,7 @@
 # records of the last three notebooks:
 #
 # ```sh
-# blmlib run probe_results -p runs runs
+# blmlib run probe_results -p runs runs/my_sweep
 # ```
 
 # %% tags=["parameters", "hide-input"]

@@ -1,6 +1,10 @@
+import sys
+
 import pytest
 from hypothesis import HealthCheck, settings
 from support import SHARED, tiny_model
+
+from blmlib.cli import main
 
 settings.register_profile(
     "quick", max_examples=30, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -19,6 +23,27 @@ def own_cache(tmp_path, monkeypatch):
 @pytest.fixture(scope="session")
 def bert(tmp_path_factory):
     return str(tiny_model(tmp_path_factory.mktemp("models") / "tiny-bert", "bert"))
+
+
+@pytest.fixture(scope="session")
+def classifier(tmp_path_factory):
+    folder, head = tmp_path_factory.mktemp("models") / "tiny-nli", "AutoModelForSequenceClassification"
+    labels = dict(enumerate(["CONTRADICTION", "NEUTRAL", "ENTAILMENT"]))
+    return str(tiny_model(folder, "bert", head=head, id2label=labels))
+
+
+@pytest.fixture
+def command(monkeypatch, capsys, tmp_path):
+    """Run blmlib in this process, in an empty folder, and give its exit status and output."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["blmlib", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return ended.value.code, "".join(capsys.readouterr())
+
+    return run
 
 
 @pytest.fixture(scope="session")

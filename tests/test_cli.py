@@ -6,21 +6,6 @@ import pytest
 from support import run_command
 
 from blmlib import read_problems
-from blmlib.cli import main
-
-
-@pytest.fixture
-def command(monkeypatch, capsys, tmp_path):
-    """Run blmlib in this process, in an empty folder, and give its exit status and output."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["blmlib", *map(str, arguments)])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        return ended.value.code, "".join(capsys.readouterr())
-
-    return run
 
 
 def test_importing_reading_and_help_do_not_import_torch():

@@ -9,7 +9,7 @@ from support import ROOT, run_command
 
 from blmlib import load_runs
 from blmlib.blm.config import TrainConfig
-from blmlib.book import build_book, chapters
+from blmlib.book import build_book, chapters, copy_book
 from blmlib.errors import BlmlibError, InputError
 from blmlib.notebooks import Notebook
 
@@ -118,3 +118,29 @@ def test_the_book_holds_executed_chapters_and_a_warning_fails_the_build(small_bo
 def test_the_book_never_empties_a_users_folder(small_book):
     with pytest.raises(InputError, match="holds other files"):
         build_book(small_book / "book", small_book)
+
+
+def test_a_notebook_runs_in_this_python_and_into_a_folder_with_braces(tmp_path, monkeypatch):
+    (other := tmp_path / "jupyter/kernels/python3").mkdir(parents=True)
+    (other / "kernel.json").write_text('{"argv": ["no-such-python"], "display_name": "other", "language": "python"}')
+    monkeypatch.setenv("JUPYTER_PATH", str(tmp_path / "jupyter"))
+    (source := tmp_path / "mine.py").write_text("# %%\nimport sys\nprint(sys.executable)\n")
+    Notebook.find(source).run({}, out := tmp_path / "{seed} {0}/out.ipynb")
+    assert nbformat.read(out, 4).cells[-1].outputs[0].text.strip() == sys.executable
+
+
+def test_a_failed_chapter_is_named_and_kept(small_book, tmp_path):
+    (small_book / "notebooks/one.py").write_text("# %%\n1 / 0\n")
+    with pytest.raises(BlmlibError, match=r"chapter one failed\. ZeroDivisionError.*failed-one\.ipynb"):
+        build_book(tmp_path / "html", small_book)
+    assert (tmp_path / "failed-one.ipynb").is_file() and not (tmp_path / "html").exists()
+    with pytest.raises(InputError, match="Did you mean 'one'"):
+        build_book(tmp_path / "html", small_book, ["ones"])
+
+
+def test_a_copy_has_every_chapter_and_never_lands_on_a_users_files(tmp_path):
+    copy_book(tmp_path / "mine")
+    assert all((tmp_path / f"mine/{name}.ipynb").is_file() for name in chapters(tmp_path / "mine"))
+    assert (tmp_path / "mine/book/studies/agrf.yml").is_file() and not (tmp_path / "mine/book/results").exists()
+    with pytest.raises(InputError, match="holds files already"):
+        copy_book(tmp_path / "mine")

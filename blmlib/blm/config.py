@@ -21,6 +21,7 @@ from blmlib.errors import InputError
 from blmlib.parameters import Experiment
 from blmlib.splits import TEST_FOLDS
 from blmlib.storage import digest, names_in
+from blmlib.training import Schedule
 
 METHOD = 1  # raised whenever a fix changes results, so that older records are not taken for new ones
 MATCHERS = ("matcher", "matcher-no-context")
@@ -143,6 +144,18 @@ class TrainConfig(Experiment):
     def standardises(self) -> bool:
         """Left open, the paper's systems do not standardise. The matcher does, and so does the control."""
         return self.system in ("no-context", *MATCHERS) if self.standardise is None else self.standardise
+
+    @property
+    def schedule(self) -> Schedule:
+        """Left open, a batch has the paper's 100 problems, and 10 for the matcher."""
+        return Schedule(
+            self.epochs, self.seed, self.lr, self.batch_size or (10 if self.is_matcher else 100), self.patience
+        )
+
+    @property
+    def control(self) -> Self:
+        """The settings of the `no-context` system that every run trains beside its own."""
+        return self.model_copy(update={"system": "no-context", "standardise": None, "shuffle_dimensions": False})
 
     @cached_property
     def embedding(self) -> EmbeddingSpec:

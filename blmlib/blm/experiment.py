@@ -26,7 +26,7 @@ from blmlib.embedding import EmbeddingSpec, embed_tokens, embed_views
 from blmlib.recording import RecordedRun, rounded
 from blmlib.stats import share_interval
 from blmlib.tokens import Tokens
-from blmlib.training import Fit, Schedule, seeded
+from blmlib.training import Fit, seeded
 
 QUOTED_SENTENCES = 6
 SAMPLED_UNITS = 200  # test problems whose latent units stay in the predictions, for pictures
@@ -67,7 +67,7 @@ class Run(RecordedRun):
     @cached_property
     def fit(self) -> Fit:
         """Train, from a checkpoint if an interrupted run left one."""
-        return train_solver(self.solver, self.objective, self._train, self._dev, self._schedule, self._checkpoint)
+        return train_solver(self.solver, self.objective, self._train, self._dev, self.config.schedule, self._checkpoint)
 
     @cached_property
     def answers(self) -> dict[str, Answers]:
@@ -170,9 +170,10 @@ class Run(RecordedRun):
     @cached_property
     def _control(self) -> Solver | Matcher:
         train, dev = (EmbeddedProblems(part, self.vectors, self._row_of) for part in (self.data.train, self.data.dev))
-        plain = {"system": "no-context", "standardise": None, "shuffle_dimensions": False}
-        control = self._build(self.config.model_copy(update=plain), train)
-        train_solver(control, _CONTROL_OBJECTIVE, train, dev, replace(self._schedule, title="Training the control"))
+        control = self._build(self.config.control, train)
+        train_solver(
+            control, _CONTROL_OBJECTIVE, train, dev, replace(self.config.schedule, title="Training the control")
+        )
         return control
 
     def _embed(self, sentences: list[str], spec: EmbeddingSpec) -> Tensor | Tokens:
@@ -189,12 +190,6 @@ class Run(RecordedRun):
         with seeded(self.config.seed, "test"):
             own = solve(self.solver, self.objective, EmbeddedProblems(changed, table, row_of))
         return own, solve(self._control, _CONTROL_OBJECTIVE, EmbeddedProblems(changed, vectors, row_of))
-
-    @property
-    def _schedule(self) -> Schedule:
-        config = self.config
-        batch_size = config.batch_size or (10 if config.is_matcher else 100)
-        return Schedule(config.epochs, config.seed, config.lr, batch_size, config.patience)
 
     def _build(self, config: TrainConfig, train: EmbeddedProblems) -> Solver | Matcher:
         return build_solver(config, len(self.data.train[0].context), train.vectors()).to(self.device)

@@ -8,15 +8,22 @@ from sklearn.metrics import cohen_kappa_score
 
 from blmlib import stats
 from blmlib.blm.labels import rules_of
+from blmlib.blm.problems import CORRECT
 from blmlib.blm.study import Cell
 
 UNMASKED = "none"
+PARTS, WAYS = {"c": "discrete", "z": "continuous"}, ("masked", "swapped")
 BLOCKS = 10  # of problems, for the jackknife
 
 
 def units_of(cell: Cell) -> list[str]:
     """The continuous units that were masked one at a time."""
     return [part for part in cell.parts if part[1:]]
+
+
+def f1_lost(cell: Cell, part: str, way: str) -> stats.Estimate:
+    """What it costs to set one of the `PARTS` to 0, or to take it from another problem: the two `WAYS`."""
+    return cell.mean(cell.chose([CORRECT]) - cell.chose([CORRECT], f"{way}_{part}"))
 
 
 def share_of(labels: pd.Series, rule: str) -> float:

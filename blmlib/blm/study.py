@@ -1,6 +1,5 @@
 """A folder of `train` records as one study: what was compared with what, each score, and each paired difference."""
 
-import os
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -17,7 +16,7 @@ from blmlib.blm.problems import CORRECT
 from blmlib.blm.published import DOWNLOADS
 from blmlib.blm.templates import TYPES
 from blmlib.errors import InputError
-from blmlib.runs import Record, records_of, told_apart
+from blmlib.runs import Record, Runs, records_of, told_apart
 from blmlib.stats import Estimate
 from blmlib.storage import digest
 
@@ -140,13 +139,13 @@ class Cell:
 
 
 class Study:
-    """Every `train` run at or below a folder, in cells. Only runs that differ in seed or fold alone share a cell.
+    """The `train` runs of a folder or a list, in cells. Only runs that differ in seed or fold alone share a cell.
 
     With `disturbed`, only the runs that have the parameter `disturb`. Otherwise such a run yields to its plain twin.
     Without `variants`, no run on an encoder that blmlib pre-trained. In the book, those have a chapter of their own.
     """
 
-    def __init__(self, folder: str | os.PathLike[str], disturbed: bool = False, variants: bool = True) -> None:
+    def __init__(self, folder: Runs, disturbed: bool = False, variants: bool = True) -> None:
         found = sorted(records_of(folder, "train"), key=lambda record: bool(_config(record)["disturb"]))
         found = [record for record in found if variants or "pretraining" not in record.summary["embedding"]]
         self.records = [record for record in found if _config(record)["disturb"] or not disturbed]

@@ -1,6 +1,6 @@
 """A folder of `nli` or `phase_shift` records, in cells in which runs differ only in their seed."""
 
-import os
+import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from blmlib import plots, stats
 from blmlib.nli.acceptance import NAMES, measures, omega_curve
 from blmlib.nli.config import SYSTEMS
 from blmlib.nli.controls import CONTROLS
-from blmlib.runs import Record, records_of, told_apart
+from blmlib.runs import Record, Runs, records_of, told_apart
 
 _TRAINING = (
     "labels",
@@ -80,7 +80,7 @@ class Cell:
         return pd.concat(parts, ignore_index=True)
 
 
-def read_cells(folder: str | os.PathLike[str]) -> list[Cell]:
+def read_cells(folder: Runs) -> list[Cell]:
     """The `nli` runs at or below `folder`, by test set and then by system."""
     tested = [(record, test) for record in records_of(folder, "nli") for test in record.summary["metrics"]]
     summaries, configs = [record.summary for record, _ in tested], [record.summary["config"] for record, _ in tested]
@@ -109,7 +109,7 @@ def read_cells(folder: str | os.PathLike[str]) -> list[Cell]:
     )
 
 
-def read_shifts(folder: str | os.PathLike[str]) -> dict[str, pd.DataFrame]:
+def read_shifts(folder: Runs) -> dict[str, pd.DataFrame]:
     """The predictions of each `phase_shift` run at or below `folder`, under the shortest name that tells it apart."""
     records = records_of(folder, "phase_shift")
     configs = [record.summary["config"] for record in records]
@@ -140,6 +140,17 @@ def plot_omega(axes: Axes, rows: pd.DataFrame, q: int, classes: int, colour: str
     axes.vlines([0, 1 / classes, 1], points["low"], points["high"], color=colour, alpha=0.5)
     axes.plot([0, 1 / classes, 1], points["score"], "o", color=colour, markersize=4, label="Ω max, rand and 1.0")
     axes.set(xlabel="x, a share of the permutations", ylabel="Ω x", ylim=(-0.03, 1.05))
+
+
+def plot_entropy(axes: Axes, rows: pd.DataFrame, classes: int, colour: str = plots.BLUE) -> None:
+    """The entropy on the pairs as written and on their accepted permutations, under that of knowing nothing."""
+    accepted = [rows.loc[rows["solved"] == solved, "entropy_accepted"].dropna() for solved in (True, False)]
+    labels = ["as\nwritten", "accepted,\nsolved", "accepted,\nfailed"]
+    look = {"medianprops": {"color": colour}, "flierprops": {"markersize": 2}}
+    axes.boxplot([rows["entropy"], *accepted], tick_labels=labels, **look)  # type: ignore[arg-type]
+    axes.axhline(math.log(classes), color=plots.GREY, linestyle="--")
+    axes.tick_params(axis="x", labelsize="x-small")
+    axes.set_ylabel("entropy (nats)")
 
 
 def plot_by_bleu(axes: Axes, bands: pd.DataFrame, colour: str = plots.BLUE) -> None:

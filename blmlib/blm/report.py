@@ -1,0 +1,90 @@
+"""The runs behind `blmlib report blm`, and how long they will take."""
+
+import time
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import torch
+
+from blmlib.blm.batches import EmbeddedProblems
+from blmlib.blm.building import build_solver
+from blmlib.blm.config import MATCHERS, TrainConfig, naming_the_problem
+from blmlib.blm.matcher import MatcherObjective
+from blmlib.blm.problems import distinct_sentences
+from blmlib.blm.recipes import RECIPES
+from blmlib.blm.solving import Objective, train_solver
+from blmlib.devices import pick_device
+from blmlib.embedding import EmbeddingSpec, seconds_to_embed, tokenise
+from blmlib.encoders import find_encoder
+from blmlib.tokens import Tokens
+from blmlib.training import Schedule
+
+SYSTEMS, SEEDS = ("ffnn", "7", "1x2+5", *MATCHERS), 5
+QUICK_SYSTEMS = ("1x2+5", "matcher")
+# Unless the vectors are standardised, so short a run often learns nothing at all.
+_QUICK = {"limit": 500, "test_limit": 200, "epochs": 30, "standardise": True}
+_MATCHER = {"epochs": 30, "patience": 5}
+_TIMED_BATCHES = 2
+
+
+def sweep_for(
+    data: str,
+    encoders: Sequence[str],
+    systems: Sequence[str] = (),
+    seeds: int | None = None,
+    quick: bool = False,
+    changes: Mapping[str, Any] | None = None,
+) -> dict[str, Any]:
+    """A sweep file's content: each system on each encoder, as the book's own study sets it up, but for `changes`."""
+    chosen = [system.lower() for system in systems or (QUICK_SYSTEMS if quick else SYSTEMS)]
+    papers, ours = ([system for system in chosen if (system in MATCHERS) == own] for own in (False, True))
+    shared = {"seed": [*range(seeds or (1 if quick else SEEDS))], "folds": 5, **(_QUICK if quick else {})}
+    given, grids = dict(changes or {}), []
+    for name in encoders:
+        model = find_encoder(name)
+        if papers:
+            pooling = "mean" if model.is_causal else "cls"
+            grids.append({"encoder": name, "system": papers, **shared, "pooling": pooling, **given})
+        if ours:
+            own = {**_MATCHER, "layer": round(model.layers * 2 / 3), **given, "pooling": "tokens"}
+            grids.append({"encoder": name, "system": ours, **shared, **own})
+    return {"format": 1, "notebook": "train", "parameters": {"train": data}, "grid": grids}
+
+
+def seconds_for(configs: Sequence[TrainConfig]) -> float:
+    """To embed what the cache lacks and to train for every epoch, from timing a few batches of each kind."""
+    specs: dict[tuple[Any, ...], list[EmbeddingSpec]] = defaultdict(list)
+    for config in configs:
+        specs[config.embedding.encoder, config.precision].append(config.embedding)
+    data, device = configs[0].data, pick_device(configs[0].device)
+    with naming_the_problem(data.problems):
+        embedding = sum(seconds_to_embed(data.sentences, [*set(each)], device) for each in specs.values())
+    timed: dict[tuple[Any, ...], float] = {}
+    training = 0.0
+    for config in configs:
+        for each in (config, config.control):
+            kind = each.system, each.embedding
+            timed[kind] = timed.get(kind) or _seconds_an_epoch(each, config, device)
+            training += timed[kind] * config.epochs
+    return embedding + training
+
+
+def _seconds_an_epoch(config: TrainConfig, run: TrainConfig, device: torch.device) -> float:
+    """On random vectors, which cost what real ones do."""
+    data, spec, batch = run.data, run.embedding, run.schedule.batch_size
+    train = data.train[: _TIMED_BATCHES * batch]
+    dev = data.dev[: max(1, len(data.dev) * len(train) // len(data.train))]
+    sentences = distinct_sentences([*train, *dev])
+    table: Any = torch.randn(len(sentences), spec.encoder.width)
+    if spec.pooling == "tokens" and config.is_matcher:
+        lengths = torch.tensor([len(ids) for ids in tokenise(sentences, spec.encoder).values()])
+        table = Tokens(table.repeat_interleave(lengths, 0), lengths)
+    row_of = {sentence: row for row, sentence in enumerate(sentences)}
+    parts = [EmbeddedProblems(part, table.to(device), row_of) for part in (train, dev)]
+    solver = build_solver(config, len(train[0].context), parts[0].vectors()).to(device)
+    objective = MatcherObjective(1.0) if config.is_matcher else Objective(RECIPES[config.recipe])
+    for _ in range(2):  # the first time warms up
+        started = time.perf_counter()
+        train_solver(solver, objective, parts[0], parts[1], Schedule(1, batch_size=batch, title=""))
+    return (time.perf_counter() - started) * len(data.train) / len(train)

@@ -1,0 +1,33 @@
+"""The `blmlib` command. Each command imports what it needs, so that `--help` is instant."""
+
+import io
+import sys
+import warnings
+
+import typer
+
+from blmlib.cli import data, reports, running
+from blmlib.errors import BlmlibError, InputError
+
+app = typer.Typer(
+    help="What sentence encoders know about grammar: run the book's notebooks on your own data.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.add_typer(reports.app, name="report")
+app.add_typer(running.app)
+app.add_typer(data.app)
+
+
+def main() -> None:
+    """Run the command. Bad input exits with 2 and any other failure with 1, each with one message."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a terminal without accents must not end a report
+    warnings.formatwarning = lambda message, *_: f"Warning: {message}\n"
+    try:
+        app()
+    except BlmlibError as error:
+        typer.echo(f"Error: {error}", err=True)
+        sys.exit(2 if isinstance(error, InputError) else 1)

@@ -1,0 +1,162 @@
+"""The commands that write and audit data."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from blmlib.cli.arguments import refuse_to_replace
+
+app = typer.Typer()
+clutrr = typer.Typer(help="Generate and audit kinship puzzles.", no_args_is_help=True, rich_markup_mode=None)
+app.add_typer(clutrr, name="clutrr")
+
+
+@app.command()
+def check(
+    file: Annotated[str, typer.Argument(help="A file, a folder, or a data set's name.")],
+    against: Annotated[str | None, typer.Option(help="A training set, to measure overlap and lookup with.")] = None,
+    strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 if anything is flagged.")] = False,
+) -> None:
+    """Audit a BLM data set for repeats, giveaways and shortcuts."""
+    from blmlib.blm.audit import audit
+
+    report = audit(file, against)
+    typer.echo(report)
+    if strict and report.flagged:
+        raise typer.Exit(1)
+
+
+@app.command()
+def generate(
+    name: Annotated[str, typer.Argument(help="TEMPLATE[/SET]/TYPE[:COUNT], such as agreement/III:1000.")],
+    out: Annotated[Path, typer.Argument(help="A new .csv, .tsv, .xlsx or .jsonl file.")],
+    lexicon: Annotated[Path | None, typer.Option(help="Your own lexicon, in place of the template's.")] = None,
+    data_seed: Annotated[int, typer.Option(min=0, help="Decides the problems and the split.")] = 0,
+    split: Annotated[str | None, typer.Option(help="random or lexical: write OUT-train, OUT-dev and OUT-test.")] = None,
+) -> None:
+    """Write a generated data set to a file."""
+    from blmlib.blm.datasets import find_data_set, read_problems
+    from blmlib.blm.partition import partition
+    from blmlib.blm.writing import check_target, write_problems
+
+    check_target(out)
+    paths = [out.with_stem(f"{out.stem}-{part}") for part in ("train", "dev", "test")] if split else [out]
+    refuse_to_replace(paths)
+    if split:
+        data = partition(find_data_set(name, data_seed, lexicon), split=split, seed=data_seed)
+        parts = [data.train, data.dev, *data.tests.values()]
+    else:
+        parts = [read_problems(name, data_seed=data_seed, lexicon=lexicon)]
+    for problems, path in zip(parts, paths, strict=True):
+        write_problems(problems, path)
+        typer.echo(f"{path}: {len(problems):,} problems")
+
+
+@app.command()
+def substitutes(
+    template: Annotated[str, typer.Argument(help="agreement, spray-load, or a template file.")],
+    out: Annotated[Path, typer.Argument(help="A new .csv or .xlsx file.")],
+    lexicon: Annotated[Path | None, typer.Option(help="Your own lexicon, in place of the template's.")] = None,
+) -> None:
+    """Write the masked language model's substitutes for types II and III, to read and edit."""
+    from blmlib.blm.language import Language
+    from blmlib.blm.substitutes import write_substitutes
+
+    refuse_to_replace([out])
+    chosen = Language(template, lexicon).choose_substitutes()
+    write_substitutes(chosen, out)
+    typer.echo(f"{out}: {sum(map(len, chosen.values())):,} substitutes for {len(chosen):,} slots")
+
+
+@app.command()
+def template(
+    name: Annotated[str, typer.Argument(help="agreement or spray-load.")],
+    folder: Annotated[Path, typer.Argument(help="Where the copy goes.")],
+) -> None:
+    """Copy a built-in template with its lexicon and word list, to edit."""
+    from blmlib.blm.templates import files_of
+    from blmlib.storage import write_file
+
+    files = files_of(name)
+    refuse_to_replace([folder / file.name for file in files])
+    for file in files:
+        write_file(folder / file.name, file.read_bytes())
+        typer.echo(folder / file.name)
+
+
+@app.command()
+def shuffle(
+    corpus: Annotated[str, typer.Argument(help="Text files or folders, with commas between them.")],
+    out: Annotated[Path, typer.Argument(help="A new text file, with a sentence on each line.")],
+    kind: Annotated[str, typer.Option(help="shuffle-1 to shuffle-4, frequency, uniform or natural.")] = "shuffle-1",
+    layout: Annotated[str, typer.Option(help="Of the corpus: sentences, paragraphs or wikitext.")] = "sentences",
+    data_seed: Annotated[int, typer.Option(min=0, help="Decides the order.")] = 0,
+) -> None:
+    """Write a corpus with its words shuffled or redrawn."""
+    import time
+
+    from blmlib.pretraining.text import Corpus, find_corpus, write_transformed
+
+    refuse_to_replace([out])
+    started = time.perf_counter()
+    words = write_transformed(Corpus(*find_corpus(corpus, "corpus"), layout), out, kind, data_seed)
+    typer.echo(f"{out}: {words:,} words, at {words / (time.perf_counter() - started):,.0f} a second")
+
+
+@clutrr.command("generate")
+def generate_puzzles(
+    name: Annotated[str, typer.Argument(help="kinship/PART/TASK.LENGTHS[:COUNT], such as kinship/train/1.2-3:5000.")],
+    out: Annotated[Path, typer.Argument(help="A new .csv, .tsv or .xlsx file.")],
+    data_seed: Annotated[int, typer.Option(min=0, help="Decides the puzzles, and what is held out.")] = 0,
+    rules: Annotated[Path | None, typer.Option(help="Your own rule file.")] = None,
+    templates: Annotated[Path | None, typer.Option(help="Your own .yml, or the crowd templates' .json.")] = None,
+    children: Annotated[int | None, typer.Option(help="Of each couple. [default: 4, or k if that is more]")] = None,
+    longest_run: Annotated[int, typer.Option(help="The most facts that one passage tells, up to 3.")] = 1,
+    held_out_patterns: Annotated[float, typer.Option(help="The share that only the test part has.")] = 0.1,
+    held_out_templates: Annotated[float, typer.Option(help="The share that only the test part has.")] = 0.2,
+    distinct: Annotated[bool, typer.Option("--distinct", help="Never repeat a pattern.")] = False,
+) -> None:
+    """Write puzzles in the layout of the CLUTRR release."""
+    from itertools import chain
+
+    from blmlib.clutrr.datasets import Request
+    from blmlib.clutrr.files import write_puzzles
+    from blmlib.clutrr.generation import Generator
+    from blmlib.progress import progress_bar
+
+    refuse_to_replace([out])
+    request = Request.parse(name)
+    generator = Generator(
+        request.part,
+        data_seed,
+        rules=rules,
+        templates=templates,
+        children=children,
+        longest_run=longest_run,
+        held_out_patterns=held_out_patterns,
+        held_out_templates=held_out_templates,
+    )
+    streams = [generator.stream(request.task, length, request.count, distinct) for length in request.lengths]
+    total = len(streams) * request.count
+    with progress_bar("Generating", total, " puzzles", iterable=chain(*streams)) as puzzles:
+        write_puzzles(puzzles, out)
+    typer.echo(f"{out}: {total:,} puzzles")
+
+
+@clutrr.command("check")
+def check_puzzles(
+    file: Annotated[str, typer.Argument(help="A file, or a name such as clutrr/k23/test.")],
+    rules: Annotated[Path | None, typer.Option(help="Your own rule file.")] = None,
+    strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 unless every label is sound.")] = False,
+) -> None:
+    """Count the puzzles whose label is wrong or not the only answer."""
+    from blmlib.clutrr.audit import SOUND, audit_puzzles, describe_audit
+    from blmlib.clutrr.datasets import read_puzzles
+    from blmlib.clutrr.rules import RuleBase
+
+    base = RuleBase.read(rules)
+    table = audit_puzzles(read_puzzles(file), base)
+    typer.echo(describe_audit(table))
+    if strict and (table["label"] != SOUND).any():
+        raise typer.Exit(1)

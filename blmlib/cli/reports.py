@@ -1,0 +1,90 @@
+"""The commands that make a report on a user's own data and models."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from blmlib.cli.arguments import TAKES_PARAMETERS, parameter_pairs
+from blmlib.encoders import DEFAULT_ENCODER
+from blmlib.errors import InputError
+
+if TYPE_CHECKING:
+    from blmlib.report import Report
+
+app = typer.Typer(
+    help="From your file and your models to an HTML report, with figures, tables and methods for a paper.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+)
+
+Out = Annotated[Path, typer.Option(help="The folder for the report and its runs.")]
+Workers = Annotated[int, typer.Option(min=1, help="Runs at a time.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Only check everything, and say how long it would take.")]
+
+
+@app.command(context_settings=TAKES_PARAMETERS)
+def blm(
+    context: typer.Context,
+    file: Annotated[str, typer.Argument(help="A file, a folder, or a data set's name.")],
+    encoder: Annotated[
+        list[str] | None, typer.Option(help="A Hugging Face name or a folder. It may be repeated. [default: XLM-R]")
+    ] = None,
+    system: Annotated[list[str] | None, typer.Option(help="In place of the usual ones. It may be repeated.")] = None,
+    seeds: Annotated[int | None, typer.Option(min=1, help="For each system. [default: 5, or 1 if quick]")] = None,
+    quick: Annotated[bool, typer.Option("--quick", help="Two systems, one seed, 500 problems, 30 epochs.")] = False,
+    out: Out = Path("report"),
+    workers: Workers = 1,
+    dry_run: DryRun = False,
+) -> None:
+    """Audit matrices, and solve them with each encoder. Each -p NAME VALUE goes to the train notebook."""
+    changes = _changes(context, train="FILE", encoder="--encoder", system="--system", seed="--seeds")
+    from blmlib.blm.report import seconds_for, sweep_for
+    from blmlib.report import Page, Report
+
+    sweep = sweep_for(file, encoder or [DEFAULT_ENCODER], system or (), seeds, quick, changes)
+    page = Page("blm_report", f"Matrices: {_name(file)}", {"data": file})
+    _make(Report(sweep, page, out, workers), seconds_for, quick, dry_run)
+
+
+@app.command(context_settings=TAKES_PARAMETERS)
+def nli(
+    context: typer.Context,
+    file: Annotated[str, typer.Argument(help="Premises, hypotheses and labels. Put commas between several files.")],
+    encoder: Annotated[
+        list[str], typer.Option(help="An NLI model, as a Hugging Face name or a folder. It may be repeated.")
+    ],
+    quick: Annotated[bool, typer.Option("--quick", help="30 pairs in 20 orders, in place of all in 100.")] = False,
+    out: Out = Path("report"),
+    workers: Workers = 1,
+    dry_run: DryRun = False,
+) -> None:
+    """Test whether NLI models notice word order. Each -p NAME VALUE goes to the nli notebook."""
+    changes = _changes(context, test="FILE", encoder="--encoder", system="blmlib run nli to train a model")
+    from blmlib.nli.report import seconds_for, sweep_for
+    from blmlib.report import Page, Report
+
+    page = Page("nli_report", f"Word order: {_name(file)}", {})
+    _make(Report(sweep_for(file, encoder, quick, changes), page, out, workers), seconds_for, quick, dry_run)
+
+
+def _changes(context: typer.Context, **taken: str) -> dict[str, str]:
+    values = parameter_pairs(context.args)
+    for name, option in (taken | {"runs": "--out"}).items():
+        if name in values:
+            raise InputError(f"Parameter {name} is set by the report. Use {option}.")
+    return values
+
+
+def _name(data: str) -> str:
+    """A report is passed on, so it names no folder of this machine."""
+    from blmlib.storage import find_data, names_in
+
+    return ", ".join(path.resolve().name if (path := find_data(name)) else name for name in names_in(data))
+
+
+def _make(report: "Report", seconds_for: Callable[[Sequence[Any]], float], quick: bool, dry_run: bool) -> None:
+    typer.echo(report.forecast(seconds_for) + " For a first look, add --quick." * (not quick))
+    if not dry_run:
+        typer.echo(f"The report is at {report.make()}")

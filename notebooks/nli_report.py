@@ -1,0 +1,235 @@
+# ---
+# jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+#   language_info:
+#     name: python
+#     pygments_lexer: ipython3
+# ---
+
+# %% [markdown] tags=["book-only"]
+# # A sample report: word order
+#
+# This is the page that one command makes [for your own pairs and NLI model](../book/own_data.md):
+#
+# ```sh
+# blmlib report nli pairs.csv --encoder facebook/bart-large-mnli --quick
+# ```
+#
+# Here it reads the book's run of RoBERTa-large on MNLI.
+
+# %% tags=["parameters", "hide-input"]
+# Parameters
+runs = None  # a folder of run records; None is the book's own
+only = None  # the names of the runs to read, with commas; None is all
+export = None  # a folder for the figures, the tables and the methods
+
+# %% tags=["hide-input"]
+import matplotlib.pyplot as plt
+import pandas as pd
+from matplotlib.axes import Axes
+
+from blmlib import plots
+from blmlib.exports import Exhibits, scored
+from blmlib.nli.acceptance import NAMES, estimate
+from blmlib.nli.controls import CONTROLS
+from blmlib.nli.results import (
+    Cell,
+    plot_by_bleu,
+    plot_entropy,
+    plot_omega,
+    read_cells,
+)
+from blmlib.notebooks import book_results
+from blmlib.pages import plain, say
+from blmlib.parameters import require_known
+from blmlib.runs import records_of
+
+require_known(globals(), ["runs", "only", "export"])
+plots.use_style()
+exhibits = Exhibits(export)
+if runs:
+    cells = read_cells(records_of(runs, "nli", only))
+else:
+    cells = read_cells(book_results() / "nli_transformers")
+    cells = [cell for cell in cells if cell.model.startswith("roberta")][:1]
+several = len({cell.test for cell in cells}) > 1
+models = {cell.model + f", {cell.test}" * several: cell for cell in cells}
+
+
+def panels(height: float) -> list[tuple[Axes, Cell]]:
+    return list(zip(plots.panels(list(models), height), cells, strict=True))
+
+
+def legend(axes: Axes) -> None:
+    handles = axes.get_legend_handles_labels()
+    plt.figlegend(*handles, loc="outside lower center", ncols=3)
+
+
+if min(min(cell.counts[0], cell.data["problems"]) for cell in cells) < 100:
+    say("""**This is a first look.** Fewer than 100 pairs give wide intervals. Fewer than 100 permutations lower Ω max
+    and raise Pᶠ, so that those two do not compare with published figures.""")
+
+# %% [markdown]
+# ## What was tested?
+#
+# Each pair is shown as written, and in other orders in which no word keeps its place. A pair with too few such orders
+# is dropped, so the test leans towards longer sentences.
+
+# %% tags=["hide-input"]
+rows = [
+    {
+        "model": name,
+        "pairs": cell.data["labelled"] + cell.data["unlabelled"],
+        "unlabelled": cell.data["unlabelled"],
+        "dropped": cell.data["dropped"],
+        "tested": cell.data["problems"],
+        "premises": cell.rows["premise"].nunique(),
+        "commonest label": cell.rows["label"]
+        .value_counts(normalize=True)
+        .max(),
+        "permutations": cell.counts[0],
+    }
+    for name, cell in models.items()
+]
+caption = "The data. Premises and labels are those of the tested pairs."
+exhibits.table("data", pd.DataFrame(rows), caption)
+
+# %% [markdown]
+# ## Does the model notice?
+#
+# A permutation is *accepted* if the model gives it the pair's gold label. Ω max is the share of pairs with any
+# accepted, and Ω rand the share with more accepted than chance would give. Pᶜ is the share accepted for the pairs that
+# the model solves as written, and Pᶠ for those it fails. Both leave out pairs with none.
+#
+# Read each against the controls. A bag of words cannot notice a shuffle, so its Pᶜ is 1. A guesser gets an Ω max near
+# 1 by luck. If the hypothesis alone scores well, the file gives its labels away.
+
+# %% tags=["hide-input"]
+main = ["accuracy", "omega_max", "omega_rand", "p_correct", "p_flipped"]
+further = [measure for measure in NAMES if measure not in main]
+for title, chosen in {"measures": main, "further-measures": further}.items():
+    rows = []
+    for name, cell in models.items():
+        for control, label in {"": name, **CONTROLS}.items():
+            rows.append(row := {"model": label})
+            for measure, found in cell.measures(control).loc[chosen].iterrows():
+                row |= scored(NAMES[measure], found)
+    caption = "Each model and then its controls, with 95% intervals."
+    exhibits.table(title, pd.DataFrame(rows), caption)
+for name, cell in models.items():
+    found, chance = cell.measures(), 1 / cell.counts[1]
+    above = found.loc["acceptance", "low"] > chance
+    say(f"""{plain(name)} solves {plots.with_interval(found.loc["accuracy"])} of the pairs as written, and gives the
+    gold label to {plots.with_interval(found.loc["acceptance"])} of the permutations. That is
+    {"clearly" if above else "not clearly"} above a guesser's {chance:.2f}.""")
+
+# %% [markdown]
+# Ω x is the share of pairs with more than x of their permutations accepted. The flatter the curve, the less the order
+# matters to the model.
+
+# %% tags=["hide-input"]
+for axes, cell in panels(3):
+    plot_omega(axes, cell.rows, *cell.counts)
+legend(axes)
+exhibits.figure("omega")
+
+# %% [markdown]
+# ## Where do the errors go?
+#
+# A model that answers nonsense with one fixed label accepts every permutation of the pairs that have that label, and no
+# other. Each row here is a gold label, and shows which labels its pairs' permutations get.
+
+# %% tags=["hide-input"]
+rows = []
+for (axes, cell), name in zip(panels(2.4), models, strict=True):
+    q, classes = cell.counts[0], cell.summary["classes"]
+    by_label = cell.rows.groupby("label")
+    given = by_label[[f"as_{each}" for each in classes]].mean() / q
+    plots.heatmap(axes, given.set_axis(classes, axis=1))
+    axes.set(xlabel="label given to a permutation", ylabel="gold label")
+    rows += [
+        {"model": name, "gold label": label, "pairs": own["item"].nunique()}
+        | scored("accuracy", estimate(own, own["solved"]))
+        | scored("mean acceptance", estimate(own, own["accepted"] / q, q))
+        for label, own in by_label
+    ]
+exhibits.figure("labels")
+caption = "Accuracy and acceptance by gold label, with 95% intervals."
+exhibits.table("labels", pd.DataFrame(rows), caption)
+
+# %% [markdown]
+# ## Is the model at least unsure?
+#
+# It might give the gold label by a hair. These are the entropies of its probabilities, and the dashed line is that of
+# knowing nothing.
+
+# %% tags=["hide-input"]
+for axes, cell in panels(2.4):
+    plot_entropy(axes, cell.rows, cell.counts[1])
+exhibits.figure("entropy")
+
+# %% [markdown]
+# ## Do surviving bigrams help?
+#
+# BLEU-2 measures how many of a sentence's bigrams a shuffle has kept. Short sentences keep more and may be easier, so
+# the solid line compares each permutation only with the others of its own pair. A band needs five pairs to be shown.
+
+# %% tags=["hide-input"]
+for axes, cell in panels(2.6):
+    plot_by_bleu(axes, cell.bleu)
+legend(axes)
+exhibits.figure("bleu")
+
+# %% [markdown]
+# ## Methods
+
+
+# %% tags=["hide-input"]
+def model_of(cell: Cell) -> str:
+    config, used = cell.config, cell.summary["embedding"]
+    source = (
+        "{model} (revision {revision})".format(**used)
+        if used
+        else "word vectors"
+    )
+    if config["system"] == "pretrained":
+        outputs = f", with its outputs read as {config['labels']}"
+        return f"We tested {source}{outputs * bool(config['labels'])}."
+    seeds = ", ".join(map(str, cell.rows["seed"].unique()))
+    return f"We trained {cell.model} on {source}, with the seeds {seeds}."
+
+
+def data_of(cell: Cell) -> str:
+    data, config = cell.data, cell.config
+    train = cell.summary["data"].get("train")
+    learnt = (
+        f"{train['problems']:,} pairs of {config['train']} (checksum {train['checksum']})"
+        if train
+        else "the file's other premises, in five folds"
+    )
+    return f"""Of the {data["labelled"]:,} labelled pairs of {cell.test} (checksum {data["checksum"]}),
+    {data["dropped"]:,} had too few orders and were dropped. We tested {data["problems"]:,} of the rest in
+    {cell.counts[0]} permutations each (language {config["language"]}, data seed {config["data_seed"]}). The controls
+    learnt from {learnt}."""
+
+
+versions = {
+    "blmlib {blmlib}, PyTorch {torch} and transformers {transformers}".format(
+        **cell.summary["versions"]
+    )
+    for cell in cells
+}
+sentences = [
+    f"We measured permutation acceptance (Sinha et al. 2021) with {'; '.join(sorted(versions))}.",
+    *dict.fromkeys(map(model_of, cells)),
+    *dict.fromkeys(map(data_of, cells)),
+    """In a permutation, punctuation stays and every other place of both sentences gets a different word. The
+    bag-of-words and hypothesis-only controls are logistic regressions. Intervals are at 95%, from a jackknife over
+    premises and any seeds, in Wilson's form.""",
+]
+exhibits.paragraph("methods", " ".join(sentences))

@@ -1,0 +1,157 @@
+"""Every command and Python example in the README, the manual and the chapters.
+
+Each block runs in a folder that has the files it names. Tiny models stand in for the large ones, and a run is cut to a
+few steps, so this tests the commands and not the results.
+"""
+
+import os
+import re
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from documents import PAGES, blocks, run_script
+from support import ROOT, SHARED, delimited, tiny_model
+
+from blmlib import read_pairs, read_problems, write_problems
+from blmlib.encoders import find_encoder
+from blmlib.pretraining import grammar
+
+MARKED = re.compile(r"# Needs a (cluster|GPU)\.")
+PUBLIC = re.compile(r"agrf|clutrr/k|blimp|linzen|real_data")
+HUB_NAME = re.compile(r"\b(FacebookAI|facebook|google-bert|openai-community)/[\w-]+")
+SMALLER = {
+    "train": "encoder MASKED epochs 1 limit 100",
+    "nli": "encoder NLI",
+    "phase_shift": "encoder MASKED shifts 0,9",
+    "clutrr_train": "epochs 1 limit 100",
+    "proofs_train": "tokens 20000 train kinship/train/1.2:50 test kinship/test/1.2:3",
+    "pretrain": "steps 4 width 16 layers 1",
+    "downstream": "encoder MASKED epochs 1",
+    "word_probe": "encoder MASKED epochs 1 configurations 2",
+    "sentence_probe": "encoder MASKED epochs 1",
+    "verb_probe": "encoder SMALL",
+}
+RECORDS = {"clutrr_length": "clutrr_length", "clutrr_noise": "clutrr_noise", "proofs": "proofs"}
+RECORDS |= {"nli_results": "nli_transformers", "max_entropy": "nli_entropy", "phase_results": "phase_shift"}
+RECORDS |= {"pretrain_results": "pretraining", "downstream_results": "downstream", "probe_results": "verb_probes"}
+
+
+def examples():
+    """The install page's first three blocks have tests of their own. A block that is part of another runs once."""
+    found, elsewhere = {}, blocks(ROOT / "book/install.md")[:3]
+    for page in PAGES:
+        for language in ("sh", "python"):
+            for number, block in enumerate(blocks(page, language), 1):
+                if not MARKED.match(block) and block not in elsewhere and not block.startswith("make "):
+                    found.setdefault(block, f"{page.stem}-{language}-{number}")
+    return {name: block for block, name in found.items() if not any(block in other != block for other in found)}
+
+
+EXAMPLES = examples()
+
+
+@pytest.fixture(scope="session")
+def models(classifier, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("models")
+    masked = tiny_model(folder / "masked", "bert", head="AutoModelForMaskedLM", max_position_embeddings=512)
+    head = "AutoModelForSequenceClassification"
+    unnamed = tiny_model(folder / "unnamed", "bert", head=head, num_labels=3)
+    return {
+        "MASKED": str(masked),
+        "NLI": classifier,
+        "my_model": str(unnamed),
+        "SMALL": "distilbert/distilbert-base-uncased",
+    }
+
+
+@pytest.fixture(scope="session")
+def users_files(models, tmp_path_factory):
+    folder, trees = tmp_path_factory.mktemp("files"), grammar.treebank()[:600]
+    sentences, pairs = [grammar.written(tree.words) for tree in trees], list(grammar.agreement_pairs())[:60]
+    inference = delimited(
+        [["premise", "hypothesis", "label"]] + [[p.premise, p.hypothesis, p.label] for p in read_pairs("examples/nli")]
+    )
+    cola = [f"x\t{label}\t\t{text}\n" for good, bad, _ in pairs for label, text in enumerate((bad, good))]
+    conllu = [
+        "".join(
+            f"{n}\t{word}\t_\t{tag}\t_\t_\t{head}\t{label}\t_\t_\n"
+            for n, (word, tag, head, label) in enumerate(
+                zip(tree.words, tree.tags, tree.heads, tree.labels, strict=True), 1
+            )
+        )
+        + "\n"
+        for tree in trees[:90]
+    ]
+    texts = {
+        "my_corpus.txt": "\n".join(sentences),
+        "pairs.csv": inference,
+        "my_pairs.csv": inference,
+        "my_minimal_pairs.csv": delimited([["good", "bad"], *(pair[:2] for pair in pairs)]),
+        "CoLA/train.tsv": "".join(cola[:80]),
+        "CoLA/dev.tsv": "".join(cola[80:]),
+        **{f"{part}.conllu": "".join(conllu[n::3]) for n, part in enumerate(("train", "dev", "test"))},
+        "SentEval/data/probing/bigram_shift.txt": "".join(
+            f"{('tr', 'va', 'te')[n % 3]}\t{'OI'[n % 2]}\t{text}\n" for n, text in enumerate(sentences[:90])
+        ),
+        "study.yml": f"notebook: train\nparameters: {{encoder: '{models['MASKED']}', epochs: 1, limit: 50}}\n",
+        "notebooks/train.ipynb": (ROOT / "notebooks/train.ipynb").read_text("utf-8"),
+    }
+    for name, text in texts.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text, "utf-8")
+    write_problems(read_problems("spray-load/ALT-ATL/I:300"), folder / "problems.xlsx")
+    shutil.copytree(models["MASKED"], folder / "runs/models/shuffle-1-seed0")
+    (folder / ".venv").symlink_to(sys.prefix)
+    return folder
+
+
+def made_small(line, models):
+    words = shlex.split(line)
+    if words[:2] == ["pip", "install"]:  # the rivals of the benchmarks, kept out of this environment
+        return f"{line} --quiet --no-deps --target rivals && export PYTHONPATH=$PWD/rivals"
+    stand_in = models["NLI" if " nli " in line else "MASKED"]
+    words = [stand_in if HUB_NAME.match(word) else models.get(word, word) for word in words]
+    if words[:2] == ["blmlib", "sweep"] and words[2].startswith("book/"):
+        words.append("--dry-run")
+    elif words[:2] == ["blmlib", "run"] or words[0] == "papermill":
+        changes = SMALLER.get("train" if words[0] == "papermill" else words[2], "").split()
+        for name, value in zip(changes[::2], changes[1::2], strict=True):
+            if name not in words[3:]:
+                words += ["-p", name, models.get(value, value)]
+            elif name != "encoder":
+                words[words.index(name, 3) + 1] = value
+    elif words[:3] == ["blmlib", "report", "blm"]:
+        words += ["-p", "epochs", "1", *["--encoder", stand_in] * ("--encoder" not in words)]
+        words += ["--seeds", "2", "--system", "7"] * ("--quick" not in words)
+    elif words[:2] == ["blmlib", "bench"]:
+        words += ["--encoder", stand_in]
+    return shlex.join(words).replace("'&'", "&")
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_an_example_runs(name, users_files, models, tmp_path):
+    block = EXAMPLES[name]
+    if PUBLIC.search(block) and not SHARED.is_dir():
+        pytest.skip("the public data sets are not in ../shared/data")
+    for model in HUB_NAME.finditer(block):
+        find_encoder(model[0])
+    folder = shutil.copytree(users_files, tmp_path / "mine", symlinks=True)
+    if re.search(r"generate \S+ problems\.xlsx", block):
+        (folder / "problems.xlsx").unlink()
+    for report, runs in re.findall(r"(?:run (\w+) -p runs |load_runs\(|Study\()\"?(runs/\w+|runs(?=\"))", block):
+        study = RECORDS.get(report, "agrf") if runs in ("runs", "runs/my_sweep") else Path(runs).name
+        shutil.copytree(ROOT / "book/results" / study, folder / runs, dirs_exist_ok=True)
+    if "-python-" in name:
+        (folder / "example.py").write_text(block, "utf-8")
+        block = "python example.py"
+    environment = os.environ | {"PATH": f"{sys.prefix}/bin:{os.environ['PATH']}", "BLMLIB_DATA": str(SHARED)}
+    run_script("\n".join(made_small(line, models) for line in block.splitlines()), folder, environment)
+
+
+def test_ci_or_a_test_runs_every_make_target_that_is_named():
+    named = {target for page in PAGES for target in re.findall(r"(?m)(?:^|`)make (\w+)", page.read_text("utf-8"))}
+    in_ci = set(re.findall(r"(?m)^make (\w+)", (ROOT / ".ci/run").read_text()))
+    assert named - in_ci == {"lab", "sync"}  # in test_lab.py and test_install.py
