@@ -23,7 +23,7 @@ from blmlib.blm.generation import Generator
 from blmlib.blm.latents import LatentSpec
 from blmlib.blm.problems import Problem, distinct_sentences
 from blmlib.blm.recipes import RECIPES
-from blmlib.blm.solving import Objective, train_solver
+from blmlib.blm.solving import Objective, loss_of, train_solver
 from blmlib.blm.systems import ArrayLayout, EncoderDecoder, Solver
 from blmlib.embedding import embed
 from blmlib.progress import announce
@@ -154,7 +154,7 @@ def _training(problems: EmbeddedProblems, rounds: int) -> dict[str, Any]:
     forms = {"plain": (plain, torch.optim.Adam(plain.parameters())), "fast": (fast, make_optimiser(fast, 0.001))}
 
     def step(solver: Solver, optimiser: torch.optim.Optimizer) -> None:
-        loss = _OBJECTIVE(solver, problems[torch.randint(len(problems), (BATCH,))])["loss"]
+        loss = loss_of(solver, _OBJECTIVE, problems[torch.randint(len(problems), (BATCH,))])["loss"]
         loss.item()
         optimiser.zero_grad()
         loss.backward()

@@ -98,6 +98,11 @@ def find_encoder(name: str | os.PathLike[str]) -> Encoder:
     return Encoder(repository, config.parent.name, None, read_json(config))
 
 
+def without_owner(name: str) -> str:
+    """A model's name for a label: `roberta-base` for `FacebookAI/roberta-base`."""
+    return name.rpartition("/")[2]
+
+
 def load_tokenizer(encoder: Encoder) -> Any:
     """The model's own tokenizer."""
     from transformers import AutoTokenizer
@@ -127,9 +132,9 @@ def load_model(encoder: Encoder, kind: str = "AutoModel") -> Any:
     return model.eval().requires_grad_(False)
 
 
-def download(encoder: Encoder) -> None:
-    """Put a Hub model's weights and tokenizer in the Hugging Face cache, so that runs can be offline."""
-    if not encoder.folder:
+def download(*encoders: Encoder) -> None:
+    """Put each Hub model's weights and tokenizer in the Hugging Face cache, so that runs can be offline."""
+    for encoder in {each for each in encoders if not each.folder}:
         load_tokenizer(encoder)
         load_model(encoder)
 

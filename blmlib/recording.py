@@ -3,6 +3,7 @@
 import platform
 import time
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -25,6 +26,11 @@ class RecordedRun:
         self.folder = config.record_folder(self.identity)
         require_writable(self.folder.parent)
         self._checkpoint = self.folder.parent / ".checkpoints" / f"{self.identity}.safetensors"
+        self._started = time.monotonic()
+
+    def _with_all_seconds(self, fit: Fit) -> Fit:
+        """For a run in which training is only a part of the work. One that was resumed has at least its training's."""
+        return replace(fit, seconds=max(fit.seconds, time.monotonic() - self._started))
 
     def _store(
         self,

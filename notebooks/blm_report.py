@@ -40,6 +40,7 @@ from blmlib.blm.config import TrainConfig
 from blmlib.blm.mistakes import error_shares, plot_errors
 from blmlib.blm.problems import CORRECT
 from blmlib.blm.study import Cell, Study, score_table
+from blmlib.encoders import without_owner
 from blmlib.exports import Exhibits, scored
 from blmlib.notebooks import book_results
 from blmlib.pages import plain, say
@@ -67,7 +68,7 @@ for record in records:
     revision = record.summary["embedding"]["revision"]
     by_revision.setdefault(revision, []).append(record)
 studies = [Study(own) for own in by_revision.values()]
-encoders = [study.encoder.rpartition("/")[2] for study in studies]
+encoders = [without_owner(study.encoder) for study in studies]
 encoders = told_apart(encoders, encoders, [each[-6:] for each in by_revision])
 tasks = {
     encoder + f", {task}" * (len(study.tasks) > 1): [

@@ -37,6 +37,7 @@ from blmlib import plots, stats
 from blmlib.blm.problems import CORRECT
 from blmlib.blm.study import CONTROLS, Study, score_table
 from blmlib.blm.verdicts import MARGIN
+from blmlib.encoders import without_owner
 from blmlib.notebooks import book_results
 from blmlib.pages import plain, say, show_table
 from blmlib.parameters import require_known
@@ -301,7 +302,7 @@ if not varied:
 # %% tags=["hide-input"]
 comparable = pd.DataFrame(
     {
-        "source": f"ours, {cell.config['encoder'].rpartition('/')[2]}",
+        "source": f"ours, {without_owner(cell.config['encoder'])}",
         "data": "agreement" if cell.test.startswith("agrf") else "alternations",
         "F1": cell.f1_by_run.mean(),
     }

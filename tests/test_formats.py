@@ -6,7 +6,7 @@ import pytest
 import torch
 from support import ROOT, report
 
-from blmlib import embed, encoders, load_runs, read_problems
+from blmlib import embed, encoders, load_runs, read_problems, score_sentences
 from blmlib.blm.building import load_solver
 from blmlib.blm.experiment import Run
 from blmlib.blm.solving import solve
@@ -73,6 +73,23 @@ def test_records_on_word_order_and_position(monkeypatch):
     assert (len(records["nli"].table("bleu")), len(records["train"].table("disturbed"))) == (26, 9)
     for page, shown in (("nli_results", "0.38"), ("phase_results", "0.250 at k = 0"), ("bridge", "Runs of")):
         assert shown in report(page, folder, monkeypatch)
+
+
+def test_a_pre_trained_model_its_corpus_and_the_records_on_it(tmp_path, monkeypatch):
+    samples = V2 / "pretraining"
+    shutil.copytree(samples / "cache", tmp_path / "cache")
+    monkeypatch.chdir(samples)
+    sweep = Sweep(samples / "sweep.yml", samples / "runs")
+    assert sweep.listing().endswith("0 to run, 1 already recorded.")
+    config, stored = sweep.cells[0].config, sorted((tmp_path / "cache").glob("corpora/v1/[!.]*"))
+    texts, _ = config.held_out
+    assert config.shared_tokenizer.decode(config.tokens[0]).strip() == "the soldier answers the players ."
+    assert sorted((tmp_path / "cache").glob("corpora/v1/[!.]*")) == stored
+    scores = score_sentences(texts["text"], samples / "models/natural-seed0", mean=True)
+    assert scores == pytest.approx(read_record(samples / "runs" / config.identity()).predictions["pll"], abs=1e-4)
+    assert load_runs(samples / "runs")["experiment"].nunique() == 5
+    for page in ("pretrain_results", "downstream_results", "probe_results"):
+        assert "natural" in report(page, samples / "runs", monkeypatch)
 
 
 def test_a_checkpoint():

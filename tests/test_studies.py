@@ -1,6 +1,8 @@
 """The book's records are those of its sweep files, and can be made again."""
 
 import runpy
+from collections import defaultdict
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -24,14 +26,20 @@ def sweep(authors, monkeypatch, tmp_path):
 
 
 def settings(config, set_aside):
-    return {name: value for name, value in config.items() if name not in ("runs", "standardise", *set_aside)}
+    """As a record has them: a model's folder by its name, and no place that is only written to."""
+    kept = {name: value for name, value in config.items() if name not in ("runs", "models", "standardise", *set_aside)}
+    return kept | ({"encoder": Path(config["encoder"]).name} if is_ours(config) else {})
+
+
+def is_ours(config):
+    return str(config.get("encoder")).startswith("runs/models/")
 
 
 def as_recorded(config, name):
     """The Hub's main branch may have moved since, so ask for the revision that was used."""
     used = [record.summary.get("embedding", {}) for record in find_records(ROOT / "book/results" / name)]
     revisions = {each["model"]: each["revision"] for each in used if each}
-    if not revisions or not (config.model if hasattr(config, "model") else config.embedding):
+    if getattr(config, "encoder", None) not in revisions:
         return config
     return type(config).check(config.model_dump() | {"encoder": f"{config.encoder}@{revisions[config.encoder]}"})
 
@@ -50,8 +58,21 @@ def test_each_record_is_a_different_run_of_its_sweep_file(name, sweep):
     places = [planned.index(settings(defaults | record.summary["config"], set_aside)) for record in records]
     assert len(set(places)) == len(records)
     # Its name covers the data's content. That takes long to generate, so one run stands for all.
-    first = min(places)
-    assert as_recorded(configs[first], name).identity() == records[places.index(first)].folder.name
+    for first in sorted(place for place in places if not is_ours(configs[place].model_dump()))[:1]:
+        config = as_recorded(configs[first], name)
+        config = config.model_copy(update={"models": None}) if hasattr(config, "models") else config
+        assert config.identity() == records[places.index(first)].folder.name
+
+
+def test_every_run_on_a_small_model_used_the_one_whose_pre_training_is_recorded():
+    used, recorded = defaultdict(set), {}
+    for record in find_records(ROOT / "book/results"):
+        if origin := (model := record.summary.get("embedding") or {}).get("pretraining"):
+            used[model["model"]].add(model["revision"])
+            if record.summary["experiment"] == "pretrain":
+                recorded[origin["variant"], origin["seed"]] = origin["family"]
+    assert len(set(recorded.values())) == 1 and all(len(revisions) == 1 for revisions in used.values())
+    assert {name.partition("-step")[0] for name in used} == {f"{variant}-seed{seed}" for variant, seed in recorded}
 
 
 def redone(sweep, name, wanted, **changes):

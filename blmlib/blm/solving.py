@@ -39,14 +39,15 @@ class Objective:
     recipe: Recipe
     kl_weight: float = 0.0
 
-    def __call__(self, solver: Solver, batch: Batch) -> dict[str, Tensor]:
-        """The loss of a batch and its parts."""
-        prediction, candidates = solver(batch.context, batch.candidates)
-        return self.terms(prediction, candidates, batch)
-
     def terms(self, prediction: Prediction, candidates: Tensor, batch: Batch) -> dict[str, Tensor]:
-        """The same, from a solver's output."""
+        """The loss of a batch and its parts, from a solver's output."""
         return loss_terms(self.recipe, self.kl_weight, prediction, candidates, batch.correct, batch.offered)
+
+
+def loss_of(solver: Solver | Matcher, objective: Objective | MatcherObjective, batch: Batch) -> dict[str, Tensor]:
+    """The loss of a batch, and its parts."""
+    prediction, candidates = solver(batch.context, batch.candidates)
+    return objective.terms(prediction, candidates, batch)
 
 
 def train_solver(
@@ -63,12 +64,9 @@ def train_solver(
         answers = solve(solver, objective, dev)
         return {"dev_score": answers.f1, "dev_loss": answers.loss}
 
-    def batch_loss(items: Tensor) -> dict[str, Tensor]:
-        batch = train[items]
-        prediction, candidates = solver(batch.context, batch.candidates)
-        return objective.terms(prediction, candidates, batch)
-
-    return fit(solver, len(train), batch_loss, check_dev, schedule, checkpoint)
+    return fit(
+        solver, len(train), lambda items: loss_of(solver, objective, train[items]), check_dev, schedule, checkpoint
+    )
 
 
 @torch.no_grad()

@@ -15,6 +15,7 @@ from blmlib.blm.layouts import GROUP_SEPARATOR
 from blmlib.blm.problems import CORRECT
 from blmlib.blm.published import DOWNLOADS
 from blmlib.blm.templates import TYPES
+from blmlib.encoders import without_owner
 from blmlib.errors import InputError
 from blmlib.runs import Record, Runs, records_of, told_apart
 from blmlib.stats import Estimate
@@ -292,7 +293,7 @@ def _task_names(tested: Sequence[tuple[Record, str]], encoder: str) -> list[str]
         ", ".join(
             [each["train"] if test == each["train"] else f"{each['train']} → {test}"]
             + ["lexical split"] * (each["split"] == "lexical")
-            + [each["encoder"].rpartition("/")[2]] * (each["encoder"] != encoder)
+            + [without_owner(each["encoder"])] * (each["encoder"] != encoder)
         )
         for each, (_, test) in zip(settings, tested, strict=True)
     ]

@@ -1,6 +1,5 @@
 """A folder of CLUTRR records as one table, in which only runs that differ in their seed share a name."""
 
-import os
 from collections.abc import Sequence
 
 import pandas as pd
@@ -12,7 +11,7 @@ from blmlib.clutrr.proof_experiment import ProofConfig
 from blmlib.clutrr.proofs import FORMATS
 from blmlib.clutrr.puzzles import TASKS
 from blmlib.clutrr.scores import share
-from blmlib.runs import Record, records_of, told_apart
+from blmlib.runs import Record, Runs, records_of, told_apart
 
 _EXPERIMENTS = {"clutrr_train": (ClutrrConfig, "system"), "proofs_train": (ProofConfig, "proof")}
 _OF_THE_DATA = ("data_seed", "limit")
@@ -27,7 +26,7 @@ class Results:
     of one folder or release that differ in task or length, and `beyond` marks chains longer than any in training.
     """
 
-    def __init__(self, folder: str | os.PathLike[str], experiment: str = "clutrr_train") -> None:
+    def __init__(self, folder: Runs, experiment: str = "clutrr_train") -> None:
         schema, field = _EXPERIMENTS[experiment]
         records = records_of(folder, experiment)
         named = _named(records, schema().model_dump(), field).sort_values(["system", "seed"])

@@ -175,8 +175,7 @@ class NliConfig(Experiment):
     @classmethod
     def prepare(cls, experiments: Sequence[Self]) -> None:
         """Download each model."""
-        for model in {each.model for each in experiments if each.model}:
-            encoders.download(model)
+        encoders.download(*(each.model for each in experiments if each.model))
 
 
 def _ended(pair: Pair) -> Pair:

@@ -1,7 +1,5 @@
 """One run, step by step, as the `nli` notebook shows it: permute, perhaps train, classify, record."""
 
-import time
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -38,7 +36,7 @@ class NliRun(RecordedRun):
 
     def __init__(self, config: NliConfig) -> None:
         super().__init__(config)
-        self.config, self.classes, self._started = config, in_usual_order(config.outputs), time.monotonic()
+        self.config, self.classes = config, in_usual_order(config.outputs)
         self.stimuli = {
             each.name: Stimuli.of(each, config.q, config.test_limit, config.data_seed, config.language)
             for each in config.tests
@@ -176,8 +174,7 @@ class NliRun(RecordedRun):
         if config.system == "finetuned" and isinstance(self.model, Transformer) and not self.model_folder.exists():
             self.model.save(self.model_folder)
         weights = self.model.state_dict() if config.system in NETWORKS else {}
-        whole = replace(self.fit, seconds=max(self.fit.seconds, time.monotonic() - self._started))
-        return self._store(summary, whole, self.predictions, weights, tables)
+        return self._store(summary, self._with_all_seconds(self.fit), self.predictions, weights, tables)
 
     @cached_property
     def _training_sides(self) -> list[Sides]:

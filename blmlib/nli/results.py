@@ -11,6 +11,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from blmlib import plots, stats
+from blmlib.encoders import without_owner
 from blmlib.nli.acceptance import NAMES, measures, omega_curve
 from blmlib.nli.config import SYSTEMS
 from blmlib.nli.controls import CONTROLS
@@ -113,7 +114,7 @@ def read_shifts(folder: Runs) -> dict[str, pd.DataFrame]:
     """The predictions of each `phase_shift` run at or below `folder`, under the shortest name that tells it apart."""
     records = records_of(folder, "phase_shift")
     configs = [record.summary["config"] for record in records]
-    names = [each["encoder"].rpartition("/")[2] + ", first token pinned" * each["pin_first"] for each in configs]
+    names = [without_owner(each["encoder"]) + ", first token pinned" * each["pin_first"] for each in configs]
     tests = [each["test"] for each in configs]
     names = told_apart(names, [0] * len(names), tests)
     for field in ("encoder", "per_paradigm", "data_seed", "shifts"):
@@ -191,7 +192,7 @@ def _steps(axes: Axes, curve: pd.Series, **style: Any) -> None:
 
 
 def _model_name(config: Mapping[str, Any]) -> str:
-    encoder = (config["encoder"] or "").rpartition("/")[2]
+    encoder = without_owner(config["encoder"] or "")
     name = {"pretrained": encoder, "finetuned": f"{encoder}, fine-tuned"}.get(config["system"], config["system"])
     name += f", λ={config['entropy_weight']:g}" * bool(config["entropy_weight"])
     return name + ", chosen by acceptance" * config.get("choose_by_acceptance", False)

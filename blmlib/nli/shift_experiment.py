@@ -1,7 +1,6 @@
 """One run of the `phase_shift` notebook: a language model's choice between minimal pairs, at several shifts."""
 
 import re
-import time
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, Self
@@ -75,8 +74,7 @@ class ShiftConfig(Experiment):
     @classmethod
     def prepare(cls, experiments: Sequence[Self]) -> None:
         """Download each model."""
-        for model in {each.model for each in experiments}:
-            encoders.download(model)
+        encoders.download(*(each.model for each in experiments))
 
 
 class ShiftRun(RecordedRun):
@@ -84,7 +82,7 @@ class ShiftRun(RecordedRun):
 
     def __init__(self, config: ShiftConfig) -> None:
         super().__init__(config)
-        self.config, self._started = config, time.monotonic()
+        self.config = config
         self.name, self.pairs = config.data
 
     @cached_property
@@ -118,7 +116,7 @@ class ShiftRun(RecordedRun):
             "data": {f"test {name}": {"checksum": config.checksum} for name in metrics},
             "metrics": metrics,
         }
-        return self._store(summary, Fit(seconds=time.monotonic() - self._started), self.predictions, {})
+        return self._store(summary, self._with_all_seconds(Fit()), self.predictions, {})
 
 
 def by_shift(rows: pd.DataFrame, column: str = "solved") -> pd.DataFrame:

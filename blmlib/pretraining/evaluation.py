@@ -1,8 +1,6 @@
 """What fine-tuning and the probes share: each tests one encoder, which may be any."""
 
-import time
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
@@ -49,8 +47,7 @@ class Evaluation(Experiment):
     @classmethod
     def prepare(cls, experiments: Sequence[Self]) -> None:
         """Download each model."""
-        for model in {each.model for each in experiments}:
-            encoders.download(model)
+        encoders.download(*(each.model for each in experiments))
 
 
 class EvaluationRun(RecordedRun):
@@ -58,7 +55,7 @@ class EvaluationRun(RecordedRun):
 
     def __init__(self, config: Evaluation) -> None:
         super().__init__(config)
-        self._evaluation, self._started = config, time.monotonic()
+        self._evaluation = config
 
     def _record(
         self,
@@ -80,5 +77,4 @@ class EvaluationRun(RecordedRun):
             "data": data | {f"test {name}": test for name in tests},
             "metrics": tests,
         }
-        whole = replace(fit, seconds=max(fit.seconds, time.monotonic() - self._started))
-        return self._store(summary, whole, predictions, {}, tables)
+        return self._store(summary, self._with_all_seconds(fit), predictions, {}, tables)

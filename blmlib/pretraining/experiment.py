@@ -1,7 +1,6 @@
 """One run of the `pretrain` notebook: transform the corpus, train, score held-out text, record."""
 
 import shutil
-import time
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -24,7 +23,7 @@ class PretrainRun(RecordedRun):
 
     def __init__(self, config: PretrainConfig) -> None:
         super().__init__(config)
-        self.config, self._started = config, time.monotonic()
+        self.config = config
         self.model_folder = config.products(self.identity)[-1]
         self._checkpoint_folder = self._checkpoint.with_suffix("")
         require_writable(self.model_folder.parent)
@@ -72,9 +71,7 @@ class PretrainRun(RecordedRun):
             | {f"test {kind}": {"checksum": test.checksum} for kind in found.index},
             "metrics": rounded(found.to_dict("index")),
         }
-        written = self._store(
-            summary, Fit(self.history, seconds=time.monotonic() - self._started), self.predictions, {}
-        )
+        written = self._store(summary, self._with_all_seconds(Fit(self.history)), self.predictions, {})
         shutil.rmtree(self._checkpoint_folder, ignore_errors=True)
         return written
 

@@ -1,6 +1,5 @@
 """A folder of this study's records, in cells whose runs differ only in their seeds."""
 
-import os
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -9,8 +8,9 @@ from typing import Any
 
 import pandas as pd
 
+from blmlib.encoders import without_owner
 from blmlib.pretraining.shuffling import VARIANTS
-from blmlib.runs import Record, records_of, told_apart
+from blmlib.runs import Record, Runs, records_of, told_apart
 
 # None of these makes a run another kind of run, or else the task's name and checksums stand for it.
 _ASIDE = {"encoder", "variant", "seed", "device", "snapshots", "description_length", "task", "train", "dev", "test"}
@@ -63,7 +63,7 @@ class Cell:
 
 
 def read_cells(
-    folder: str | os.PathLike[str],
+    folder: Runs,
     experiment: str,
     apart: Collection[str] = (),
     crossed: Collection[str] = (),
@@ -80,7 +80,10 @@ def read_cells(
     tasks = [config.get("task") or config.get("test") or config.get("train") or config["corpus"] for config in configs]
     tasks = told_apart(tasks, tasks, [config.get("test") or "" for config in configs])
     tasks = told_apart(tasks, tasks, [f"data {_checksums(record, 'test')}" for record in records])
-    names = [origin.get("variant") or config["encoder"] for origin, config in zip(origins, configs, strict=True)]
+    names = [
+        origin.get("variant") or without_owner(config["encoder"])
+        for origin, config in zip(origins, configs, strict=True)
+    ]
     shown = [(task, *(config[name] for name in apart)) for task, config in zip(tasks, configs, strict=True)]
     # Against all of the task's other runs, and not only the model's own: a table compares them all.
     for field in sorted(set().union(*configs) - _ASIDE - {*apart, *crossed, *searched}):
