@@ -49,7 +49,10 @@ def sweep_for(
         if ours:
             own = {**_MATCHER, "layer": round(model.layers * 2 / 3), **given, "pooling": "tokens"}
             grids.append({"encoder": name, "system": ours, **shared, **own})
-    return {"format": 1, "notebook": "train", "parameters": {"train": data}, "grid": grids}
+    fixed = {name: value for name, value in (shared | given).items() if all(each[name] == value for each in grids)}
+    del fixed["seed"]
+    varied = [{name: value for name, value in each.items() if name not in fixed} for each in grids]
+    return {"format": 1, "notebook": "train", "parameters": {"train": data, **fixed}, "grid": varied}
 
 
 def seconds_for(configs: Sequence[TrainConfig]) -> float:

@@ -58,12 +58,15 @@ def test_an_installed_blmlib_works_in_an_empty_folder(install, clone, environmen
         assert "42000" in (folder / "_build/html/notebooks/matrices.html").read_text("utf-8")
 
 
-def test_the_conda_environment_solves(clone, tmp_path):
+def test_the_conda_environment_works(clone, bert, tmp_path):
     program = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
     if not program:
         pytest.skip("neither conda nor mamba is installed")
-    solve = WITH_CONDA.replace("conda", f"'{program}'", 1) + f" --dry-run --yes --prefix '{tmp_path}/env'"
-    assert "jupyter-book" in run_script(solve, clone, os.environ)
+    run_script(WITH_CONDA.replace("conda", f"'{program}'", 1) + f" -q -y -p '{tmp_path}/env'", clone, os.environ)
+    (folder := tmp_path / "empty").mkdir()
+    run = f"blmlib run train -p encoder '{bert}' -p train agreement/I:72 -p epochs 1"
+    run_script(f"'{program}' run -p '{tmp_path}/env' {run}", folder, os.environ)
+    assert len(load_runs(folder / "runs")) == 1
 
 
 def test_make_sync_changes_no_text(clone):

@@ -24,7 +24,7 @@ PUBLIC = re.compile(r"agrf|clutrr/k|blimp|linzen|real_data")
 HUB_NAME = re.compile(r"\b(FacebookAI|facebook|google-bert|openai-community)/[\w-]+")
 SMALLER = {
     "train": "encoder MASKED epochs 1 limit 100",
-    "nli": "encoder NLI",
+    "nli": "encoder NLI permutations 3",
     "phase_shift": "encoder MASKED shifts 0,9",
     "clutrr_train": "epochs 1 limit 100",
     "proofs_train": "tokens 20000 train kinship/train/1.2:50 test kinship/test/1.2:3",
@@ -32,7 +32,7 @@ SMALLER = {
     "downstream": "encoder MASKED epochs 1",
     "word_probe": "encoder MASKED epochs 1 configurations 2",
     "sentence_probe": "encoder MASKED epochs 1",
-    "verb_probe": "encoder SMALL",
+    "verb_probe": "encoder SMALL test_limit 20",
 }
 RECORDS = {"clutrr_length": "clutrr_length", "clutrr_noise": "clutrr_noise", "proofs": "proofs"}
 RECORDS |= {"nli_results": "nli_transformers", "max_entropy": "nli_entropy", "phase_results": "phase_shift"}
@@ -63,7 +63,7 @@ def models(classifier, tmp_path_factory):
         "MASKED": str(masked),
         "NLI": classifier,
         "my_model": str(unnamed),
-        "SMALL": "distilbert/distilbert-base-uncased",
+        "SMALL": "FacebookAI/roberta-base",
     }
 
 
@@ -111,7 +111,7 @@ def users_files(models, tmp_path_factory):
 def made_small(line, models):
     words = shlex.split(line)
     if words[:2] == ["pip", "install"]:  # the rivals of the benchmarks, kept out of this environment
-        return f"{line} --quiet --no-deps --target rivals && export PYTHONPATH=$PWD/rivals"
+        return f"{line} wonderwords --quiet --no-deps --target rivals && export PYTHONPATH=$PWD/rivals"
     stand_in = models["NLI" if " nli " in line else "MASKED"]
     words = [stand_in if HUB_NAME.match(word) else models.get(word, word) for word in words]
     if words[:2] == ["blmlib", "sweep"] and words[2].startswith("book/"):
@@ -125,20 +125,24 @@ def made_small(line, models):
                 words[words.index(name, 3) + 1] = value
     elif words[:3] == ["blmlib", "report", "blm"]:
         words += ["-p", "epochs", "1", *["--encoder", stand_in] * ("--encoder" not in words)]
-        words += ["--seeds", "2", "--system", "7"] * ("--quick" not in words)
+        words += ["--seeds", "1", "--system", "7"]
+    elif words[:3] == ["blmlib", "report", "nli"]:
+        words += ["-p", "permutations", "3"]
     elif words[:2] == ["blmlib", "bench"]:
-        words += ["--encoder", stand_in]
+        words = [{"agrf/I": "agreement/I:40"}.get(word, word) for word in words] + ["--encoder", stand_in]
     return shlex.join(words).replace("'&'", "&")
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
-def test_an_example_runs(name, users_files, models, tmp_path):
+def test_an_example_runs(name, users_files, models, command, tmp_path, monkeypatch):
     block = EXAMPLES[name]
     if PUBLIC.search(block) and not SHARED.is_dir():
         pytest.skip("the public data sets are not in ../shared/data")
     for model in HUB_NAME.finditer(block):
         find_encoder(model[0])
     folder = shutil.copytree(users_files, tmp_path / "mine", symlinks=True)
+    if "blmlib substitutes" in block:
+        assert command("template", "agreement", folder / "mine")[0] == 0
     if re.search(r"generate \S+ problems\.xlsx", block):
         (folder / "problems.xlsx").unlink()
     for report, runs in re.findall(r"(?:run (\w+) -p runs |load_runs\(|Study\()\"?(runs/\w+|runs(?=\"))", block):
@@ -147,8 +151,16 @@ def test_an_example_runs(name, users_files, models, tmp_path):
     if "-python-" in name:
         (folder / "example.py").write_text(block, "utf-8")
         block = "python example.py"
-    environment = os.environ | {"PATH": f"{sys.prefix}/bin:{os.environ['PATH']}", "BLMLIB_DATA": str(SHARED)}
-    run_script("\n".join(made_small(line, models) for line in block.splitlines()), folder, environment)
+    monkeypatch.chdir(folder)
+    monkeypatch.setenv("BLMLIB_DATA", str(SHARED))
+    monkeypatch.setenv("PATH", f"{sys.prefix}/bin", prepend=os.pathsep)
+    lines = [made_small(line, models) for line in block.splitlines()]
+    if not all(line.startswith("blmlib ") for line in lines):
+        run_script("\n".join(lines), folder, os.environ)
+        return
+    for line in lines:  # in this process, which spares importing torch each time
+        status, output = command(*shlex.split(line)[1:])
+        assert status == 0, output
 
 
 def test_ci_or_a_test_runs_every_make_target_that_is_named():
