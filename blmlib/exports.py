@@ -83,14 +83,13 @@ def latex_table(table: pd.DataFrame, name: str, caption: str) -> str:
     """A float of text cells, which shrinks to the line if it is too wide."""
     header, *rows = (" & ".join(map(latex, row)) + r" \\" for row in [list(table.columns), *table.to_numpy()])
     lines = [
-        r"% Needs \usepackage{booktabs,adjustbox}.",
+        r"% Needs \usepackage{booktabs,graphicx}.",
         r"\begin{table}",
         r"\centering",
-        r"\begin{adjustbox}{max width=\linewidth}",
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{{'l' * table.shape[1]}}}",
         *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule"),
-        r"\end{tabular}",
-        r"\end{adjustbox}",
+        r"\end{tabular}}",
         rf"\caption{{{latex(caption)}}}",
         rf"\label{{tab:{name}}}",
         r"\end{table}",

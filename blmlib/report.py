@@ -70,7 +70,9 @@ class Report:
         require_writable(self.out)
         earlier = read_json(self.out / MANIFEST)["files"] if (self.out / MANIFEST).is_file() else []
         self._note(earlier)
-        write_file(self.out / "sweep.yml", yaml.safe_dump(self.content, sort_keys=False, allow_unicode=True).encode())
+        unshared = json.loads(json.dumps(self.content))  # YAML would write a repeated list as a reference
+        text = yaml.safe_dump(unshared, sort_keys=False, allow_unicode=True, default_flow_style=None)
+        write_file(self.out / "sweep.yml", text.encode())
         if (summary := self.sweep.run(LocalWorkers(self.workers))).failed:
             raise BlmlibError(f"No report was made, since some runs failed.\n{summary}")
         with tempfile.TemporaryDirectory() as scratch:

@@ -160,6 +160,10 @@ def over_no_context(cell: Cell, cells: list[Cell]) -> tuple:
     for twin in cells:
         if twin.name == f"{cell.name}-no-context" and cell.minus(twin):
             return twin.name, cell.minus(twin)
+    if cell.kind == "matcher":
+        say(
+            "*The matcher's own twin is missing, so its lead may be too large.*"
+        )
     gains = cell.chose([CORRECT]) - cell.predictions["no_context"]
     return "no-context", cell.mean(gains)
 
@@ -279,7 +283,7 @@ def training_of(cell: Cell) -> str:
     details = [
         f"read layer {encoder['layer']} of {encoder['model']} with {encoder['pooling']} pooling",
         "standardised" * config.standardises,
-        f"and trained for {schedule.epochs} epochs (rate {schedule.lr:g}",
+        f"and trained for {'at most ' * bool(schedule.patience)}{schedule.epochs} epochs (rate {schedule.lr:g}",
         f"batches of {schedule.batch_size}",
         f"patience {schedule.patience}" * bool(schedule.patience),
         *(f"{name} {value}" for name, value in others.items()),

@@ -115,8 +115,8 @@ further = [measure for measure in NAMES if measure not in main]
 for title, chosen in {"measures": main, "further-measures": further}.items():
     rows = []
     for name, cell in models.items():
-        for control, label in {"": name, **CONTROLS}.items():
-            rows.append(row := {"model": label})
+        for control, label in {"": "the model", **CONTROLS}.items():
+            rows.append(row := {"model": name, "answers of": label})
             for measure, found in cell.measures(control).loc[chosen].iterrows():
                 row |= scored(NAMES[measure], found)
     caption = "Each model and then its controls, with 95% intervals."
@@ -150,7 +150,9 @@ for (axes, cell), name in zip(panels(2.4), models, strict=True):
     q, classes = cell.counts[0], cell.summary["classes"]
     by_label = cell.rows.groupby("label")
     given = by_label[[f"as_{each}" for each in classes]].mean() / q
-    plots.heatmap(axes, given.set_axis(classes, axis=1))
+    plots.heatmap(
+        axes, given.set_axis(classes, axis=1).reindex(classes).dropna()
+    )
     axes.set(xlabel="label given to a permutation", ylabel="gold label")
     rows += [
         {"model": name, "gold label": label, "pairs": own["item"].nunique()}

@@ -47,7 +47,7 @@ def test_a_report_on_matrices_has_the_records_numbers_and_only_its_own_runs(comm
         Path(f"report/figures/{name}.pdf").touch()
 
     status, output = command("report", "blm", mine, "--encoder", bert, "--encoder", other, "--quick", "-p", "epochs", 1)
-    assert status == 0 and "All 4 runs are recorded" in output, output
+    assert status == 0 and "All 6 runs are recorded" in output, output
     assert "This is a first look" in page(tmp_path) and Path(other, "config.json").is_file()
     assert sorted(path.stem for path in Path("report/figures").iterdir()) == ["errors", "masking", "mine", "scores"]
     runs, scores = load_runs("report/runs").query("seed == 0"), table("scores")
@@ -55,10 +55,11 @@ def test_a_report_on_matrices_has_the_records_numbers_and_only_its_own_runs(comm
     for run in runs.itertuples():
         own = scores[scores["encoder"].str.endswith(run.revision[-6:])].set_index("system")["F1"]
         assert (own[run.system], own["chance"]) == pytest.approx((run.f1, 1 / 9))
+    assert set(table("differences").query("system == 'matcher'")["against"][:2]) == {"matcher-no-context"}
     methods = " ".join(Path("report/methods.txt").read_text("utf-8").split())
     for fact in (*runs["revision"], *runs["train_checksum"], *runs["test_checksum"], file_checksum(mine), "seed 0)"):
         assert fact in methods
-    assert len(Sweep(Path("report/sweep.yml")).plan()) == 4
+    assert len(Sweep(Path("report/sweep.yml")).plan()) == 6
 
 
 def test_a_report_on_an_nli_model(command, classifier, tmp_path):
@@ -70,9 +71,9 @@ def test_a_report_on_an_nli_model(command, classifier, tmp_path):
     NliRun(*configs(inference.sweep_for(str(mine), [classifier], True, {"permutations": 3}))).record()
     Path("report/.blmlib-report").write_text('{"format": 1, "files": []}')
     assert command(*arguments)[0] == 0 and "hypothesis only" in page(tmp_path)
-    [run], found = load_runs("report/runs").to_dict("records"), table("measures").set_index("model")
+    [run], found = load_runs("report/runs").to_dict("records"), table("measures").set_index("answers of")
     expected = [run["omega_max"], run["omega_max_low"], run["bag_accuracy"]]
-    assert [*found.loc["tiny-nli", ["Ω max", "Ω max_low"]], found.loc["bag of words", "accuracy"]] == pytest.approx(
+    assert [*found.loc["the model", ["Ω max", "Ω max_low"]], found.loc["bag of words", "accuracy"]] == pytest.approx(
         expected, abs=1e-5
     )
     assert find_encoder(classifier).revision in Path("report/methods.tex").read_text()

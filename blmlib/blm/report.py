@@ -38,6 +38,8 @@ def sweep_for(
 ) -> dict[str, Any]:
     """A sweep file's content: each system on each encoder, as the book's own study sets it up, but for `changes`."""
     chosen = [system.lower() for system in systems or (QUICK_SYSTEMS if quick else SYSTEMS)]
+    # On tokens, even a solver without the context can beat the usual control.
+    chosen = list(dict.fromkeys([*chosen, *MATCHERS * ("matcher" in chosen)]))
     papers, ours = ([system for system in chosen if (system in MATCHERS) == own] for own in (False, True))
     shared = {"seed": [*range(seeds or (1 if quick else SEEDS))], "folds": 5, **(_QUICK if quick else {})}
     given, grids = dict(changes or {}), []

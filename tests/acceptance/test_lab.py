@@ -45,9 +45,10 @@ def lab(small_run, bert, tmp_path, monkeypatch):
 
 
 def test_the_explorers_controls_change_its_output(lab, tab):
-    tab.set_viewport_size({"width": 1400, "height": 3000})
+    tab.set_viewport_size({"width": 1400, "height": 5000})
     tab.goto(lab)
-    expect(tab.locator(".jp-Notebook-ExecutionIndicator[data-status=idle]")).to_be_attached()
+    kernel = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel"
+    tab.wait_for_function(f"{kernel}?.status === 'idle'", timeout=120_000)
     tab.evaluate("void jupyterapp.commands.execute('notebook:run-all-cells')")
     result = tab.locator(".widget-html-content table")
     expect(result).to_contain_text("Correct")

@@ -143,6 +143,8 @@ def test_an_example_runs(name, users_files, models, command, tmp_path, monkeypat
     folder = shutil.copytree(users_files, tmp_path / "mine", symlinks=True)
     if "blmlib substitutes" in block:
         assert command("template", "agreement", folder / "mine")[0] == 0
+        template = folder / "mine/agreement.yml"
+        template.write_text(HUB_NAME.sub(models["MASKED"], template.read_text("utf-8")), "utf-8")
     if re.search(r"generate \S+ problems\.xlsx", block):
         (folder / "problems.xlsx").unlink()
     for report, runs in re.findall(r"(?:run (\w+) -p runs |load_runs\(|Study\()\"?(runs/\w+|runs(?=\"))", block):
