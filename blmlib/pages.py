@@ -36,6 +36,6 @@ def show_table(table: pd.DataFrame, digits: int = 2, index: bool = True) -> None
     """Show every row and every cell whole, as text."""
     with pd.option_context("display.max_colwidth", None):
         markup = table.to_html(border=0, index=index, justify="left", na_rep="", float_format=f"{{:.{digits}f}}".format)
-    markup = re.sub(r"<td>(?=[-\d.,]+ \([-\d.,– to]+\)</td>)", '<td class="blm-score">', markup)  # kept on one line
+    markup = re.sub(r"(?<=\d )(\([-\d.,– to]+\))(?=</td>)", r'<span class="blm-interval">\1</span>', markup)
     # These classes keep MathJax from reading a dollar sign in a sentence.
     display(HTML(f'<div class="blm-table tex2jax_ignore mathjax_ignore">{markup}</div>'))

@@ -42,6 +42,7 @@ def use_style() -> None:
             "figure.figsize": (7, 3),
             "figure.dpi": 130,
             "figure.constrained_layout.use": True,
+            "figure.constrained_layout.hspace": 0.07,
             "axes.spines.top": False,
             "axes.spines.right": False,
             "legend.frameon": False,

@@ -10,8 +10,10 @@ from blmlib.blm.study import Study, score_table
 from blmlib.clutrr.results import Results
 from blmlib.clutrr.scores import share
 from blmlib.nli.acceptance import NAMES
-from blmlib.nli.results import Cell, read_cells
+from blmlib.nli.results import Cell, read_cells, read_shifts
+from blmlib.nli.shift_experiment import by_shift
 from blmlib.notebooks import book_results, book_root
+from blmlib.runs import find_records
 
 TASKS = {
     "agrf/I": "Authors' agreement, random split",
@@ -67,6 +69,27 @@ def word_order_table(cells: list[Cell]) -> str:
     return markdown(rows)
 
 
+def shift_table(models: dict[str, pd.DataFrame]) -> str:
+    """BLiMP accuracy at each shift, in Markdown."""
+    found = {name: by_shift(rows) for name, rows in models.items()}
+    rows = [["model on BLiMP", *(f"k = {shift}" for shift in next(iter(found.values())).index)]]
+    for name, each in found.items():
+        scores = each[["accuracy", "accuracy_low", "accuracy_high"]].set_axis(["score", "low", "high"], axis=1)
+        rows.append([name, *scores.apply(plots.with_interval, axis=1)])
+    return markdown(rows)
+
+
+def tables() -> list[str]:
+    """Each of the README's, which is known by its first heading."""
+    records = find_records(book_results())
+    return [
+        table(Study(records, variants=False)),
+        kinship_table(Results(book_results() / "clutrr_length")),
+        word_order_table(read_cells(records)),
+        shift_table(read_shifts(records)),
+    ]
+
+
 def markdown(rows: list[list[str]]) -> str:
     """The first row is the header."""
     rows = [rows[0], ["---"] * len(rows[0]), *rows[1:]]
@@ -86,12 +109,9 @@ def draw(study: Study) -> None:
 
 
 if __name__ == "__main__":
-    records, readme = Study(book_results(), variants=False), book_root() / "README.md"
-    text = re.sub(r"(?m)^\| task \|.*\n(\|.*\n)*", lambda _: table(records), readme.read_text(encoding="utf-8"))
-    kinship = kinship_table(Results(book_results() / "clutrr_length"))
-    text = re.sub(r"(?m)^\| system \|.*\n(\|.*\n)*", lambda _: kinship, text)
-    text = re.sub(
-        r"(?m)^\| model on MNLI \|.*\n(\|.*\n)*", lambda _: word_order_table(read_cells(book_results())), text
-    )
+    text = (readme := book_root() / "README.md").read_text(encoding="utf-8")
+    for new in tables():
+        old = re.search(rf"(?m)^\|{re.escape(new.split('|')[1])}\|.*\n(\|.*\n)*", text)
+        text = text.replace(old[0], new)
     readme.write_text(text, encoding="utf-8")
-    draw(records)
+    draw(Study(book_results(), variants=False))

@@ -81,7 +81,7 @@ questions = {
     "Does RoBERTa notice a shuffle?": (shuffles, "share given the gold label"),
     "Must pre-training have order?": (parses, "a probe's parsing accuracy"),
 }
-panels = plots.panels(list(questions), 2)
+panels = plots.panels(list(questions), 2.1)
 for axes, (table, label) in zip(panels, questions.values(), strict=True):
     plots.score_bars(axes, table, label)
     axes.set(xlim=(0, 1.25), xticks=[0, 0.5, 1])
@@ -108,7 +108,8 @@ when intact sentences are [moved {shifted.index[-1]} places along](phase_results
 judgements of grammar go from {shifted.iloc[0]:.2f} right to {shifted.iloc[-1]:.2f}.""")
 say(f"""**A probe finds syntax in a model that never saw a sentence.** [A parser](probe_results.ipynb) on a small
 model of shuffled text attaches {with_interval(parses.loc["shuffle-1"])} of words correctly, and on its natural twin
-{with_interval(parses.loc["natural"])}. These models are tiny, and settle nothing about large ones.""")
+{with_interval(parses.loc["natural"])}. These models are tiny, with {len(trees["natural"].records)} of each kind, and
+settle nothing about large ones.""")
 
 # %% [markdown]
 # ## How to read it

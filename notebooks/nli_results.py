@@ -122,7 +122,7 @@ def each_test(height: float) -> Iterator[list[tuple[Axes, Cell]]]:
 
 # %% tags=["hide-input"]
 sizes = {
-    (cell.test, cell.model): {
+    (cell.test.replace("/", " / "), cell.model): {
         "trained here on": ""
         if cell.config["system"] == "pretrained"
         else f"{cell.summary['data']['train']['problems']:,}",
@@ -142,6 +142,65 @@ if runs is None:
         say(note)
 
 # %% [markdown]
+# ## In order, and shuffled
+#
+# Each row sets a model's accuracy on the pairs as written beside the share of their permutations that still get the
+# gold label. A model that needed word order would fall to the dashed line, which is chance. The cross is a bag of
+# words, which scores the same in any order.
+
+# %% tags=["hide-input"]
+orders = {"as written": "accuracy", "shuffled": "acceptance"}
+height = 1.2 + 0.28 * max(map(len, tests.values()))
+for axes, own in zip(
+    plots.panels(list(tests), height), tests.values(), strict=True
+):
+    for offset, (name, measure) in zip(
+        (-0.15, 0.15), orders.items(), strict=True
+    ):
+        found = pd.DataFrame([cell.measures().loc[measure] for cell in own])
+        at, colour = (
+            [n + offset for n in range(len(own))],
+            plots.colour_of(name),
+        )
+        axes.hlines(at, found["low"], found["high"], color=colour)
+        axes.plot(
+            found["score"], at, "os"[offset > 0], color=colour, ms=4, label=name
+        )
+    bags = [cell.rows["bag_solved"].mean() for cell in own]
+    axes.plot(
+        bags, range(len(own)), "x", color=plots.DARK, label=CONTROLS["bag"]
+    )
+    axes.axvline(1 / own[0].counts[1], color=plots.GREY, linestyle="--")
+    names = [plots.wrapped(cell.model, 24) for cell in own]
+    axes.set_yticks(range(len(own)), names, fontsize="x-small")
+    axes.set(
+        xlim=(0, 1),
+        ylim=(len(own) - 0.5, -0.5),
+        xlabel="share with the gold label",
+    )
+plt.figlegend(
+    *axes.get_legend_handles_labels(), loc="outside lower center", ncols=3
+)
+plt.show()
+
+
+def beats_the_bag(cell: Cell) -> bool:
+    rows = cell.rows
+    gains = rows["solved"].astype(float) - rows["bag_solved"]
+    clusters = rows["seed"], rows["premise"], rows["item"].nunique()
+    return stats.paired_difference(gains, *clusters).interval()[0] > 0
+
+
+better = [cell for cell in cells if beats_the_bag(cell)]
+above = sum(
+    cell.measures().loc["acceptance", "low"] > 1 / cell.counts[1]
+    for cell in better
+)
+say(f"""In {len(better)} of these {len(cells)} rows the model clearly beats the bag of words, and in {above} of those
+its acceptance is clearly above chance. The other rows say little about word order: a model that knows no more than the
+bag has nothing to lose in a shuffle.""")
+
+# %% [markdown]
 # ## The measures
 #
 # Brackets hold 95% intervals, over premises and seeds. Published figures are from the table of results that comes with
@@ -157,7 +216,7 @@ for test, own in tests.items():
         )
         if (figures := published(cell)) is not None:
             longer = measures(cell.rows.query("words >= 8"), *cell.counts)
-            table[cell.model, "ours, 8 words or more"] = longer.apply(
+            table[cell.model, "ours, 8+ words"] = longer.apply(
                 plots.with_interval, axis=1
             )
             table[cell.model, "published"] = figures.map("{:.2f}".format)
@@ -166,7 +225,8 @@ for test, own in tests.items():
                 cell.measures(control)["score"].dropna().map(plots.as_score)
             )
     shown = pd.DataFrame(table).reindex(MEASURES).T.rename(columns=NAMES)
-    show_table(shown.rename_axis(columns=test))
+    say(f"**{plain(test)}**")
+    show_table(shown)
 
 # %% tags=["remove-input"]
 compared = pd.DataFrame(
@@ -199,7 +259,7 @@ if len(compared):
 # %% tags=["hide-input"]
 further = ["p_correct_all", "p_flipped_all", "omega_all", "acceptance"]
 table = {
-    (cell.test, cell.model): {
+    (cell.test.replace("/", " / "), cell.model): {
         **cell.measures().loc[further].apply(plots.with_interval, axis=1),
         "respaced": plots.with_interval(
             estimate(cell.rows, cell.rows["spaced_solved"])

@@ -9,9 +9,6 @@ import pytest
 from support import ROOT
 
 from blmlib.blm.experiment import Run
-from blmlib.blm.study import Study
-from blmlib.clutrr.results import Results
-from blmlib.nli.results import read_cells
 from blmlib.runs import find_records, read_record
 from blmlib.sweep import Sweep
 
@@ -100,10 +97,5 @@ def test_the_encoder_decoder_starts_as_it_was_recorded(sweep):
 
 
 def test_the_readme_has_the_tables_that_the_records_give():
-    script, results = runpy.run_path(str(ROOT / "book/headline.py")), ROOT / "book/results"
-    for table in (
-        script["table"](Study(results, variants=False)),
-        script["kinship_table"](Results(results / "clutrr_length")),
-        script["word_order_table"](read_cells(results)),
-    ):
+    for table in runpy.run_path(str(ROOT / "book/headline.py"))["tables"]():
         assert table in (ROOT / "README.md").read_text("utf-8"), "run: make sync"
