@@ -34,7 +34,9 @@ def is_ours(config):
 
 def as_recorded(config, name):
     """The Hub's main branch may have moved since, so ask for the revision that was used."""
-    used = [record.summary.get("embedding", {}) for record in find_records(ROOT / "book/results" / name)]
+    summaries = [record.summary for record in find_records(ROOT / "book/results" / name)]
+    system = getattr(config, "system", None)  # some use no encoder
+    used = [each.get("embedding") for each in summaries if each["config"].get("system") == system]
     revisions = {each["model"]: each["revision"] for each in used if each}
     if getattr(config, "encoder", None) not in revisions:
         return config

@@ -10,6 +10,7 @@ from pathlib import Path
 import pandas as pd
 import psutil
 import pytest
+import torch
 from support import COMMAND, ROOT, run_command
 
 from blmlib import encoders, load_runs, workers
@@ -179,8 +180,9 @@ def test_a_sweep_killed_while_embedding_and_while_training_ends_as_an_undisturbe
         f"parameters: {{encoder: {bert}, train: 'agreement/I:150', pooling: mean, epochs: 6}}\ngrid: {{seed: [0, 1]}}"
     )
     path = sweep_file(text, "train")
-    sweep = [*COMMAND, "sweep", path, "--threads", 1]
-    assert run_command("sweep", path, "--runs", "calm", "--workers", 2, "--threads", 1).returncode == 0
+    sweep = [*COMMAND, "sweep", path, "--threads", torch.get_num_threads()]
+    for cell in Sweep(path, Path("calm")).cells:
+        Run(cell.config).record()
 
     monkeypatch.setenv("BLMLIB_CACHE", str(tmp_path / "other-cache"))
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "hooks"))

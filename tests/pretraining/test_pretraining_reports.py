@@ -28,7 +28,7 @@ def test_the_notebook_the_config_and_the_manual_have_the_same_parameters(name):
 
 
 def test_seeds_are_joined_and_other_pre_training_is_not(study, tiny, tmp_path, monkeypatch):
-    assert "1.00 (1.00–1.00)" in report("pretrain_results", study / "runs", monkeypatch)
+    assert "1.00 (1.00–1.00)" in re.sub("<.*?>", "", report("pretrain_results", study / "runs", monkeypatch))
     shutil.copytree(study / "runs", tmp_path / "runs")
     PretrainRun(PretrainConfig(**tiny, seed=2, lr=0.1)).record()
     found = {cell.model: len(cell.records) for cell in read_cells(tmp_path / "runs", "pretrain")}
