@@ -1,17 +1,20 @@
 """Build the book: execute every chapter with papermill in a staged copy, then make the HTML."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 from typing import Any
 
 import jupytext
+import nbformat
 import yaml
 
 from blmlib.errors import BlmlibError, InputError, one_of
@@ -22,6 +25,7 @@ from blmlib.storage import require_writable, whole_or_nothing
 from blmlib.workers import thread_limits
 
 _MARK = ".blmlib-book"
+_PARAMETER_PROMPTS = {"code_prompt_show": "Show the parameters", "code_prompt_hide": "Hide the parameters"}
 # The chapters read the records from the installed library, and headline.py is for the README.
 _NOT_SOURCE = shutil.ignore_patterns("results", "headline.*", "runs", ".*", "__pycache__")
 
@@ -46,6 +50,8 @@ def build_book(out: Path, root: Path | None = None, only: Collection[str] = (), 
         stage = Path(scratch)
         _stage(root, stage, sources)
         _execute_all(wanted, stage / "notebooks", out, workers)
+        for chapter in (stage / "notebooks").glob("*.ipynb"):
+            _fit_for_the_book(chapter)
         _make_html(stage)
         (stage / "_build/html" / _MARK).touch()
         if out.exists():
@@ -105,13 +111,38 @@ def _execute_all(notebooks: Sequence[Notebook], staged: Path, out: Path, workers
             raise BlmlibError(f"The chapter {name} failed. {error.replace(str(copy), str(kept))}")
         announce(f"Executed {name} in {time.monotonic() - started:.0f} s")
 
-    announce(f"Executing {len(notebooks)} chapters. The first build also downloads their models.")
-    pool = ThreadPoolExecutor(workers)
-    try:
-        for future in as_completed([pool.submit(execute, notebook) for notebook in notebooks]):
-            future.result()
-    finally:
-        pool.shutdown(cancel_futures=True)
+    announce(f"Chapters to execute: {len(notebooks)}. The first build also downloads their models.")
+    waiting = deque(notebooks)
+
+    def work(take: Callable[[], Notebook]) -> None:
+        while True:
+            try:
+                notebook = take()
+            except IndexError:
+                return
+            execute(notebook)
+
+    # From both ends, since neighbours embed the same sentences, and one would wait for the other.
+    with ThreadPoolExecutor(workers) as pool:
+        try:
+            for future in as_completed(
+                [pool.submit(work, (waiting.popleft, waiting.pop)[n % 2]) for n in range(workers)]
+            ):
+                future.result()
+        finally:
+            waiting.clear()
+
+
+def _fit_for_the_book(chapter: Path) -> None:
+    content = nbformat.read(chapter, 4)
+    for cell in content.cells:
+        if "parameters" in cell.metadata.get("tags", []):
+            cell.metadata["mystnb"] = _PARAMETER_PROMPTS
+        # Sphinx resolves the links of Markdown cells, but not those of computed prose.
+        for data in (output.get("data", {}) for output in cell.get("outputs", [])):
+            if "text/markdown" in data:
+                data["text/markdown"] = re.sub(r"(\]\([\w./-]+)\.(?:ipynb|md)\b", r"\1.html", data["text/markdown"])
+    nbformat.write(content, chapter)
 
 
 def _make_html(stage: Path) -> None:

@@ -32,10 +32,13 @@ def show_source(*functions: Callable[..., Any]) -> None:
     display(Markdown(f"```python\n{code}```"))
 
 
-def show_table(table: pd.DataFrame, digits: int = 2, index: bool = True) -> None:
-    """Show every row and every cell whole, as text."""
+def show_table(table: pd.DataFrame, digits: int = 2, index: bool = True, folded: str = "") -> None:
+    """Show every row and every cell whole, as text. With `folded`, the table opens at a click on those words."""
+    number = f"{{:z.{digits}f}}".format
     with pd.option_context("display.max_colwidth", None):
-        markup = table.to_html(border=0, index=index, justify="left", na_rep="", float_format=f"{{:.{digits}f}}".format)
+        markup = table.to_html(border=0, index=index, justify="left", na_rep="", float_format=number)
     markup = re.sub(r"(?<=\d )(\([-\d.,– to]+\))(?=</td>)", r'<span class="blm-interval">\1</span>', markup)
+    if folded:
+        markup = f"<details><summary>{html.escape(folded)}</summary>{markup}</details>"
     # These classes keep MathJax from reading a dollar sign in a sentence.
     display(HTML(f'<div class="blm-table tex2jax_ignore mathjax_ignore">{markup}</div>'))

@@ -24,14 +24,13 @@ data = "agreement/I"
 against = None  # a training set, to measure the overlap with
 
 # %% tags=["hide-input"]
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import matplotlib.pyplot as plt
 import pandas as pd
 
 import blmlib
 from blmlib import plots
-from blmlib.blm.audit import Report
 from blmlib.pages import plain, say, show_table
 from blmlib.parameters import require_known
 
@@ -39,27 +38,9 @@ require_known(globals(), ["data", "against"])
 plots.use_style()
 
 
-def findings(report: Report) -> pd.DataFrame:
-    table = (
-        pd.DataFrame(map(asdict, report.findings.values()))
-        .set_index("check")
-        .rename_axis(None)
-    )
-    values = [
-        f"{f.value:,}" if isinstance(f.value, int) else f"{f.value:.2f}"
-        for f in report.findings.values()
-    ]
-    table = table.assign(
-        value=values,
-        flag=table["flagged"].map({True: "⚑", False: ""}),
-        guessing=table["baseline"],
-    )
-    return table[["flag", "value", "detail", "guessing"]]
-
-
 # %%
 report = blmlib.audit(data, against)
-show_table(findings(report))
+show_table(report.table)
 
 # %% tags=["remove-input"]
 labels = ", ".join(
@@ -92,7 +73,7 @@ spoilt = [
 spoilt[:5] = [
     replace(p, answers=(*p.answers[:-1], p.answer)) for p in spoilt[:5]
 ]
-table = findings(blmlib.audit(spoilt + spoilt[-10:]))
+table = blmlib.audit(spoilt + spoilt[-10:]).table
 show_table(
     table.loc[["position", "duplicate problems", "correct sentence twice"]]
 )

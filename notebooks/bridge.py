@@ -105,22 +105,17 @@ for cell in cells:
         cell.predictions["chance"].mean(), color=plots.DARK, linewidth=0.8
     )
     plt.show()
-    hurt = [
-        f"`{name}` ({change.value:+.2f})"
-        for name, change in changes.items()
-        if change.interval()[1] < 0
-    ]
-    rest = [
-        f"`{name}` ({change.value:+.2f})"
-        for name, change in changes.items()
-        if change.interval()[1] >= 0
-    ]
+    hurt, rest = [], []
+    for name, change in changes.items():
+        kind = hurt if change.interval()[1] < 0 else rest
+        kind.append(f"`{name}` ({change.value:+z.2f})")
     say(f"""Runs of {plain(cell.name)}: {len(cell.records)}. Clearly worse than intact, on the same problems:
     {", ".join(hurt) or "none"}. Not clearly worse: {", ".join(rest) or "none"}.""")
 
 # %% [markdown]
 # A loss under `words` is the failure that we hope for. A loss under a shift is one that no reader would share. Read
 # both with care: any disturbance moves the vectors away from those that the solver trained on, and that alone can hurt.
+# Where `spacing` loses too, hold the shuffles against that control, and not against the intact problems.
 #
 # ## Which part of the latent moves?
 #
@@ -149,7 +144,10 @@ for cell in cells:
         for (title, _), each in zip(parts.values(), nats, strict=True)
     ]
     panels = plots.panels(titles, 1.4 + 0.25 * rows["disturbance"].nunique())
-    for axes, (column, (_, colour)) in zip(panels, parts.items(), strict=True):
+    findings = []
+    for axes, (column, (title, colour)) in zip(
+        panels, parts.items(), strict=True
+    ):
         means = {
             name: stats.mean_over_runs_and_items(
                 part[column], part["run"], part["cluster"]
@@ -173,10 +171,15 @@ for cell in cells:
         axes.set_xlim(0, 1 if column == "moved_c" else None)
         axes.invert_yaxis()
         axes.label_outer()
+        yardstick = means.pop(OTHER_PROBLEM).value
+        most = max(means, key=lambda name: means[name].value)
+        findings.append(f"""The {title.split(":")[0]} part moves most under `{most}`: by {means[most].value:.2f}, where
+        another problem moves it by {yardstick:.2f}.""")
     plt.suptitle(
         plots.wrapped(f"{cell.name} on {cell.task}", 84), fontsize="medium"
     )
     plt.show()
+    say(" ".join(findings))
     first = rows[rows["run"] == rows["run"].iloc[0]]
     units = first.groupby("disturbance", sort=False)[
         list(first.filter(regex=r"moved_z\d").columns[:10])

@@ -98,9 +98,7 @@ for task, cells in shown.items():
                 "system": cell.name,
                 "structural": (kinds == "structural").sum()
                 / len(cell.predictions),
-                "lexical": "{score:.2f}\xa0({low:.2f}–{high:.2f})".format(
-                    **share
-                ),
+                "lexical": plots.with_interval(share),
                 "of errors": len(lexical) / len(wrong)
                 if len(wrong)
                 else np.nan,

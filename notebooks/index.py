@@ -43,7 +43,7 @@ records = find_records(book_results())
 study = Study(records, variants=False)
 [familiar] = study.find("agrf/I", "1x2+5")
 hardest = "agreement/context-proof/III, lexical split"
-solvers = [*study.find(hardest, "matcher"), *study.find(hardest, "1x2+5")]
+solvers = [*study.find(hardest, "1x2+5"), *study.find(hardest, "matcher")]
 matrices = score_table(solvers).loc[["matcher", "1x2+5", "no-context"]]
 
 puzzles = Results(book_results() / "clutrr_length").rows
@@ -81,10 +81,21 @@ questions = {
     "Does RoBERTa notice a shuffle?": (shuffles, "share given the gold label"),
     "Must pre-training have order?": (parses, "a probe's parsing accuracy"),
 }
+in_words = {
+    "matcher": "our matcher",
+    "1x2+5": "published solver",
+    "no-context": "no context",
+    "composer": "our composer",
+    "gat": "graph network",
+    "bilstm-attention": "recurrent reader",
+    "natural": "natural text",
+    "shuffle-1": "shuffled text",
+}
 panels = plots.panels(list(questions), 2.1)
 for axes, (table, label) in zip(panels, questions.values(), strict=True):
     plots.score_bars(axes, table, label)
-    axes.set(xlim=(0, 1.25), xticks=[0, 0.5, 1])
+    axes.set(xlim=(0, 1.35), xticks=[0, 0.5, 1])
+    axes.set_yticklabels(table.rename(in_words).index)
 plt.show()
 
 # %% [markdown]

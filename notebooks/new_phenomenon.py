@@ -139,7 +139,7 @@ show_table(
 with tempfile.TemporaryDirectory() as scratch:
     blmlib.write_problems(varied, Path(scratch) / "causative.xlsx")
     report = blmlib.audit(Path(scratch) / "causative.xlsx")
-print(report)
+show_table(report.table)
 
 # %% tags=["remove-input"]
 best = max(

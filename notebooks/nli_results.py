@@ -132,7 +132,8 @@ sizes = {
     }
     for cell in cells
 }
-show_table(pd.DataFrame.from_dict(sizes, orient="index"))
+sizes = pd.DataFrame.from_dict(sizes, orient="index")
+show_table(sizes, folded="The size of each run")
 if runs is None:
     say("""`blmlib sweep book/studies/nli_transformers.yml` and `nli_networks.yml` redo these runs. Our networks read a
     transformer's input embeddings where the paper's read GloVe. Of the MNLI pairs that we train on, 10,000 come from a
@@ -205,28 +206,35 @@ bag has nothing to lose in a shuffle.""")
 #
 # Brackets hold 95% intervals, over premises and seeds. Published figures are from the table of results that comes with
 # the paper's code, and for OCNLI from the paper. That code keeps only pairs with eight words or more on each side, so
-# ours are also given for those alone. The [controls](permutation.ipynb) answer the same pairs as the model.
+# ours are also given for those alone. The [controls](permutation.ipynb) answer the same pairs as the models above
+# them.
 
 # %% tags=["hide-input"]
 for test, own in tests.items():
-    table = {}
-    for cell in own:
-        table[cell.model, "ours"] = cell.measures().apply(
+    table, shown_controls = {}, None
+    for cell in reversed(own):
+        controls = {
+            name: cell.measures(control)["score"].dropna().map(plots.as_score)
+            for control, name in CONTROLS.items()
+        }
+        rows = {}
+        rows[cell.model, "ours"] = cell.measures().apply(
             plots.with_interval, axis=1
         )
         if (figures := published(cell)) is not None:
             longer = measures(cell.rows.query("words >= 8"), *cell.counts)
-            table[cell.model, "ours, 8+ words"] = longer.apply(
+            rows[cell.model, "ours, 8+ words"] = longer.apply(
                 plots.with_interval, axis=1
             )
-            table[cell.model, "published"] = figures.map("{:.2f}".format)
-        for control, name in CONTROLS.items():
-            table[cell.model, name] = (
-                cell.measures(control)["score"].dropna().map(plots.as_score)
-            )
+            rows[cell.model, "published"] = figures.map("{:.2f}".format)
+        if not pd.DataFrame(controls).equals(shown_controls):
+            shown_controls = pd.DataFrame(controls)
+            rows |= {(cell.model, name): controls[name] for name in controls}
+        table = rows | table
     shown = pd.DataFrame(table).reindex(MEASURES).T.rename(columns=NAMES)
-    say(f"**{plain(test)}**")
-    show_table(shown)
+    if test == cells[0].test:
+        say(f"**{plain(test)}**")
+    show_table(shown, folded=test * (test != cells[0].test))
 
 # %% tags=["remove-input"]
 compared = pd.DataFrame(
@@ -267,7 +275,8 @@ table = {
     }
     for cell in cells
 }
-show_table(pd.DataFrame(table).T.rename(columns=NAMES))
+table = pd.DataFrame(table).T.rename(columns=NAMES)
+show_table(table, folded="These measures, for every run")
 
 # %% [markdown]
 # ## The whole curve
@@ -303,6 +312,14 @@ for panels in each_test(2.2):
     for axes, cell in panels:
         colour = plots.colour_of(cell.config["system"])
         plot_entropy(axes, cell.rows, cell.counts[1], colour)
+medians = [
+    f"{plain(cell.model)} from {solved['entropy'].median():.2f} to {solved['entropy_accepted'].median():.2f}"
+    for cell in tests[cells[0].test]
+    if (solved := cell.rows.query("solved"))["entropy_accepted"].count()
+]
+if medians:
+    say(f"""On the solved pairs of {plain(cells[0].test)}, a shuffle that is accepted takes the median entropy of
+    {"; ".join(medians)}.""")
 
 # %% [markdown]
 # ## Do surviving bigrams help?
@@ -317,6 +334,27 @@ for panels in each_test(2.2):
     plt.figlegend(
         *axes.get_legend_handles_labels(), loc="outside lower center", ncols=2
     )
+
+
+def gain_from_bigrams(cell: Cell) -> tuple[float, float]:
+    """The interval for a pair's permutations in the higher bands, less its own in the lowest."""
+    keys, lowest = ["seed", "premise", "item"], cell.bleu["bleu"] == 0
+    low, high = (
+        each.groupby(keys)[["accepted", "permutations"]].sum()
+        for each in (cell.bleu[lowest], cell.bleu[~lowest])
+    )
+    shares = [each["accepted"] / each["permutations"] for each in (low, high)]
+    gains = (shares[1] - shares[0]).dropna()
+    if gains.empty:
+        return -1, 1
+    seeds, premises = map(gains.index.get_level_values, keys[:2])
+    return stats.mean_over_runs_and_items(gains, seeds, premises).interval()
+
+
+bounds = [gain_from_bigrams(cell) for cell in cells]
+say(f"""Within a pair, the permutations above the lowest band are clearly more often accepted in
+{sum(low > 0 for low, _ in bounds)} of these {len(cells)} panels, and clearly less often in
+{sum(high < 0 for _, high in bounds)}.""")
 
 # %% [markdown]
 # ## Do familiar neighbours help?
@@ -370,8 +408,8 @@ if between:
         [(sign * each[edge] > 0).sum() for each in found]
         for sign, edge in ((1, "low"), (-1, "high"))
     )
-    say(f"""Of {len(between)} comparisons between pairs, {above[0]} are clearly above 0 and {below[0]} clearly below.
-    Within pairs, {above[1]} are above and {below[1]} below. Neither count is corrected for the number of comparisons.
-    The tagger gets {tagged[0].summary["tagger_accuracy"]:.1%} of its treebank's held-out words right.""")
+    say(f"""Between pairs, overlap clearly helps in {above[0]} of the {len(between)} rows and hurts in {below[0]}.
+    Within pairs, it helps in {above[1]} and hurts in {below[1]}. No count on this page is corrected for the number of
+    comparisons. The tagger gets {tagged[0].summary["tagger_accuracy"]:.1%} of its treebank's held-out words right.""")
 else:
     say("*No run here has a treebank and enough pairs for this.*")

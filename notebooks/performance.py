@@ -329,10 +329,8 @@ show_table(pd.concat([published, *ours]), digits=3)
 # - Its alternation results include training on the full types II and III. We train on a part of type I, and test on
 #   the release's high-variation set, which is harder.
 # - Its code uses another KL weight for each latent size, and one seed.
-#
-# ## Every score
 
-# %% tags=["hide-cell"]
+# %% tags=["remove-input"]
 every = pd.DataFrame(
     {
         "task": cell.task,
@@ -342,4 +340,5 @@ every = pd.DataFrame(
     }
     for cell in papers
 )
-show_table(every.rename(columns={"score": "F1"}), digits=3, index=False)
+every = every.rename(columns={"score": "F1"})
+show_table(every, digits=3, index=False, folded="Every score of this page")

@@ -86,7 +86,8 @@ plots.use_style()
 # ## What the model sees
 #
 # The tokenizer is learnt once, from the natural text, so all variants share it. A share of the tokens is chosen for the
-# model to predict. Most of those are masked, a tenth are replaced at random, and a tenth stay.
+# model to predict. Most of those are masked, a tenth are replaced at random, and a tenth stay. A random
+# token may be a part of a letter, which shows as a question mark.
 
 # %%
 pieces = config.shared_tokenizer

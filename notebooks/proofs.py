@@ -265,7 +265,8 @@ for _, rows in tasks:
             label="fewest possible",
         )
         left.set(xlabel="chain length k", ylabel="steps", ylim=0)
-        left.legend(fontsize="x-small")
+        left.set_ylim(top=left.get_ylim()[1] * 1.35)  # room for the legend
+        left.legend(fontsize="x-small", loc="upper left")
         faults = pd.crosstab(
             own["length"], own["fault"], normalize="index"
         ).reindex(columns=FAULTS)

@@ -119,7 +119,7 @@ for title, group in groups.items():
             {
                 "task": test.cell.task,
                 **({"counts": ", ".join(test.labels)} if test.labels else {}),
-                "measure": f"{test.value:.{digits}f}",
+                "measure": f"{test.value:z.{digits}f}",
                 "interval": f"{test.low:.{digits}f} to {test.high:.{digits}f}"
                 if test.high < 99
                 else "unbounded",
@@ -128,4 +128,4 @@ for title, group in groups.items():
             }
             for test in tests.itertuples()
         ]
-        show_table(pd.DataFrame(rows), index=False)
+        show_table(pd.DataFrame(rows), index=False, folded="Task by task")

@@ -91,20 +91,26 @@ def run_command(*arguments, **options):
     return subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=300, **options)
 
 
+def run_cells(notebook, values):
+    """Run a notebook in this process, which spares a kernel its imports."""
+    variables = {}
+    for cell in notebook.content.cells:
+        if cell.cell_type == "code":
+            exec(cell.source, variables)
+            if "parameters" in cell.metadata.get("tags", []):
+                variables |= values
+
+
 def report(name, folder, monkeypatch):
-    """Run a chapter's cells here, which spares a kernel, and give all that it wrote."""
+    """All that a chapter writes about a folder of runs."""
     import matplotlib.pyplot as plt
 
     from blmlib import pages
     from blmlib.notebooks import Notebook
 
-    shown, variables = [], {}
+    shown = []
     plt.switch_backend("agg")
     monkeypatch.setattr(pages, "display", lambda output: shown.append(output.data))
     monkeypatch.setattr(plt, "show", lambda: (plt.gcf().draw_without_rendering(), plt.close()))
-    for cell in Notebook.find(name).content.cells:
-        if cell.cell_type == "code":
-            exec(cell.source, variables)
-            if "parameters" in cell.metadata.get("tags", []):
-                variables["runs"] = str(folder)
+    run_cells(Notebook.find(name), {"runs": str(folder)})
     return " ".join(shown)

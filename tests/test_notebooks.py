@@ -99,7 +99,8 @@ def small_book(tmp_path):
         "_config.yml": "title: t\nonly_build_toc_files: true\n",
         "_toc.yml": "format: jb-book\nroot: book/index\nparts:\n- caption: c\n  chapters:\n  - file: notebooks/one\n",
         "book/index.md": "# Start\n",
-        "notebooks/one.py": "# %% [markdown]\n# # One\n\n# %%\nprint(6 * 7000)\n",
+        "notebooks/one.py": "# %% [markdown]\n# # One\n\n# %%\nfrom blmlib.pages import say\n"
+        "say(f'[{6 * 7000}](one.ipynb)')\n",
     }.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_text(text)
@@ -108,7 +109,7 @@ def small_book(tmp_path):
 
 def test_the_book_holds_executed_chapters_and_a_warning_fails_the_build(small_book, tmp_path):
     build_book(out := tmp_path / "html", small_book)
-    assert "42000" in (out / "notebooks/one.html").read_text()
+    assert 'href="one.html">42000<' in (out / "notebooks/one.html").read_text()
     (small_book / "book/index.md").write_text("# Start\n\n[gone](gone.md)\n")
     with pytest.raises(BlmlibError, match=r"index\.md.*gone"):
         build_book(out, small_book)

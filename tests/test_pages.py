@@ -16,5 +16,5 @@ def test_a_users_text_stays_text_in_prose():
 def test_a_users_text_stays_text_in_a_table(monkeypatch):
     shown = []
     monkeypatch.setattr(pages, "display", shown.append)
-    pages.show_table(pd.DataFrame({NASTY: [NASTY * 3]}, index=[NASTY]))
-    assert "<script>" not in shown[0].data and shown[0].data.count("&lt;script&gt;") == 5
+    pages.show_table(pd.DataFrame({NASTY: [NASTY * 3]}, index=[NASTY]), folded=NASTY)
+    assert "<script>" not in shown[0].data and shown[0].data.count("&lt;script&gt;") == 6

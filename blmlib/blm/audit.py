@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+import pandas as pd
 from scipy import stats
 
 from blmlib import splits
@@ -31,6 +32,11 @@ class Finding:
     detail: str
     baseline: float | None = None
 
+    @property
+    def rounded(self) -> str:
+        """The value, for reading."""
+        return f"{self.value:,}" if isinstance(self.value, int) else f"{self.value:.2f}"
+
 
 @dataclass(frozen=True)
 class Report:
@@ -45,14 +51,18 @@ class Report:
         """The checks that found something."""
         return [check for check, finding in self.findings.items() if finding.flagged]
 
+    @property
+    def table(self) -> pd.DataFrame:
+        """A row for each check, for reading."""
+        rows = [("⚑" if f.flagged else "", f.rounded, f.detail, f.baseline) for f in self.findings.values()]
+        return pd.DataFrame(rows, list(self.findings), ["flag", "value", "detail", "guessing"])
+
     def __str__(self) -> str:
         lines = [self.summary, ""]
         for finding in self.findings.values():
-            value = f"{finding.value:,}" if isinstance(finding.value, int) else f"{finding.value:.2f}"
+            flag = "FLAG" if finding.flagged else "ok"
             versus = "" if finding.baseline is None else f" (guessing: {finding.baseline:.2f})"
-            lines.append(
-                f"{'FLAG' if finding.flagged else 'ok':4}  {finding.check:24} {value:>6}  {finding.detail}{versus}"
-            )
+            lines.append(f"{flag:4}  {finding.check:24} {finding.rounded:>6}  {finding.detail}{versus}")
         counts = ", ".join(f"{label} {count:,}" for label, count in self.labels.items())
         text = "\n".join(
             [

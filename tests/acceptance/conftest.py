@@ -16,20 +16,16 @@ def browser():
     if not path:
         pytest.fail("Install Chromium, or give its path as CHROMIUM.")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-background-networking"])
+        flags = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+        yield playwright.chromium.launch(executable_path=path, args=flags).new_context()
 
 
 @pytest.fixture
 def tab(browser):
     """A page that reaches only loopback. `tab.faults` lists what it wanted from elsewhere, and what was not found."""
-    page = browser.new_page(viewport={"width": 1280, "height": 900})
+    page, here = browser.new_page(), ("http://127.0.0.1:", "blob:", "data:")
     page.faults = []
-
-    def refuse(route):
-        page.faults.append(f"asked for {route.request.url}")
-        route.abort()
-
-    page.route(lambda url: not url.startswith("http://127.0.0.1:"), refuse)
+    page.on("request", lambda ask: ask.url.startswith(here) or page.faults.append(f"asked for {ask.url}"))
     page.on("response", lambda answer: answer.status >= 400 and page.faults.append(f"{answer.status} {answer.url}"))
     yield page
     page.close()

@@ -17,7 +17,7 @@ PAGES = re.findall(r"(?:root|file): (\S+)", (ROOT / "_toc.yml").read_text("utf-8
 NOISE = r"Traceback|Warning:|it/s\]|\d+%\||/(tmp|home|root|work|Users)/|site-packages|<Axes|<Figure|\bnan\b|\{cite"
 PROSE = """article => {
     const copy = article.cloneNode(true);
-    copy.querySelectorAll("pre, code, mjx-container, .blm-table").forEach(each => each.remove());
+    copy.querySelectorAll("pre, code, .sig, mjx-container, .blm-table").forEach(each => each.remove());
     return copy.textContent;
 }"""
 

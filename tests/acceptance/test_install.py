@@ -3,9 +3,11 @@
 import os
 import shutil
 import sys
+from importlib.metadata import distribution
 
 import pytest
 from documents import blocks, run_script
+from packaging.requirements import Requirement
 from support import ROOT
 
 from blmlib import load_runs
@@ -13,7 +15,7 @@ from blmlib import load_runs
 pytestmark = pytest.mark.xdist_group("install")
 
 INSTALLING, IN_AN_EMPTY_FOLDER, WITH_A_COPY, _ = blocks(ROOT / "book/install.md")
-*WITH_PIP, WITH_CONDA = INSTALLING.splitlines()
+WITH_EXTRAS, FROM_GIT, FROM_A_WHEEL, WITH_CONDA = INSTALLING.splitlines()
 
 
 @pytest.fixture(scope="module")
@@ -26,36 +28,67 @@ def clone(tmp_path_factory):
     return folder
 
 
+def needed_by(name):
+    found, waiting = set(), [(name, "")]
+    while waiting:
+        name, extra = waiting.pop()
+        for each in map(Requirement, distribution(name).requires or []):
+            if not each.marker or each.marker.evaluate({"extra": extra}):
+                new = {(each.name, option) for option in ("", *each.extras)} - found
+                found |= new
+                waiting += new
+    return {name for name, _ in found} - {"setuptools"}  # the new environment has its own
+
+
 @pytest.fixture(scope="module")
 def environment(tmp_path_factory):
+    """A new one. To spare minutes, it starts with links to what blmlib declares, and to nothing else."""
     folder = tmp_path_factory.mktemp("venv")
     run_script(f"'{sys.executable}' -m venv .", folder, os.environ)
+    [packages] = folder.glob("lib/*/site-packages")
+    for needed in map(distribution, needed_by("blmlib")):
+        for top in {file.parts[0] for file in needed.files} - {"..", "__pycache__"}:
+            if not (packages / top).exists():
+                (packages / top).symlink_to(needed.locate_file(top))
     inherited = {name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "BLMLIB_DATA")}
     limits = " ".join([os.environ.get("PIP_CONSTRAINT", ""), (ROOT / "constraints.txt").as_uri()]).strip()
-    return inherited | {"PATH": f"{folder}/bin:{os.defpath}", "PIP_CONSTRAINT": limits, "PIP_QUIET": "1"}
+    return inherited | {"PATH": f"{folder}/bin:{os.defpath}", "PIP_CONSTRAINT": limits, "PIP_COMPILE": "0"}
 
 
-# The first has no extras, and so shows that the package declares all that it needs.
-@pytest.mark.parametrize("install", WITH_PIP[::-1], ids=["wheel", "git", "extras"])
-def test_an_installed_blmlib_works_in_an_empty_folder(install, clone, environment, bert, tmp_path):
-    run_script(f"pip uninstall -y blmlib\n{install}", clone, environment)
-    (folder := tmp_path / "empty").mkdir()
+@pytest.fixture
+def installed(clone, environment, tmp_path):
+    """Install with a command, and give what runs a script in an empty folder."""
+
+    def install(command):
+        run_script(f"pip uninstall -y blmlib\n{command}", clone, environment)
+        (tmp_path / "empty").mkdir()
+        return lambda *lines: run_script("\n".join(lines), tmp_path / "empty", environment)
+
+    return install
+
+
+# This comes before the extras, and so shows that the package declares all that it needs.
+def test_the_wheel_works_in_an_empty_folder(installed, bert, tmp_path):
     run, sweep, book = IN_AN_EMPTY_FOLDER.splitlines()
-    small = f"{run} -p encoder '{bert}' -p train agreement/I:72"
-    if "cluster" in install:
-        run_script("dask --version && jupyter lab --version && blmlib --help", folder, environment)
-        return
     (tmp_path / "small.yml").write_text(f"notebook: train\nparameters: {{encoder: '{bert}', epochs: 1, limit: 50}}")
-    output = run_script(f"{small}\n{sweep} --dry-run\nblmlib sweep ../small.yml", folder, environment)
-    assert "30 to run" in output and len(load_runs(folder / "runs")) == 2
-    if "wheel" in install:
-        run_script(f"{book} --chapter index", folder, environment)
-        assert "RoBERTa-large" in (folder / "_build/html/notebooks/index.html").read_text("utf-8")
-    else:
-        copy, *rest = WITH_A_COPY.splitlines()
-        edit = "echo 'print(6 * 7000)' >> mine/notebooks/matrices.py"
-        run_script("\n".join([copy, edit, *rest]), folder, environment)
-        assert "42000" in (folder / "_build/html/notebooks/matrices.html").read_text("utf-8")
+    output = installed(FROM_A_WHEEL)(
+        f"{run} -p encoder '{bert}' -p train agreement/I:72",
+        f"{sweep} --dry-run",
+        "blmlib sweep ../small.yml",
+        f"{book} --chapter index",
+    )
+    assert "30 to run" in output and len(load_runs(tmp_path / "empty/runs")) == 2
+    assert "RoBERTa-large" in (tmp_path / "empty/_build/html/notebooks/index.html").read_text("utf-8")
+
+
+def test_an_install_from_git_gives_a_copy_to_edit(installed, tmp_path):
+    copy, *rest = WITH_A_COPY.splitlines()
+    installed(FROM_GIT)(copy, r"printf '\n# %%%%\nprint(6 * 7000)\n' >> mine/notebooks/matrices.py", *rest)
+    assert "42000" in (tmp_path / "empty/_build/html/notebooks/matrices.html").read_text("utf-8")
+
+
+def test_the_extras_bring_dask_and_jupyterlab(installed):
+    assert "Usage: blmlib" in installed(WITH_EXTRAS)("dask --version", "jupyter-lab --version", "blmlib --help")
 
 
 def test_the_conda_environment_works(clone, bert, tmp_path):

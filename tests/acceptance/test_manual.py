@@ -11,12 +11,16 @@ import shutil
 import sys
 from pathlib import Path
 
+import jupytext
+import matplotlib.pyplot as plt
 import pytest
 from documents import PAGES, blocks, run_script
-from support import ROOT, SHARED, delimited, tiny_model
+from support import ROOT, SHARED, delimited, run_cells, tiny_model
 
-from blmlib import read_pairs, read_problems, write_problems
+from blmlib import read_pairs, read_problems, workers, write_problems
 from blmlib.encoders import find_encoder
+from blmlib.jobs import Outcome
+from blmlib.notebooks import Notebook
 from blmlib.pretraining import grammar
 
 MARKED = re.compile(r"# Needs a (cluster|GPU)\.")
@@ -133,6 +137,17 @@ def made_small(line, models):
     return shlex.join(words).replace("'&'", "&")
 
 
+def execute_here(notebook, values, out):
+    run_cells(notebook, values)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    jupytext.write(notebook.content, out)
+
+
+def run_job_here(job, _):
+    execute_here(Notebook.find(job.notebook), job.values, Path(job.out))
+    return Outcome(job.name)
+
+
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_an_example_runs(name, users_files, models, command, tmp_path, monkeypatch):
     block = EXAMPLES[name]
@@ -157,10 +172,17 @@ def test_an_example_runs(name, users_files, models, command, tmp_path, monkeypat
     monkeypatch.setenv("BLMLIB_DATA", str(SHARED))
     monkeypatch.setenv("PATH", f"{sys.prefix}/bin", prepend=os.pathsep)
     lines = [made_small(line, models) for line in block.splitlines()]
+    if lines[0].startswith("source "):
+        run_script(lines.pop(0), folder, os.environ)
     if not all(line.startswith("blmlib ") for line in lines):
         run_script("\n".join(lines), folder, os.environ)
         return
-    for line in lines:  # in this process, which spares importing torch each time
+    # In this process, which spares importing torch each time. Other tests cover the way to a kernel.
+    plt.switch_backend("agg")
+    monkeypatch.setattr(plt, "show", lambda: plt.close("all"))
+    monkeypatch.setattr(Notebook, "execute", execute_here)
+    monkeypatch.setattr(workers, "run_job", run_job_here)
+    for line in lines:
         status, output = command(*shlex.split(line)[1:])
         assert status == 0, output
 
