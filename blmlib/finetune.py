@@ -25,7 +25,6 @@ from blmlib.vector_cache import remembered
 Example = tuple[Any, ...]  # one or two sentences; `str` gives each one's text
 Scramble = Callable[[Example, Random], Example | None]
 
-PADDED_TOGETHER = {"cpu": 8}  # a CPU pays for every padding token, and a GPU for every call
 DEV_BATCH = 200
 
 
@@ -99,9 +98,12 @@ class Transformer(Classifier):
         encoded = self._encode(examples)
         lengths = torch.tensor([len(ids) for ids in encoded["input_ids"]])
         order = lengths.argsort(stable=True)
-        together = PADDED_TOGETHER.get(self.device.type) if lengths.min() < lengths.max() else None
+        # A CPU pays for every padding token. A GPU pays for every call, and so in part does a narrow model.
+        together = len(order)
+        if self.device.type == "cpu" and lengths.min() < lengths.max():
+            together = 8 if self.encoder.width > 256 else 16
         logits = []
-        for rows in order.split(together or len(order)):
+        for rows in order.split(together):
             chosen = {name: [values[row] for row in rows.tolist()] for name, values in encoded.items()}
             logits.append(self.model(**self.tokenizer.pad(chosen, return_tensors="pt").to(self.device)).logits)
         return torch.cat(logits)[order.argsort()]

@@ -9,7 +9,6 @@ import pandas as pd
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from torch.nn.utils.rnn import pad_sequence
 
 from blmlib.tokens import Tokens
 from blmlib.training import Schedule, fit, seeded
@@ -110,8 +109,10 @@ class SentEval(Probe):
 
 def head_scores(dependents: Tensor, heads: Tensor, words: Tokens) -> Tensor:
     """(words, k) and (1 + words, k), the root first -> (words, 1 + longest), with -inf past a sentence's end."""
-    left, right = (pad_sequence(list(each.split(words.lengths.tolist())), True) for each in (dependents, heads[1:]))
-    present = torch.arange(left.shape[1], device=words.device) < words.lengths[:, None]
+    present = torch.arange(int(words.lengths.max()), device=words.device) < words.lengths[:, None]
+    # Not pad_sequence, whose gradient copies the whole batch once for each sentence.
+    empty, places = dependents.new_zeros(present.numel(), dependents.shape[1]), present.flatten().nonzero()[:, 0]
+    left, right = (empty.index_copy(0, places, each).unflatten(0, present.shape) for each in (dependents, heads[1:]))
     scores = (left @ right.mT).masked_fill(~present[:, None], -torch.inf)[present]
     return torch.cat([dependents @ heads[:1].T, scores], 1)
 
