@@ -18,8 +18,8 @@ import nbformat
 import yaml
 
 from blmlib.errors import BlmlibError, InputError, one_of
-from blmlib.jobs import Job, run_job
-from blmlib.notebooks import Notebook, book_root
+from blmlib.jobs import absolute_settings
+from blmlib.notebooks import Notebook, NotebookFailed, book_root, reusable_kernel
 from blmlib.progress import announce
 from blmlib.storage import require_writable, whole_or_nothing
 from blmlib.workers import thread_limits
@@ -101,29 +101,29 @@ def _stage(root: Path, stage: Path, sources: dict[str, Notebook]) -> None:
 
 def _execute_all(notebooks: Sequence[Notebook], staged: Path, out: Path, workers: int) -> None:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    limits = thread_limits(max(1, cores // min(workers, len(notebooks) or 1)))
-
-    def execute(notebook: Notebook) -> None:
-        name, started = notebook.path.stem, time.monotonic()
-        copy = staged / f"{name}.ipynb"
-        if error := run_job(Job.here(name, notebook.path, {}, None, copy, cwd=staged), limits).error:
-            kept = shutil.copy(copy, out.with_name(f"failed-{copy.name}"))
-            raise BlmlibError(f"The chapter {name} failed. {error.replace(str(copy), str(kept))}")
-        announce(f"Executed {name} in {time.monotonic() - started:.0f} s")
-
-    announce(f"Chapters to execute: {len(notebooks)}. The first build also downloads their models.")
-    waiting = deque(notebooks)
+    workers, waiting = min(workers, len(notebooks)), deque(notebooks)
+    environment = absolute_settings() | thread_limits(max(1, cores // (workers or 1)))
 
     def work(take: Callable[[], Notebook]) -> None:
-        while True:
-            try:
-                notebook = take()
-            except IndexError:
-                return
-            execute(notebook)
+        with reusable_kernel(staged, environment) as kernel:
+            while True:
+                try:
+                    notebook = take()
+                except IndexError:
+                    return
+                name, started = notebook.path.stem, time.monotonic()
+                try:
+                    notebook.execute({}, copy := staged / f"{name}.ipynb", kernel)
+                except NotebookFailed as error:
+                    kept = shutil.copy(copy, out.with_name(f"failed-{copy.name}"))
+                    raise BlmlibError(
+                        f"The chapter {name} failed. {str(error).replace(str(copy), str(kept))}"
+                    ) from None
+                announce(f"Executed {name} in {time.monotonic() - started:.0f} s")
 
+    announce(f"Chapters to execute: {len(notebooks)}. The first build also downloads their models.")
     # From both ends, since neighbours embed the same sentences, and one would wait for the other.
-    with ThreadPoolExecutor(workers) as pool:
+    with ThreadPoolExecutor(workers or 1) as pool:
         try:
             for future in as_completed(
                 [pool.submit(work, (waiting.popleft, waiting.pop)[n % 2]) for n in range(workers)]

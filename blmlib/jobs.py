@@ -1,4 +1,4 @@
-"""One notebook of a sweep or of the book, in a process of its own, on whichever machine takes it."""
+"""One notebook of a sweep, in a process of its own, on whichever machine takes it."""
 
 import json
 import os
@@ -33,13 +33,13 @@ class Outcome:
 class Job:
     """All that a worker needs, as plain values. Its paths must mean the same on every machine.
 
-    `record` is the folder that the notebook must write, if it is an experiment.
+    `record` is the folder that the notebook must write.
     """
 
     name: str
     notebook: str
     values: dict[str, Any]
-    record: str | None
+    record: str
     out: str
     cwd: str
     environment: dict[str, str]
@@ -47,23 +47,18 @@ class Job:
 
     @classmethod
     def here(
-        cls,
-        name: str,
-        notebook: Path,
-        values: dict[str, Any],
-        record: Path | None,
-        out: Path,
-        products: Sequence[Path] = (),
-        cwd: Path | None = None,
+        cls, name: str, notebook: Path, values: dict[str, Any], record: Path, out: Path, products: Sequence[Path] = ()
     ) -> "Job":
-        """A job that sees this process's caches and data, and unless `cwd` is given, its folder."""
-        folders = {each: Path(os.environ[each]).expanduser() for each in _FOLDERS if os.environ.get(each)}
-        environment = {
-            each: str(path.absolute()) for each, path in (folders | {"BLMLIB_CACHE": cache_folder()}).items()
-        }
-        environment |= {each: os.environ[each] for each in _SWITCHES if each in os.environ} | {"BLMLIB_QUIET": "1"}
-        places = None if record is None else str(record), str(out), str(cwd or Path.cwd())
-        return cls(name, str(notebook), values, *places, environment, [*map(str, products)])
+        """A job that sees this process's folder, caches and data."""
+        places = str(record), str(out), str(Path.cwd())
+        return cls(name, str(notebook), values, *places, absolute_settings(), [*map(str, products)])
+
+
+def absolute_settings() -> dict[str, str]:
+    """The environment variables with which a quiet process finds our caches and data from any folder."""
+    folders = {each: Path(os.environ[each]).expanduser() for each in _FOLDERS if os.environ.get(each)}
+    paths = {each: str(path.absolute()) for each, path in (folders | {"BLMLIB_CACHE": cache_folder()}).items()}
+    return paths | {each: os.environ[each] for each in _SWITCHES if each in os.environ} | {"BLMLIB_QUIET": "1"}
 
 
 def run_job(job: Job, environment: Mapping[str, str]) -> Outcome:
@@ -94,10 +89,6 @@ def run_job(job: Job, environment: Mapping[str, str]) -> Outcome:
 
 def _work(job: Job) -> int:
     from blmlib.notebooks import Notebook
-
-    if job.record is None:
-        Notebook.find(job.notebook).execute(job.values, Path(job.out))
-        return 0
     from blmlib.runs import has_record, is_done
 
     record = Path(job.record)

@@ -2,6 +2,7 @@
 
 import ast
 import logging
+import os
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -9,10 +10,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
+from subprocess import DEVNULL
 from typing import Any
 
 import jupytext
-from jupyter_client import AsyncKernelManager
+from jupyter_client import AsyncKernelManager, KernelManager
 from jupyter_client.kernelspec import KernelSpecManager
 from nbformat import NotebookNode
 from pydantic import create_model
@@ -101,8 +103,8 @@ class Notebook:
         checked = self.check(values)
         self.execute({name: getattr(checked, name) for name in values}, out)
 
-    def execute(self, values: Mapping[str, Any], out: Path) -> None:
-        """Execute a copy into `out`, which is kept even if a cell fails."""
+    def execute(self, values: Mapping[str, Any], out: Path, kernel: KernelManager | None = None) -> None:
+        """Execute a copy into `out`, which is kept even if a cell fails. `kernel` is from `reusable_kernel`."""
         import papermill
         from nbclient.exceptions import DeadKernelError
 
@@ -111,6 +113,8 @@ class Notebook:
         require_writable(out.parent)
         content = jupytext.reads(jupytext.writes(self.content, "ipynb"), "ipynb")
         content.metadata.pop("jupytext", None)  # unpaired, so that saving the copy cannot overwrite a source
+        if kernel:
+            _forget_variables(kernel)
         logging.getLogger("papermill").setLevel(logging.ERROR)
         try:
             with _kernel_settings() as settings:
@@ -124,6 +128,7 @@ class Notebook:
                     request_save_on_cell_execute=False,
                     config=settings,
                     kernel_manager_class=_OwnKernel,
+                    km=kernel,
                     start_timeout=PATIENCE_SECONDS,
                     iopub_timeout=PATIENCE_SECONDS,
                 )
@@ -131,6 +136,38 @@ class Notebook:
             raise NotebookFailed(f"{error.ename}: {error.evalue} (see {out})") from None
         except DeadKernelError:
             raise NotebookFailed(f"The kernel died, perhaps for lack of memory (see {out}).") from None
+
+
+@contextmanager
+def reusable_kernel(folder: Path, environment: Mapping[str, str]) -> Iterator[KernelManager]:
+    """For notebooks that run one after another, and so import PyTorch once. Each starts without variables."""
+    with _kernel_settings() as settings:
+        kernel = KernelManager(
+            config=settings,
+            kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),
+            client_class="jupyter_client.asynchronous.AsyncKernelClient",  # the kind that papermill needs
+        )
+        kernel.start_kernel(
+            cwd=str(folder),
+            env={**os.environ, **environment},
+            extra_arguments=["--HistoryManager.hist_file=:memory:"],
+            stdout=DEVNULL,
+            stderr=DEVNULL,
+        )
+        try:
+            yield kernel
+        finally:
+            kernel.shutdown_kernel(now=True)
+
+
+def _forget_variables(kernel: KernelManager) -> None:
+    client = kernel.blocking_client()
+    client.start_channels()
+    try:
+        client.wait_for_ready(PATIENCE_SECONDS)
+        client.execute("get_ipython().reset(); __import__('gc').collect()", silent=True, reply=True)
+    finally:
+        client.stop_channels()
 
 
 class _OwnKernel(AsyncKernelManager):

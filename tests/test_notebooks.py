@@ -11,7 +11,7 @@ from blmlib import load_runs
 from blmlib.blm.config import TrainConfig
 from blmlib.book import build_book, chapters, copy_book
 from blmlib.errors import BlmlibError, InputError
-from blmlib.notebooks import Notebook
+from blmlib.notebooks import Notebook, reusable_kernel
 
 
 def flags(values):
@@ -137,6 +137,17 @@ def test_a_failed_chapter_is_named_and_kept(small_book, tmp_path):
     assert (tmp_path / "failed-one.ipynb").is_file() and not (tmp_path / "html").exists()
     with pytest.raises(InputError, match="Did you mean 'one'"):
         build_book(tmp_path / "html", small_book, ["ones"])
+
+
+def test_a_reused_kernel_keeps_its_imports_and_no_variable(tmp_path):
+    (first := tmp_path / "first.py").write_text("# %%\nimport wave\nleft = 1\n")
+    (second := tmp_path / "second.py").write_text(
+        "# %%\nimport os, sys\nprint('wave' in sys.modules, 'left' in dir(), os.environ['GIVEN'], len(In))\n"
+    )
+    with reusable_kernel(tmp_path, {"GIVEN": "yes"}) as kernel:
+        for source in (first, second):
+            Notebook.find(source).execute({}, out := tmp_path / "out.ipynb", kernel)
+    assert nbformat.read(out, 4).cells[-1].outputs[0].text.split() == ["True", "False", "yes", "2"]
 
 
 def test_a_copy_has_every_chapter_and_never_lands_on_a_users_files(tmp_path):

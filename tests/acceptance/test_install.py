@@ -91,11 +91,23 @@ def test_the_extras_bring_dask_and_jupyterlab(installed):
     assert "Usage: blmlib" in installed(WITH_EXTRAS)("dask --version", "jupyter-lab --version", "blmlib --help")
 
 
-def test_the_conda_environment_works(clone, bert, tmp_path):
-    program = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
-    if not program:
+@pytest.fixture
+def conda(clone, tmp_path):
+    """The program, and what creates the environment with it."""
+    if not (program := next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)):
         pytest.skip("neither conda nor mamba is installed")
-    run_script(WITH_CONDA.replace("conda", f"'{program}'", 1) + f" -q -y -p '{tmp_path}/env'", clone, os.environ)
+    command = WITH_CONDA.replace("conda", f"'{program}'", 1) + f" -y -p '{tmp_path}/env'"
+    return program, lambda flag: run_script(f"{command} {flag}", clone, os.environ)
+
+
+def test_the_conda_environment_can_be_solved(conda):
+    assert "pytorch" in conda[1]("--dry-run")
+
+
+@pytest.mark.skipif(not os.environ.get("TEST_CONDA"), reason="it takes minutes: set TEST_CONDA=1")
+def test_the_conda_environment_works(conda, bert, tmp_path):
+    program, create = conda
+    create("--quiet")
     (folder := tmp_path / "empty").mkdir()
     run = f"blmlib run train -p encoder '{bert}' -p train agreement/I:72 -p epochs 1"
     run_script(f"'{program}' run -p '{tmp_path}/env' {run}", folder, os.environ)
