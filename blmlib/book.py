@@ -116,9 +116,8 @@ def _execute_all(notebooks: Sequence[Notebook], staged: Path, out: Path, workers
                     notebook.execute({}, copy := staged / f"{name}.ipynb", kernel)
                 except NotebookFailed as error:
                     kept = shutil.copy(copy, out.with_name(f"failed-{copy.name}"))
-                    raise BlmlibError(
-                        f"The chapter {name} failed. {str(error).replace(str(copy), str(kept))}"
-                    ) from None
+                    cause = str(error).replace(str(copy), str(kept))
+                    raise BlmlibError(f"The chapter {name} failed. {cause}") from None
                 announce(f"Executed {name} in {time.monotonic() - started:.0f} s")
 
     announce(f"Chapters to execute: {len(notebooks)}. The first build also downloads their models.")
