@@ -234,8 +234,9 @@ def recorded_folder(name: str) -> Path | None:
     return folder if any(map(runs.has_record, (folder := book_results() / name).glob("*"))) else None
 
 
-def unfinished_note(notebook: str, but: str = "") -> str:
+def unfinished_note(*notebooks: str, but: str = "") -> str:
     """A warning in Markdown if the book lacks records of a sweep that is not marked as not run, and else nothing."""
-    lacking = recorded_studies(notebook, but).query("recorded < planned").filter(regex=r"(?<!not-run)\.yml$", axis=0)
+    studies = pd.concat(recorded_studies(notebook, but) for notebook in notebooks)
+    lacking = studies.query("recorded < planned").filter(regex=r"(?<!not-run)\.yml$", axis=0)
     counts = ", ".join(f"{row.planned - row.recorded} of `{name}`" for name, row in lacking.iterrows())
     return counts and f"**Some runs of the study are not recorded, and count in no figure or verdict:** {counts}."

@@ -46,10 +46,10 @@ plots.use_style()
 folder = runs or book_results()
 present = {record.summary["experiment"] for record in find_records(folder)}
 if runs is None:
-    notes = map(unfinished_note, ["word_probe", "sentence_probe", "verb_probe"])
+    note = unfinished_note("word_probe", "sentence_probe", "verb_probe")
     say(f"""The sweep files `word_probes.yml`, `sentence_probes.yml` and `verb_probes.yml` in `book/studies` make our
     runs, on the real RoBERTa-base and on [the small models](pretrain_results.ipynb). **The small models do not test the
-    paper's conclusion about RoBERTa-base.** {" ".join(notes)}""")
+    paper's conclusion about RoBERTa-base.** {note}""")
 
 
 def finished(notebook: str, *apart: str) -> list[Cell]:
@@ -182,7 +182,8 @@ for task, cells in verbs.items():
         }
         for cell in cells
     }
-    show_table(pd.DataFrame(table).T.rename_axis(columns=task))
+    say(f"**{plain(task)}**")
+    show_table(pd.DataFrame(table).T)
 cost_of_shuffling(verbs)
 
 # %% [markdown]

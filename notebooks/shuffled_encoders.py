@@ -34,6 +34,7 @@ import matplotlib.pyplot as plt
 import pandas as pd
 
 from blmlib import plots
+from blmlib.blm.study import clusters
 from blmlib.pages import plain, say
 from blmlib.parameters import require_known
 from blmlib.pretraining.results import by_task, read_cells
@@ -64,7 +65,8 @@ for task, tested in by_task(cells).items():
         for test, rows in cell.rows.groupby("test"):
             title = f"{cell.config['system']} on {task}"
             title += f", {test}" * (cell.rows["test"].nunique() > 1)
-            groups.setdefault(title, {})[cell.model] = rows
+            words = clusters(rows, cell.config["split"])
+            groups.setdefault(title, {})[cell.model] = rows.assign(group=words)
 for title, models in groups.items():
     (first, reference), *others = models.items()
     table = pd.DataFrame({name: score(rows) for name, rows in models.items()}).T

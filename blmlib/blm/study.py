@@ -82,7 +82,7 @@ class Cell:
             rows = record.predictions
             tables.append(rows[rows["test"] == self.test].assign(run=_run_name(record)))
         table = pd.concat(tables, ignore_index=True)
-        return table.assign(cluster=_clusters(table, self.config["split"]))
+        return table.assign(cluster=clusters(table, self.config["split"]))
 
     @cached_property
     def disturbed(self) -> pd.DataFrame:
@@ -311,7 +311,7 @@ def _task_names(tested: Sequence[tuple[Record, str]], encoder: str) -> list[str]
     return told_apart(names, folds, contents)
 
 
-def _clusters(rows: pd.DataFrame, split: str) -> pd.Series:
+def clusters(rows: pd.DataFrame, split: str) -> pd.Series:
     """A problem's lexical group, or else the problem itself.
 
     A type III problem mixes groups. Under the lexical split they are few, and it goes with the group of its answer.

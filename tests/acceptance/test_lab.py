@@ -49,24 +49,38 @@ def test_the_explorers_controls_change_its_output(lab, tab):
     tab.goto(lab)
     kernel = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel"
     tab.wait_for_function(f"{kernel}?.status === 'idle'", timeout=120_000)
-    tab.evaluate("void jupyterapp.commands.execute('notebook:run-all-cells')")
+    tab.evaluate("jupyterapp.commands.execute('notebook:run-all-cells').then(() => null)")
     result = tab.locator(".widget-html-content table")
     expect(result).to_contain_text("Correct")
 
+    def settled():
+        before = None
+        while (text := result.inner_text(timeout=120_000)) != before:
+            before = text
+            tab.wait_for_timeout(700)
+            tab.wait_for_function(f"{kernel}?.status === 'idle'", timeout=120_000)
+        return text
+
     def changed_by(action):
-        before = result.inner_text()
-        action()
-        expect(result).not_to_have_text(before, use_inner_text=True)
-        return before
+        """Each action may be repeated, since a click is lost while the page still moves."""
+        before = settled()
+        for _ in range(20):
+            action()
+            if settled() != before:
+                return before
+        pytest.fail("the output did not change")
+
+    def solve_our_own():
+        tab.get_by_label("candidates").fill("Le chat dort.\nLes <b>chats</b> dort.")
+        tab.get_by_role("button", name="Solve").click()
 
     slider = tab.locator(".widget-hslider", has_text="z1").locator(".slider")
     changed_by(lambda: slider.click(position={"x": 3, "y": 2}))
     mask = tab.get_by_role("checkbox", name="mask").first
     unmasked = changed_by(mask.check)
-    mask.uncheck()
-    expect(result).to_have_text(unmasked, use_inner_text=True)
+    changed_by(mask.uncheck)
+    assert settled() == unmasked
     changed_by(lambda: tab.locator(".widget-dropdown select").select_option(index=5))
-    tab.get_by_label("candidates").fill("Le chat dort.\nLes <b>chats</b> dort.")
-    changed_by(tab.get_by_role("button", name="Solve").click)
-    expect(result).to_contain_text("Les <b>chats</b> dort.")
+    changed_by(solve_our_own)
+    assert "Les <b>chats</b> dort." in settled()
     assert not [fault for fault in tab.faults if fault.startswith("asked for")]

@@ -85,6 +85,11 @@ def test_the_probe_report_takes_any_encoder_and_keeps_its_name_as_text(study, on
     assert "&lt;b&gt;$x$" in text and "<b>" not in text and "bag of words" in text and "clearly worse" in text
 
 
+def test_problems_that_mix_their_words_are_not_one_group(monkeypatch):
+    said = report("shuffled_encoders", ROOT / "book/results/shuffled_encoders", monkeypatch)
+    assert "the solver scores" in said and "(0.00–1.00)" not in said
+
+
 def test_a_pre_trained_model_is_an_encoder_for_the_matrices(on, small_run, tmp_path, monkeypatch):
     for name in ("natural-seed0", "natural-seed1", "shuffle-1-seed0"):
         Run(TrainConfig(**on(name), train="spray-load/ALT-ATL/I:60", pooling="mean", epochs=1, system="2")).record()
