@@ -1,6 +1,7 @@
 # The models of pretraining.yml on three tasks, with one rate and 3 epochs for the paper's search and its 10.
 # Of 0.0001 and 0.0005, the rate did better on the natural model's development items in CoLA and PAWS.
-# PAWS learns from its 8,000 development pairs, and SST-2 from 10,000 of its first 25,000 rows. PAWS has no snapshots.
+# PAWS learns from its 8,000 development pairs, and SST-2 from 10,000 of its first 25,000 rows. PAWS has no snapshots,
+# and its description length, which costs twice the run itself, is for one seed.
 format: 1
 notebook: downstream
 parameters: {lr: 0.0005, test_limit: 2000, permutations: 5}
@@ -34,14 +35,33 @@ grid:
       runs/models/shuffle-1-seed0-step500, runs/models/shuffle-1-seed1-step500, runs/models/shuffle-1-seed2-step500,
       runs/models/shuffle-1-seed0-step1500, runs/models/shuffle-1-seed1-step1500, runs/models/shuffle-1-seed2-step1500,
     ]
-  - {task: cola, train: glue/CoLA/train.tsv, test: glue/CoLA/dev.tsv, train_order: shuffled, encoder: *main}
-  - {task: paws, train: paws/dev.tsv, test: paws/test.tsv, description_length: true, encoder: *main}
+  - task: cola
+    train: glue/CoLA/train.tsv
+    test: glue/CoLA/dev.tsv
+    train_order: shuffled
+    encoder: &crossed [
+      runs/models/natural-seed0, runs/models/natural-seed1, runs/models/natural-seed2,
+      runs/models/shuffle-1-seed0, runs/models/shuffle-1-seed1, runs/models/shuffle-1-seed2,
+    ]
+  - task: paws
+    train: paws/dev.tsv
+    test: paws/test.tsv
+    description_length: true
+    encoder: [runs/models/natural-seed0, runs/models/shuffle-1-seed0, runs/models/frequency-seed0]
+  - task: paws
+    train: paws/dev.tsv
+    test: paws/test.tsv
+    encoder: [
+      runs/models/natural-seed1, runs/models/natural-seed2,
+      runs/models/shuffle-1-seed1, runs/models/shuffle-1-seed2,
+      runs/models/frequency-seed1, runs/models/frequency-seed2,
+    ]
   - {task: paws, train: paws/dev.tsv, test: paws/test.tsv, encoder: *others}
-  - {task: paws, train: paws/dev.tsv, test: paws/test.tsv, train_order: shuffled, encoder: *main}
+  - {task: paws, train: paws/dev.tsv, test: paws/test.tsv, train_order: shuffled, encoder: *crossed}
   - {task: sst-2, train: glue/SST-2/train.tsv, test: glue/SST-2/dev.tsv, limit: 10000, description_length: true, encoder: *main}
   - {task: sst-2, train: glue/SST-2/train.tsv, test: glue/SST-2/dev.tsv, limit: 10000, encoder: *others}
   - {task: sst-2, train: glue/SST-2/train.tsv, test: glue/SST-2/dev.tsv, limit: 10000, encoder: *snapshots}
-  - {task: sst-2, train: glue/SST-2/train.tsv, test: glue/SST-2/dev.tsv, limit: 10000, train_order: shuffled, encoder: *main}
+  - {task: sst-2, train: glue/SST-2/train.tsv, test: glue/SST-2/dev.tsv, limit: 10000, train_order: shuffled, encoder: *crossed}
 checksums:
   glue/CoLA/train.tsv: f450b31cce0cc7792bed5aeef6faded331a6b6d0
   glue/CoLA/dev.tsv: f0472d159cfe97644ce3cb9f58c25fc236ec0cb3
