@@ -13,7 +13,7 @@ from blmlib.nli.acceptance import NAMES
 from blmlib.nli.results import Cell, read_cells, read_shifts
 from blmlib.nli.shift_experiment import by_shift
 from blmlib.notebooks import book_results, book_root
-from blmlib.runs import find_records
+from blmlib.runs import Record, find_records
 
 TASKS = {
     "agrf/I": "Authors' agreement, random split",
@@ -79,9 +79,8 @@ def shift_table(models: dict[str, pd.DataFrame]) -> str:
     return markdown(rows)
 
 
-def tables() -> list[str]:
+def tables(records: list[Record]) -> list[str]:
     """Each of the README's, which is known by its first heading."""
-    records = find_records(book_results())
     return [
         table(Study(records, variants=False)),
         kinship_table(Results(book_results() / "clutrr_length")),
@@ -110,8 +109,9 @@ def draw(study: Study) -> None:
 
 if __name__ == "__main__":
     text = (readme := book_root() / "README.md").read_text(encoding="utf-8")
-    for new in tables():
+    records = find_records(book_results())
+    for new in tables(records):
         old = re.search(rf"(?m)^\|{re.escape(new.split('|')[1])}\|.*\n(\|.*\n)*", text)
         text = text.replace(old[0], new)
     readme.write_text(text, encoding="utf-8")
-    draw(Study(book_results(), variants=False))
+    draw(Study(records, variants=False))

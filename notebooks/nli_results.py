@@ -37,6 +37,7 @@ from blmlib.nli.acceptance import NAMES, estimate, measures
 from blmlib.nli.controls import CONTROLS
 from blmlib.nli.results import (
     Cell,
+    gain_from_bigrams,
     plot_by_bleu,
     plot_entropy,
     plot_omega,
@@ -336,22 +337,7 @@ for panels in each_test(2.2):
     )
 
 
-def gain_from_bigrams(cell: Cell) -> tuple[float, float]:
-    """The interval for a pair's permutations in the higher bands, less its own in the lowest."""
-    keys, lowest = ["seed", "premise", "item"], cell.bleu["bleu"] == 0
-    low, high = (
-        each.groupby(keys)[["accepted", "permutations"]].sum()
-        for each in (cell.bleu[lowest], cell.bleu[~lowest])
-    )
-    shares = [each["accepted"] / each["permutations"] for each in (low, high)]
-    gains = (shares[1] - shares[0]).dropna()
-    if gains.empty:
-        return -1, 1
-    seeds, premises = map(gains.index.get_level_values, keys[:2])
-    return stats.mean_over_runs_and_items(gains, seeds, premises).interval()
-
-
-bounds = [gain_from_bigrams(cell) for cell in cells]
+bounds = [gain_from_bigrams(cell.bleu) for cell in cells]
 say(f"""Within a pair, the permutations above the lowest band are clearly more often accepted in
 {sum(low > 0 for low, _ in bounds)} of these {len(cells)} panels, and clearly less often in
 {sum(high < 0 for _, high in bounds)}.""")

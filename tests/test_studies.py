@@ -99,5 +99,5 @@ def test_the_encoder_decoder_starts_as_it_was_recorded(sweep):
 
 
 def test_the_readme_has_the_tables_that_the_records_give():
-    for table in runpy.run_path(str(ROOT / "book/headline.py"))["tables"]():
+    for table in runpy.run_path(str(ROOT / "book/headline.py"))["tables"](find_records(ROOT / "book/results")):
         assert table in (ROOT / "README.md").read_text("utf-8"), "run: make sync"

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -39,6 +39,7 @@ class Cell:
     model: str
     test: str
     records: tuple[Record, ...]
+    _measured: dict[str, pd.DataFrame] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -73,7 +74,9 @@ class Cell:
 
     def measures(self, control: str = "") -> pd.DataFrame:
         """Every measure of the model, or of a control, with its interval."""
-        return measures(self.rows, *self.counts, control)
+        if control not in self._measured:
+            self._measured[control] = measures(self.rows, *self.counts, control)
+        return self._measured[control].copy()
 
     def _joined(self, tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
         seeds = [record.summary["config"]["seed"] for record in self.records]
@@ -117,8 +120,8 @@ def read_shifts(folder: Runs) -> dict[str, pd.DataFrame]:
     names = [without_owner(each["encoder"]) + ", first token pinned" * each["pin_first"] for each in configs]
     tests = [each["test"] for each in configs]
     names = told_apart(names, [0] * len(names), tests)
-    for field in ("encoder", "per_paradigm", "data_seed", "shifts"):
-        names = told_apart(names, names, [f"{field}={each[field]}" for each in configs])
+    for name in ("encoder", "per_paradigm", "data_seed", "shifts"):
+        names = told_apart(names, names, [f"{name}={each[name]}" for each in configs])
     names = told_apart(names, names, [f"run {record.folder.name[:6]}" for record in records])
     return {
         name: record.predictions for name, record in sorted(zip(names, records, strict=True), key=lambda pair: pair[0])
@@ -173,6 +176,17 @@ def plot_by_bleu(axes: Axes, bands: pd.DataFrame, colour: str = plots.BLUE) -> N
     axes.vlines(table.index, table["low"], table["high"], color=colour, alpha=0.5)
     axes.plot(table["value"], "o-", color=colour, markersize=3, label="within pairs")
     axes.set(xlabel="BLEU-2 (band's lower edge)", ylabel="share accepted", ylim=(0, 1.05))
+
+
+def gain_from_bigrams(bands: pd.DataFrame) -> tuple[float, float]:
+    """The interval for the acceptance of a pair's permutations in the higher bands, less its own in the lowest."""
+    keys, lowest = ["seed", "premise", "item"], bands["bleu"] == 0
+    low, high = (each.groupby(keys)[["accepted", "permutations"]].sum() for each in (bands[lowest], bands[~lowest]))
+    gains = (_share(high) - _share(low)).dropna()
+    if gains.empty:
+        return -1, 1
+    seeds, premises = map(gains.index.get_level_values, keys[:2])
+    return stats.mean_over_runs_and_items(gains, seeds, premises).interval()
 
 
 def plot_by_shift(axes: Axes, found: pd.DataFrame) -> None:

@@ -62,7 +62,7 @@ def test_the_explorers_controls_change_its_output(lab, tab):
         return text
 
     def changed_by(action):
-        """Each action may be repeated, since a click is lost while the page still moves."""
+        """Each action may be repeated, in case the page moved under the click."""
         before = settled()
         for _ in range(20):
             action()
