@@ -3,13 +3,16 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 
-.PHONY: book test accept lab lint sync setup
+.PHONY: book test test-slow accept lab lint sync setup
 
 book: $(READY)  ## execute every chapter and build _build/html
 	$(BIN)/blmlib book
 
 test: $(READY)
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal -m "not slow"
+
+test-slow: $(READY)  ## killed sweeps, torchrun, whole reports, real models, sets of the paper's size
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal -m slow
 
 accept: $(READY)  ## after make book; it needs Chromium
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup tests/acceptance

@@ -146,9 +146,9 @@ def _fit_for_the_book(chapter: Path) -> None:
 
 def _make_html(stage: Path) -> None:
     announce("Building the HTML")
-    jupyter_book = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
+    code = "import blmlib.startup; blmlib.startup.start_quickly(); from jupyter_book.cli.main import main; main()"
     built = subprocess.run(
-        [*jupyter_book, "build", str(stage), "--warningiserror", "--keep-going", "--quiet"],
+        [sys.executable, "-c", code, "build", str(stage), "--warningiserror", "--keep-going", "--quiet"],
         capture_output=True,
         text=True,
         check=False,

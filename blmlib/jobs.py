@@ -14,6 +14,7 @@ from typing import Any
 from filelock import FileLock
 
 from blmlib.errors import BlmlibError
+from blmlib.startup import start_quickly
 from blmlib.storage import cache_folder
 
 _FOLDERS, _SWITCHES = ("BLMLIB_DATA", "HF_HOME", "HF_HUB_CACHE"), ("HF_HUB_OFFLINE",)
@@ -109,6 +110,7 @@ def _leave_with_parent() -> None:
 
 
 if __name__ == "__main__":
+    start_quickly()
     order = Job(**json.loads(sys.stdin.readline()))
     threading.Thread(target=_leave_with_parent, daemon=True).start()
     try:

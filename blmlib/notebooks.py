@@ -25,6 +25,7 @@ from blmlib.parameters import Parameters, assigned_values
 from blmlib.storage import require_writable
 
 PATIENCE_SECONDS = 300  # papermill gives a kernel 60 to start and 4 to deliver an output, too few on a busy cluster
+_KERNEL_FLAGS = ("--IPKernelApp.code_to_run=__import__('blmlib.startup').startup.collect_seldom()",)
 
 
 class NotebookFailed(BlmlibError):
@@ -129,6 +130,7 @@ class Notebook:
                     config=settings,
                     kernel_manager_class=_OwnKernel,
                     km=kernel,
+                    extra_arguments=[*_KERNEL_FLAGS],
                     start_timeout=PATIENCE_SECONDS,
                     iopub_timeout=PATIENCE_SECONDS,
                 )
@@ -150,7 +152,7 @@ def reusable_kernel(folder: Path, environment: Mapping[str, str]) -> Iterator[Ke
         kernel.start_kernel(
             cwd=str(folder),
             env={**os.environ, **environment},
-            extra_arguments=["--HistoryManager.hist_file=:memory:"],
+            extra_arguments=[*_KERNEL_FLAGS, "--HistoryManager.hist_file=:memory:"],
             stdout=DEVNULL,
             stderr=DEVNULL,
         )

@@ -5,7 +5,9 @@ from hypothesis import HealthCheck, settings
 from support import SHARED, tiny_model
 
 from blmlib.cli import main
+from blmlib.startup import start_quickly
 
+start_quickly()
 settings.register_profile(
     "quick", max_examples=30, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )

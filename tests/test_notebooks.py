@@ -12,6 +12,7 @@ from blmlib.blm.config import TrainConfig
 from blmlib.book import build_book, chapters, copy_book
 from blmlib.errors import BlmlibError, InputError
 from blmlib.notebooks import Notebook, reusable_kernel
+from blmlib.startup import YOUNG_OBJECTS
 
 
 def flags(values):
@@ -70,6 +71,7 @@ def test_plain_papermill_stops_on_a_bad_parameter_with_one_message(values, messa
     assert not (tmp_path / "cache").exists() and not (tmp_path / "runs").exists()
 
 
+@pytest.mark.slow
 def test_blmlib_run_keeps_a_users_text_as_text(small_run, tmp_path):
     from blmlib import read_problems, write_problems
 
@@ -107,6 +109,7 @@ def small_book(tmp_path):
     return root
 
 
+@pytest.mark.slow
 def test_the_book_holds_executed_chapters_and_a_warning_fails_the_build(small_book, tmp_path):
     build_book(out := tmp_path / "html", small_book)
     assert 'href="one.html">42000<' in (out / "notebooks/one.html").read_text()
@@ -148,6 +151,14 @@ def test_a_reused_kernel_keeps_its_imports_and_no_variable(tmp_path):
         for source in (first, second):
             Notebook.find(source).execute({}, out := tmp_path / "out.ipynb", kernel)
     assert nbformat.read(out, 4).cells[-1].outputs[0].text.split() == ["True", "False", "yes", "2"]
+
+
+def test_a_kernel_collects_seldom_and_importing_the_library_changes_nothing(tmp_path):
+    (source := tmp_path / "mine.py").write_text("# %%\nimport gc\nprint(gc.get_threshold()[0])\n")
+    Notebook.find(source).execute({}, out := tmp_path / "out.ipynb")
+    assert nbformat.read(out, 4).cells[-1].outputs[0].text.strip() == str(YOUNG_OBJECTS)
+    code = "import gc, sys; t = gc.get_threshold(); import blmlib.cli, blmlib.jobs; sys.exit(gc.get_threshold() != t)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
 def test_a_copy_has_every_chapter_and_never_lands_on_a_users_files(tmp_path):

@@ -35,6 +35,7 @@ def page(tmp_path):
     return text
 
 
+@pytest.mark.slow
 def test_a_report_on_matrices_has_the_records_numbers_and_only_its_own_runs(command, bert, tmp_path):
     write_problems(read_problems("spray-load/ALT-ATL/I:60"), mine := tmp_path / f"{ODD}.csv")
     other = str(tiny_model(tmp_path / "tiny-bert", "bert", seed=1, num_hidden_layers=2))
@@ -62,6 +63,7 @@ def test_a_report_on_matrices_has_the_records_numbers_and_only_its_own_runs(comm
     assert len(Sweep(Path("report/sweep.yml")).plan()) == 6
 
 
+@pytest.mark.slow
 def test_a_report_on_an_nli_model(command, classifier, tmp_path):
     rows = [[pair.premise, pair.hypothesis, pair.label] for pair in read_pairs("examples/nli")]
     (mine := tmp_path / f"{ODD}.csv").write_text(delimited([["premise", "hypothesis", "label"], *rows]))

@@ -149,6 +149,7 @@ def test_gpus_are_dealt_out_in_turn():
     assert workers.shares(1, 2, []) == [workers.thread_limits(2)]
 
 
+@pytest.mark.slow
 def test_two_sweeps_at_once_do_each_run_once():
     path = sweep_file("grid: {number: [1, 2]}")
     Path("hold-1").touch()
@@ -159,6 +160,7 @@ def test_two_sweeps_at_once_do_each_run_once():
     assert sorted(line.split()[1] for line in events("start")) == ["1", "2"] and len(load_runs("runs")) == 2
 
 
+@pytest.mark.slow
 def test_a_sweep_killed_while_embedding_and_while_training_ends_as_an_undisturbed_one(bert, tmp_path, monkeypatch):
     # Every Python started below saves after each batch and epoch, and waits there while the file "pause" exists.
     (tmp_path / "hooks").mkdir()
@@ -204,6 +206,7 @@ def test_a_sweep_killed_while_embedding_and_while_training_ends_as_an_undisturbe
     assert not list(Path("runs/study/.checkpoints").glob("[!.]*"))
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_finishes_a_sweep_though_a_worker_is_killed(tmp_path):
     from distributed import Client
 

@@ -8,6 +8,7 @@ import typer
 
 from blmlib.cli import data, reports, running
 from blmlib.errors import BlmlibError, InputError
+from blmlib.startup import start_quickly
 
 app = typer.Typer(
     help="What sentence encoders know about grammar: run the book's notebooks on your own data.",
@@ -23,6 +24,7 @@ app.add_typer(data.app)
 
 def main() -> None:
     """Run the command. Bad input exits with 2 and any other failure with 1, each with one message."""
+    start_quickly()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a terminal without accents must not end a report
     warnings.formatwarning = lambda message, *_: f"Warning: {message}\n"

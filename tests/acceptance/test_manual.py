@@ -188,6 +188,6 @@ def test_an_example_runs(name, users_files, models, command, tmp_path, monkeypat
 
 
 def test_ci_or_a_test_runs_every_make_target_that_is_named():
-    named = {target for page in PAGES for target in re.findall(r"(?m)(?:^|`)make (\w+)", page.read_text("utf-8"))}
-    in_ci = set(re.findall(r"(?m)^make (\w+)", (ROOT / ".ci/run").read_text()))
+    named = {target for page in PAGES for target in re.findall(r"(?m)(?:^|`)make ([\w-]+)", page.read_text("utf-8"))}
+    in_ci = set(re.findall(r"(?m)^make ([\w-]+)", (ROOT / ".ci/run").read_text()))
     assert named - in_ci == {"lab", "sync"}  # in test_lab.py and test_install.py

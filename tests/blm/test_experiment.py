@@ -51,6 +51,7 @@ def test_the_same_seed_gives_the_same_predictions_and_another_gives_other_weight
     assert not any(torch.equal(a, b) for a, b in zip(first.solver.parameters(), other.solver.parameters(), strict=True))
 
 
+@pytest.mark.slow
 def test_a_real_encoder_of_another_width_learns_from_the_context(run, tmp_path):
     eight_seeds = (BUILT_IN / "agreement.csv").read_text("utf-8").splitlines(keepends=True)[:9]
     (lexicon := tmp_path / "few.csv").write_text("".join(eight_seeds), "utf-8")

@@ -107,6 +107,7 @@ def test_spray_load_problems_follow_their_rules(kind, set_name, seed):
     ("name", "size"),
     [("agreement/I", 2304), ("agreement/III", 38400), ("spray-load/ALT-ATL/I", 3750), ("spray-load/ATL-ALT/II", 15000)],
 )
+@pytest.mark.slow
 def test_the_papers_sizes_have_no_repeat_and_no_favourite_position(name, size):
     problems = read_problems(name)
     assert len(problems) == len({problem.question for problem in problems}) == len({p.id for p in problems}) == size

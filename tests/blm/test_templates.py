@@ -78,6 +78,7 @@ def test_a_new_phenomenons_substitutes_are_chosen_once_and_keep_its_articles_rig
     assert read_problems(f"{italian}/causative.yml/III:300") == problems
 
 
+@pytest.mark.slow
 def test_a_real_masked_model_prefers_words_that_suit_the_sentence(tmp_path):
     rows = [
         cells for _, cells in read_rows(BUILT_IN / "agreement.csv", ["seed"]) if cells["seed"] in ("chat", "lettre")

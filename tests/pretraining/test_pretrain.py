@@ -115,6 +115,7 @@ def test_a_stopped_run_resumes_to_the_same_weights(stop, tiny, tmp_path, monkeyp
     torch.testing.assert_close(weights(again.model_folder), weights(whole.model_folder), rtol=0, atol=0)
 
 
+@pytest.mark.slow
 def test_two_processes_under_torchrun_train_what_one_does(tiny, tmp_path):
     (tmp_path / "test.txt").write_text("The poet calls.\nThe kings thank us.\n")
     values = tiny | {"batch_parts": 2, "test": str(tmp_path / "test.txt"), "models": str(tmp_path / "two")}
