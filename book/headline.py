@@ -13,6 +13,10 @@ from blmlib.nli.acceptance import NAMES
 from blmlib.nli.results import Cell, read_cells, read_shifts
 from blmlib.nli.shift_experiment import by_shift
 from blmlib.notebooks import book_results, book_root
+from blmlib.pretraining import results as pretraining
+from blmlib.pretraining.perplexity import perplexities
+from blmlib.pretraining.scores import score
+from blmlib.pretraining.tasks import TASKS as DOWNSTREAM
 from blmlib.runs import Record, find_records
 
 TASKS = {
@@ -79,6 +83,31 @@ def shift_table(models: dict[str, pd.DataFrame]) -> str:
     return markdown(rows)
 
 
+def pretraining_table(records: list[Record]) -> str:
+    """Pseudo-perplexities, and the scores after fine-tuning and testing on natural text, in Markdown."""
+    tasks = {"cola": "CoLA", "paws": "PAWS", "sst-2": "SST-2"}
+    tuned = {
+        (cell.model, cell.task): cell.rows.query("order == 'natural'")
+        for cell in pretraining.read_cells(records, "downstream", crossed=["train_order"])
+        if not cell.is_snapshot and cell.config["train_order"] == "natural"
+    }
+
+    def scores(model: str, column: str = "solved") -> list[str]:
+        return [
+            plots.with_interval(score(tuned[model, task], column, DOWNSTREAM[task].metric))
+            if (model, task) in tuned
+            else "not run"
+            for task in tasks
+        ]
+
+    rows = [["pre-training", "seeds", "perplexity, natural", "perplexity, shuffled", *tasks.values()]]
+    for cell in pretraining.read_cells(records, "pretrain"):
+        found = perplexities(cell.rows)
+        surprise = ["{:,.0f} ({:,.0f}–{:,.0f})".format(*found.loc[kind]) for kind in ("natural", "shuffle-1")]
+        rows.append([f"`{cell.model}`", str(len(cell.records)), *surprise, *scores(cell.model)])
+    return markdown([*rows, ["bag of words", "", "", "", *scores("natural", "control")]])
+
+
 def tables(records: list[Record]) -> list[str]:
     """Each of the README's, which is known by its first heading."""
     return [
@@ -86,6 +115,7 @@ def tables(records: list[Record]) -> list[str]:
         kinship_table(Results(book_results() / "clutrr_length")),
         word_order_table(read_cells(records)),
         shift_table(read_shifts(records)),
+        pretraining_table(records),
     ]
 
 
