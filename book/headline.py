@@ -105,7 +105,9 @@ def pretraining_table(records: list[Record]) -> str:
         found = perplexities(cell.rows)
         surprise = ["{:,.0f} ({:,.0f}–{:,.0f})".format(*found.loc[kind]) for kind in ("natural", "shuffle-1")]
         rows.append([f"`{cell.model}`", str(len(cell.records)), *surprise, *scores(cell.model)])
-    return markdown([*rows, ["bag of words", "", "", "", *scores("natural", "control")]])
+    for column, title in (("control", "bag of words"), ("majority", "majority")):
+        rows.append([title, "", "", "", *scores("natural", column)])
+    return markdown(rows)
 
 
 def tables(records: list[Record]) -> list[str]:

@@ -121,8 +121,8 @@ for task, (first, *others) in tasks.items():
         "Not told apart from it": gaps.query("low <= 0 <= high").index,
     }
     say(
-        f"On **{plain(task)}**, {plain(first.model)} scores {plots.with_interval(scored(first))}, and the bag of "
-        f"words {table['value']['bag of words']:.2f}. "
+        f"On **{plain(task)}**, {plain(first.model)} scores {plots.with_interval(scored(first))}, the bag of words "
+        f"{table['value']['bag of words']:.2f}, and the majority {table['value']['majority']:.2f}. "
         + " ".join(
             f"{verdict}: {plain(', '.join(names))}."
             for verdict, names in verdicts.items()

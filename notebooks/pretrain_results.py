@@ -51,8 +51,9 @@ if runs is None:
 # %% [markdown]
 # ## Learning
 #
-# Each curve is the mean over seeds of the loss on the variant's own text. The less structure a text has, the higher
-# the curve must stay.
+# Each curve is the mean over seeds of the loss on the variant's own text. The less order a text has, the higher the
+# curve should stay. But the loss is for a token, and not for a word. `uniform` is mostly rare words, which fall into
+# many pieces that predict each other. So its loss can be the lowest of all, and its steps hold the most tokens.
 
 # %% tags=["hide-input"]
 DASHES = {"shuffle-3": "--", "shuffle-2": ":"}

@@ -65,13 +65,17 @@ def colour(cell: Cell) -> str:
 
 
 def compare(columns: dict[str, list[Cell]], control: str) -> None:
-    table = {}
+    table, seeds = {}, {}
     for name, cells in columns.items():
         found = {cell.model: score(cell.rows) for cell in cells}
         found[control] = score(cells[0].rows, "control")
         table[name] = pd.DataFrame(found).apply(plots.with_interval)
+        counts = (str(cell.rows["run"].nunique()) for cell in cells)
+        seeds[name] = " / ".join(counts)
     if table:
-        show_table(pd.DataFrame(table).T)
+        models = [cell.model for cells in columns.values() for cell in cells]
+        order = list(dict.fromkeys([*models, control]))
+        show_table(pd.DataFrame(table).T[order].assign(seeds=pd.Series(seeds)))
 
 
 def cost_of_shuffling(columns: dict[str, list[Cell]]) -> None:
@@ -86,8 +90,8 @@ def cost_of_shuffling(columns: dict[str, list[Cell]]) -> None:
         _, axes = plt.subplots(figsize=(7, 0.9 + 0.25 * len(gaps)))
         plots.differences(axes, gaps, "accuracy of shuffle-1 less natural")
         plt.show()
-        worse = ", ".join(gaps.index[gaps["high"] < 0]) or "none"
-        better = ", ".join(gaps.index[gaps["low"] > 0]) or "none"
+        worse = "; ".join(gaps.index[gaps["high"] < 0]) or "none"
+        better = "; ".join(gaps.index[gaps["low"] > 0]) or "none"
         say(
             f"""The shuffled model is clearly worse in: {plain(worse)}. It is clearly better in: {plain(better)}."""
         )
@@ -98,6 +102,7 @@ def cost_of_shuffling(columns: dict[str, list[Cell]]) -> None:
 #
 # Each score is that of the configuration that did best on development data. All intervals on this page are at 95%, over
 # sentences, and over seeds where there are several. The control is a list of words, with each one's usual answer.
+# The plots of differences compare two corpora, and so have only the tasks with several seeds of both.
 
 # %% tags=["hide-input"]
 words = {
@@ -137,6 +142,7 @@ for axes, cells in zip(panels, words.values(), strict=True):
     axes.set_xscale("log" if is_mlp else "symlog")
     axes.set_xlabel("parameters" if is_mlp else "nuclear norm")
     axes.set(ylabel="test accuracy", ylim=(0, 1))
+    axes.set_xlim(left=None if is_mlp else 0)
 if words:
     lines = {line.get_label(): line for axes in panels for line in axes.lines}
     named = [line for name, line in lines.items() if name[0] != "_"]
