@@ -79,6 +79,8 @@ def with_interval(found: Mapping[str, float] | pd.Series) -> str:
     score, low, high = found["score"], found["low"], found["high"]
     if not np.isfinite(low):
         return "" if np.isnan(score) else as_score(score)
+    if -0.005 < low <= high < 0.005:  # a constant guess's correlation: no sign is worth showing
+        score = low = high = 0.0
     return f"{as_score(score)} ({as_score(low)}{' to ' if low < 0 else '–'}{high:.2f})"
 
 

@@ -14,7 +14,7 @@ from blmlib.nli.results import Cell, read_cells, read_shifts
 from blmlib.nli.shift_experiment import by_shift
 from blmlib.notebooks import book_results, book_root
 from blmlib.pretraining import results as pretraining
-from blmlib.pretraining.perplexity import perplexities
+from blmlib.pretraining.perplexity import in_print
 from blmlib.pretraining.scores import score
 from blmlib.pretraining.tasks import TASKS as DOWNSTREAM
 from blmlib.runs import Record, find_records
@@ -92,7 +92,7 @@ def pretraining_table(records: list[Record]) -> str:
         if not cell.is_snapshot and cell.config["train_order"] == "natural"
     }
 
-    def scores(model: str, column: str = "solved") -> list[str]:
+    def task_scores(model: str, column: str = "solved") -> list[str]:
         return [
             plots.with_interval(score(tuned[model, task], column, DOWNSTREAM[task].metric))
             if (model, task) in tuned
@@ -102,11 +102,10 @@ def pretraining_table(records: list[Record]) -> str:
 
     rows = [["pre-training", "seeds", "perplexity, natural", "perplexity, shuffled", *tasks.values()]]
     for cell in pretraining.read_cells(records, "pretrain"):
-        found = perplexities(cell.rows)
-        surprise = ["{:,.0f} ({:,.0f}–{:,.0f})".format(*found.loc[kind]) for kind in ("natural", "shuffle-1")]
-        rows.append([f"`{cell.model}`", str(len(cell.records)), *surprise, *scores(cell.model)])
+        surprise = in_print(cell.rows).values()
+        rows.append([f"`{cell.model}`", str(len(cell.records)), *surprise, *task_scores(cell.model)])
     for column, title in (("control", "bag of words"), ("majority", "majority")):
-        rows.append([title, "", "", "", *scores("natural", column)])
+        rows.append([title, "", "", "", *task_scores("natural", column)])
     return markdown(rows)
 
 

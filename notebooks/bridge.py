@@ -138,11 +138,14 @@ for cell in cells:
     ):
         continue
     kl = pd.DataFrame(record.summary["kl_per_unit"] for record in cell.records)
-    nats = [kl.filter(like=column[-1]).sum(axis=1).median() for column in parts]
-    collapsed = dict(zip(parts, (float(n) < 0.05 for n in nats), strict=True))
+    nats = {
+        column: kl.filter(like=column[-1]).sum(axis=1).median()
+        for column in parts
+    }
+    collapsed = {column for column in parts if nats[column] < 0.05}
     titles = [
-        f"{parts[column][0]} ({each:.2f} nats{', collapsed' * collapsed[column]})"
-        for column, each in zip(parts, nats, strict=True)
+        f"{parts[column][0]} ({each:.2f} nats{', collapsed' * (column in collapsed)})"
+        for column, each in nats.items()
     ]
     panels = plots.panels(titles, 1.4 + 0.25 * rows["disturbance"].nunique())
     findings = []
@@ -172,18 +175,18 @@ for cell in cells:
         axes.set_xlim(0, 1 if column == "moved_c" else None)
         axes.invert_yaxis()
         axes.label_outer()
-        name = title.split(":")[0]
-        if collapsed[column]:
+        kind = title.split(":")[0]
+        if column in collapsed:
             findings.append(
-                f"The {name} part has collapsed, and its moves are noise."
+                f"The {kind} part has collapsed, and its moves are noise."
             )
             continue
         yardstick = means.pop(OTHER_PROBLEM).value
         most = max(means, key=lambda name: means[name].value)
         floor = means[most].interval()[0]
-        rivals = [n for n in means if means[n].interval()[1] >= floor]
-        rivals = ", ".join(f"`{n}`" for n in rivals if n != most)
-        findings.append(f"""The {name} part's largest move is {means[most].value:.2f}, under `{most}`, where another
+        near = [name for name in means if means[name].interval()[1] >= floor]
+        rivals = ", ".join(f"`{name}`" for name in near if name != most)
+        findings.append(f"""The {kind} part's largest move is {means[most].value:.2f}, under `{most}`, where another
         problem moves it by {yardstick:.2f}. {f"That interval overlaps with: {rivals}." * bool(rivals)}""")
     plt.suptitle(
         plots.wrapped(f"{cell.name} on {cell.task}", 84), fontsize="medium"

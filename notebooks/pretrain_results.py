@@ -35,7 +35,7 @@ from matplotlib.colors import LogNorm
 from blmlib import plots, stats
 from blmlib.pages import plain, say, show_table
 from blmlib.parameters import require_known
-from blmlib.pretraining.perplexity import perplexities
+from blmlib.pretraining.perplexity import in_print, perplexities
 from blmlib.pretraining.results import Cell, by_task, read_cells
 from blmlib.sweep import recorded_folder, unfinished_note
 
@@ -116,13 +116,9 @@ def ratio(cell: Cell) -> list[float]:
 for cells in corpora.values():
     table = {}
     for cell in cells:
-        found = perplexities(cell.rows)
         table[cell.model] = {
             "seeds": len(cell.records),
-            **{
-                kind: "{:,.0f} ({:,.0f}–{:,.0f})".format(*found.loc[kind])
-                for kind in ("natural", "shuffle-1")
-            },
+            **in_print(cell.rows),
             "ratio": "{:.2f} ({:.2f}–{:.2f})".format(*ratio(cell)),
         }
     show_table(pd.DataFrame(table).T)

@@ -102,7 +102,8 @@ def cost_of_shuffling(columns: dict[str, list[Cell]]) -> None:
 #
 # Each score is that of the configuration that did best on development data. All intervals on this page are at 95%, over
 # sentences, and over seeds where there are several. The control is a list of words, with each one's usual answer.
-# The plots of differences compare two corpora, and so have only the tasks with several seeds of both.
+# The last column counts each model's seeds, in the order of the columns. The plots of differences compare two corpora,
+# and so have only the tasks with several seeds of both.
 
 # %% tags=["hide-input"]
 words = {

@@ -37,3 +37,9 @@ def perplexities(rows: pd.DataFrame, column: str = "pll") -> pd.DataFrame:
         loss = stats.mean_over_runs_and_items(-part[column], part.get("run", np.zeros(len(part))), part["item"])
         found[kind] = np.exp([loss.value, *loss.interval()])
     return pd.DataFrame(found, index=["score", "low", "high"]).T
+
+
+def in_print(rows: pd.DataFrame, kinds: Iterable[str] = ("natural", "shuffle-1")) -> dict[str, str]:
+    """The perplexities of those kinds, as in 458 (374–561)."""
+    found = perplexities(rows)
+    return {kind: "{:,.0f} ({:,.0f}–{:,.0f})".format(*found.loc[kind]) for kind in kinds}
