@@ -116,15 +116,15 @@ for task, (first, *others) in tasks.items():
     say(f"""*Rate / batch size: {", ".join(sorted(settings))}. Seeds for a model:
     {" or ".join(map(str, sorted(seeds)))}.{caution * (1 in seeds)}*""")
     verdicts = {
-        "Clearly worse": gaps.index[gaps["high"] < 0],
-        "Clearly better": gaps.index[gaps["low"] > 0],
-        "Not told apart from it": gaps.query("low <= 0 <= high").index,
+        "Clearly worse than": gaps.index[gaps["high"] < 0],
+        "Clearly better than": gaps.index[gaps["low"] > 0],
+        "Not told apart from": gaps.query("low <= 0 <= high").index,
     }
     say(
         f"On **{plain(task)}**, {plain(first.model)} scores {plots.with_interval(scored(first))}, the bag of words "
         f"{table['value']['bag of words']:.2f}, and the majority {table['value']['majority']:.2f}. "
         + " ".join(
-            f"{verdict}: {plain(', '.join(names))}."
+            f"{verdict} {plain(first.model)}: {plain(', '.join(names))}."
             for verdict, names in verdicts.items()
             if len(names)
         )

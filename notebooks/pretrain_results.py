@@ -51,31 +51,33 @@ if runs is None:
 # %% [markdown]
 # ## Learning
 #
-# Each curve is the mean over seeds of the loss on the variant's own text. The less order a text has, the higher the
-# curve should stay. But the loss is for a token, and not for a word. `uniform` is mostly rare words, which fall into
-# many pieces that predict each other. So its loss can be the lowest of all, and its steps hold the most tokens.
+# Each curve is one seed's training loss on the variant's own text. The less order a text has, the higher the curve should stay.
+# But the loss is for a token, and not for a word, and no shuffle parts a word's pieces. `uniform` is mostly rare words,
+# which fall into many pieces that predict each other. So its loss can be the lowest of all, and its steps hold the most
+# tokens.
 
 # %% tags=["hide-input"]
-DASHES = {"shuffle-3": "--", "shuffle-2": ":"}
 for test, cells in corpora.items():
-    _, axes = plt.subplots(figsize=(7, 3.2))
-    for cell in (cell for cell in cells if cell.origin["steps"]):
-        histories = pd.concat(record.history for record in cell.records)
-        axes.plot(
-            histories.groupby("step")["loss"].mean(),
-            DASHES.get(cell.origin["variant"], "-"),
-            color=plots.colour_of(cell.model),
-            label=plots.wrapped(cell.model, 30),
-        )
-    axes.set(xlabel="step", ylabel="training loss (nats)")
-    if axes.lines:
-        plt.figlegend(loc="outside right center", fontsize="small")
-    plt.show()
+    if trained := [cell for cell in cells if cell.origin["steps"]]:
+        panels = plots.panels([cell.model for cell in trained], 1.8, columns=4)
+        for axes, cell in zip(panels, trained, strict=True):
+            colour = plots.colour_of(cell.model)
+            for record in cell.records:
+                axes.plot("step", "loss", data=record.history, color=colour)
+            axes.sharey(panels[0])
+            axes.set(xlabel="step", ylabel="loss (nats)")
+        for axes in panels:
+            axes.label_outer()
+        plt.show()
     size = cells[0].records[0].summary["data"]["train"]
     say(f"""{plain(cells[0].config["corpus"])} gives {size["words"]:,} words. The models are tested on
     {plain(test)}.""")
 
 # %% [markdown]
+# Look for curves that rest on a plateau and then fall. Where training ends during that fall, a model's scores depend on
+# when its seed set off. The seeds then disagree, the intervals below are wide, and the variant is *undertrained*: its
+# score says how fast the text is learnt, and not how well it can be.
+#
 # ## Every model on every kind of text
 #
 # The numbers are bootstrap pseudo-perplexities on held-out sentences, and lower is better. The last row is the control,
@@ -117,9 +119,12 @@ for cells in corpora.values():
     table = {}
     for cell in cells:
         table[cell.model] = {
-            "seeds": len(cell.records),
             **in_print(cell.rows),
             "ratio": "{:.2f} ({:.2f}–{:.2f})".format(*ratio(cell)),
+            "each seed, natural": " / ".join(
+                f"{perplexities(rows)['score']['natural']:,.0f}"
+                for _, rows in cell.rows.groupby("run")
+            ),
         }
     show_table(pd.DataFrame(table).T)
     minding = [cell.model for cell in cells if ratio(cell)[1] > 2]

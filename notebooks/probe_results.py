@@ -103,7 +103,8 @@ def cost_of_shuffling(columns: dict[str, list[Cell]]) -> None:
 # Each score is that of the configuration that did best on development data. All intervals on this page are at 95%, over
 # sentences, and over seeds where there are several. The control is a list of words, with each one's usual answer.
 # The last column counts each model's seeds, in the order of the columns. The plots of differences compare two corpora,
-# and so have only the tasks with several seeds of both.
+# and so have only the tasks with several seeds of both. They are not corrected for the number of comparisons, and a
+# gap may only mean that shuffled text is [slower to learn](pretrain_results.ipynb).
 
 # %% tags=["hide-input"]
 words = {
@@ -185,7 +186,7 @@ for task, cells in verbs.items():
             "skipped": f"{cell.metrics['skipped']:,}",
             "accuracy": plots.with_interval(score(cell.rows)),
             "no context": f"{cell.rows['control'].mean():.2f}",
-            "margin": f"{margins(cell.rows).mean():.2f}",
+            "margin": f"{margins(cell.rows).mean():z.2f}",
         }
         for cell in cells
     }
