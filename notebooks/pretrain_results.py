@@ -51,10 +51,10 @@ if runs is None:
 # %% [markdown]
 # ## Learning
 #
-# Each curve is one seed's training loss on the variant's own text. The less order a text has, the higher the curve should stay.
-# But the loss is for a token, and not for a word, and no shuffle parts a word's pieces. `uniform` is mostly rare words,
-# which fall into many pieces that predict each other. So its loss can be the lowest of all, and its steps hold the most
-# tokens.
+# Each curve is one seed's training loss on the variant's own text. The less order a text has, the higher the curve
+# should stay. But the loss is for a token, and not for a word, and no shuffle parts a word's pieces. `uniform` is
+# mostly rare words, which fall into many pieces that predict each other. So its loss can be the lowest of all, and its
+# steps hold the most tokens.
 
 # %% tags=["hide-input"]
 for test, cells in corpora.items():
