@@ -1,5 +1,7 @@
 """The tokenizer that all variants share, and a corpus's token ids on disk. Each is made once, in the cache."""
 
+import shutil
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -9,6 +11,7 @@ from typing import Any
 import numpy as np
 from filelock import FileLock
 
+from blmlib.pretraining.seals import is_intact, seal
 from blmlib.progress import progress_bar
 from blmlib.storage import cache_folder, digest, require_writable, whole_or_nothing
 
@@ -102,12 +105,16 @@ def _examples(sentences: Iterable[list[int]], room: int, pack: bool) -> Iterator
 
 
 def made_once(key: Any, fill: Callable[[Path], None]) -> Path:
-    """The cache's folder for `key`. Only the first process to ask for it calls `fill`."""
+    """The cache's folder for `key`. Only the first process to ask for it, or to find it damaged, calls `fill`."""
     folder = cache_folder() / "corpora" / f"v{FORMAT}" / digest(key)[:32]
     require_writable(folder.parent)
     with FileLock(folder.with_name(f".{folder.name}.lock")):
+        if folder.is_dir() and not is_intact(folder):
+            warnings.warn(f"The cache folder {folder} is damaged; it is made again.", stacklevel=2)
+            shutil.rmtree(folder)
         if not folder.is_dir():
             with whole_or_nothing(folder) as draft:
                 draft.mkdir()
                 fill(draft)
+                seal(draft)
     return folder

@@ -3,12 +3,13 @@
 import copy
 import math
 import os
+import warnings
 from collections.abc import Mapping
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-from torch import Tensor
+from torch import Tensor, distributed
 from torch.nn import functional
 from transformers import (
     PrinterCallback,
@@ -24,10 +25,10 @@ from blmlib.errors import InputError
 from blmlib.positions import keep_without_positions, sinusoids
 from blmlib.pretraining.batches import Batches
 from blmlib.pretraining.config import PretrainConfig
+from blmlib.pretraining.seals import SEAL, is_intact, seal
 from blmlib.progress import progress_bar
 from blmlib.scoring import only_at
 from blmlib.storage import whole_or_nothing
-from blmlib.textfiles import read_json
 from blmlib.training import TrainingDiverged, seeded
 
 HISTORY_ROWS = 40
@@ -150,6 +151,12 @@ class _Watch(TrainerCallback):
         if state.global_step in self.folders and state.global_step < state.max_steps:
             _save(model, self.config, state.global_step, self.folders[state.global_step])
 
+    def on_save(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        if distributed.is_available() and distributed.is_initialized():
+            distributed.barrier()  # each process writes its own random state
+        if is_main_process():
+            seal(Path(args.output_dir) / f"checkpoint-{state.global_step}")
+
     def on_log(self, args: Any, state: Any, control: Any, logs: dict[str, float], **_: Any) -> None:
         if not math.isfinite(logs.get("loss", 0)):
             raise TrainingDiverged(
@@ -172,11 +179,10 @@ def _save(model: Learner, config: PretrainConfig, step: int, folder: Path) -> No
 
 
 def _last_whole(checkpoints: Path, before: int) -> str | None:
-    """The Trainer writes a checkpoint's state last, so one that was cut short has none."""
-    whole = {}
-    for file in checkpoints.glob("checkpoint-*/trainer_state.json"):
-        try:
-            whole[read_json(file)["global_step"]] = str(file.parent)
-        except InputError:
-            continue
-    return whole.get(max((step for step in whole if step < before), default=None))
+    """A checkpoint that was cut short has no seal."""
+    sealed = {int(file.parent.name.split("-")[1]): file.parent for file in checkpoints.glob(f"checkpoint-*/{SEAL}")}
+    for step in sorted((step for step in sealed if step < before), reverse=True):
+        if is_intact(sealed[step]):
+            return str(sealed[step])
+        warnings.warn(f"The checkpoint {sealed[step]} is damaged; its steps are done again.", stacklevel=2)
+    return None

@@ -115,6 +115,31 @@ def test_a_stopped_run_resumes_to_the_same_weights(stop, tiny, tmp_path, monkeyp
     torch.testing.assert_close(weights(again.model_folder), weights(whole.model_folder), rtol=0, atol=0)
 
 
+def flip_last_bit(file):
+    content = file.read_bytes()
+    file.write_bytes(content[:-1] + bytes([content[-1] ^ 1]))
+
+
+def test_a_damaged_checkpoint_gives_way_to_the_one_before(tiny, tmp_path):
+    first = PretrainRun(PretrainConfig(**tiny))
+    expected, trained = first.history, weights(first.model_folder)
+    shutil.rmtree(first.model_folder)
+    flip_last_bit(next((tmp_path / "runs/.checkpoints").glob("*/checkpoint-6/model.safetensors")))
+    with pytest.warns(UserWarning, match="checkpoint-6 is damaged"):
+        assert PretrainRun(PretrainConfig(**tiny)).history == expected
+    torch.testing.assert_close(weights(first.model_folder), trained, rtol=0, atol=0)
+
+
+@pytest.mark.parametrize("damage", [flip_last_bit, os.remove])
+@pytest.mark.parametrize("name", ["ids", "edges", "tokenizer.json", "checksums.json"])
+def test_a_damaged_corpus_in_the_cache_is_made_again(name, damage, tiny, tmp_path, monkeypatch):
+    monkeypatch.setenv("BLMLIB_CACHE", str(tmp_path / "own"))
+    expected = list(map(list, vars(PretrainConfig(**tiny).tokens).values()))
+    damage(next((tmp_path / "own").glob(f"corpora/v1/*/{name}")))
+    with pytest.warns(UserWarning, match="is damaged; it is made again"):
+        assert list(map(list, vars(PretrainConfig(**tiny).tokens).values())) == expected
+
+
 @pytest.mark.slow
 def test_two_processes_under_torchrun_train_what_one_does(tiny, tmp_path):
     (tmp_path / "test.txt").write_text("The poet calls.\nThe kings thank us.\n")
