@@ -36,7 +36,8 @@ _COLOURS = {
 
 def use_style() -> None:
     """Set matplotlib's defaults for the book."""
-    sns.set_theme(context="notebook", style="ticks", palette=PALETTE, font_scale=0.9)
+    fonts = {"font.sans-serif": mpl.rcParams["font.sans-serif"]}  # the user's may be for a script that ours lack
+    sns.set_theme(context="notebook", style="ticks", palette=PALETTE, font_scale=0.9, rc=fonts)
     mpl.rcParams.update(
         {
             "figure.figsize": (7, 3),

@@ -196,7 +196,10 @@ class Sweep:
             if path is None or not path.is_file():
                 raise Unavailable(f"{self.path}: the file {name} is neither here nor under BLMLIB_DATA.")
             if (found := blob_id(path)) != expected:
-                raise InputError(f"{self.path}: {path} has the git blob id {found}, not {expected}.")
+                raise InputError(
+                    f"{self.path}: {path} has the git blob id {found}, not {expected}. It is not the file that the "
+                    "sweep was written for. To use it all the same, delete its line under checksums."
+                )
 
     def _job(self, identity: str, cell: Cell) -> Job:
         record, out = cell.config.record_folder(identity), cell.config.notebook_file(identity)

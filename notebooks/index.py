@@ -47,7 +47,9 @@ solvers = [*study.find(hardest, "1x2+5"), *study.find(hardest, "matcher")]
 matrices = score_table(solvers).loc[["matcher", "1x2+5", "no-context"]]
 
 puzzles = Results(book_results() / "clutrr_length").rows
-longer = puzzles.query("source == 'clutrr/k23' and beyond")
+puzzles = puzzles.query("source == 'clutrr/k23'")
+longer = puzzles.query("beyond")
+short = shares(puzzles.query("not beyond"), "system").loc["gat", "score"]
 chains = shares(longer, "system").loc[["composer", "gat", "bilstm-attention"]]
 shortcut = longer.drop_duplicates(["content", "item"])["ends"].mean()
 chains.loc["first and last word", "score"] = shortcut
@@ -90,6 +92,7 @@ in_words = {
     "bilstm-attention": "recurrent reader",
     "natural": "natural text",
     "shuffle-1": "shuffled text",
+    "untrained": "no pre-training",
 }
 panels = plots.panels(list(questions), 2.1)
 for axes, (table, label) in zip(panels, questions.values(), strict=True):
@@ -110,9 +113,9 @@ them](auditing.ipynb). With new words and candidates that give nothing away, it 
 {with_interval(matrices.loc["1x2+5"])}. [Our matcher](matcher.ipynb) reads the same frozen encoder token by token, and
 scores {with_interval(matrices.loc["matcher"])}.""")
 say(f"""**Length defeats models that are not built to compose.** Trained on chains of two and three family facts, a
-recurrent reader solves {with_interval(chains.loc["bilstm-attention"])} of [the longer ones](clutrr_length.ipynb). A
-shortcut that ignores the middle of the chain solves {shortcut:.2f}. Our composer gets the facts as a graph and learns a
-table of rules, and it solves {with_interval(chains.loc["composer"])}.""")
+graph network solves {short:.2f} of new ones as short, and {with_interval(chains.loc["gat"])} of
+[the longer ones](clutrr_length.ipynb). A shortcut that ignores the middle of the chain solves {shortcut:.2f} of those.
+Our composer gets the same graph and learns a table of rules, and it solves {with_interval(chains.loc["composer"])}.""")
 say(f"""**Models overlook what matters, and mind what does not.** With every word out of place, RoBERTa-large
 [still gives the gold label](nli_results.ipynb) to {with_interval(shuffles.loc["shuffled"])} of inference pairs. Yet
 when intact sentences are [moved {shifted.index[-1]} places along](phase_results.ipynb) its window, GPT-2's
@@ -135,6 +138,6 @@ settle nothing about large ones.""")
 # **The manual** takes you from [installing](../book/install.md) to [a report on your own data](../book/own_data.md).
 # Every chapter is a notebook that you can open, change and sweep.
 #
-# Every result here is computed, either when the book is built or from a recorded run that one command redoes. The runs
-# were made on two cores, so most are smaller than the papers', and each page says how. Published figures are marked as
-# published. The example sentences are our own, from model-written lexicons.
+# Every result here is computed, either when the book is built or from a recorded run that one command redoes from
+# public data. The runs were made on two cores, so most are smaller than the papers', and each page says how. Published
+# figures are marked as published. The example sentences are our own, from model-written lexicons.

@@ -1,5 +1,6 @@
 import math
 
+import matplotlib as mpl
 import pytest
 
 from blmlib import plots
@@ -18,3 +19,9 @@ from blmlib import plots
 )
 def test_rounding_claims_neither_a_perfect_score_nor_an_interval_above_zero(found, shown):
     assert plots.with_interval(dict(zip(("score", "low", "high"), found, strict=True))) == shown
+
+
+def test_the_style_keeps_the_font_that_a_user_chose():
+    with mpl.rc_context({"font.sans-serif": ["STIXGeneral"]}):
+        plots.use_style()
+        assert mpl.font_manager.findfont(mpl.font_manager.FontProperties()).endswith("STIXGeneral.ttf")

@@ -55,7 +55,7 @@ def nli(
     encoder: Annotated[
         list[str], typer.Option(help="An NLI model, as a Hugging Face name or a folder. It may be repeated.")
     ],
-    quick: Annotated[bool, typer.Option("--quick", help="30 pairs in 20 orders, in place of all in 100.")] = False,
+    quick: Annotated[bool, typer.Option("--quick", help="Only 30 pairs, and 20 orders in place of 100.")] = False,
     out: Out = Path("report"),
     workers: Workers = 1,
     dry_run: DryRun = False,

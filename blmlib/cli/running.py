@@ -32,7 +32,7 @@ def copy(folder: Annotated[Path, typer.Argument(help="A new or empty folder.")])
     from blmlib.book import copy_book
 
     copy_book(folder)
-    typer.echo(f"The copy is in {folder}. There, run one with: blmlib run notebooks/train.ipynb")
+    typer.echo(f"The copy is in {folder}. There, run one with: blmlib run notebooks/train.py")
 
 
 @app.command(context_settings=TAKES_PARAMETERS)
