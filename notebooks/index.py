@@ -120,10 +120,11 @@ say(f"""**Models overlook what matters, and mind what does not.** With every wor
 [still gives the gold label](nli_results.ipynb) to {with_interval(shuffles.loc["shuffled"])} of inference pairs. Yet
 when intact sentences are [moved {shifted.index[-1]} places along](phase_results.ipynb) its window, GPT-2's
 judgements of grammar go from {shifted.iloc[0]:.2f} right to {shifted.iloc[-1]:.2f}.""")
-say(f"""**A probe finds syntax in a model that never saw a sentence.** [A parser](probe_results.ipynb) on a small
-model of shuffled text attaches {with_interval(parses.loc["shuffle-1"])} of words correctly, and on its natural twin
-{with_interval(parses.loc["natural"])}. These models are tiny, with {len(trees["natural"].records)} of each kind, and
-settle nothing about large ones.""")
+say(f"""**A probe can supply the syntax that it finds.** [A parser](probe_results.ipynb) on a small model of
+natural text attaches {with_interval(parses.loc["natural"])} of a sentence's words correctly, and on one of shuffled
+text {with_interval(parses.loc["shuffle-1"])}. But on one that was never trained it already gets
+{with_interval(parses.loc["untrained"])}. These models are tiny, the last has one seed, and they settle nothing about
+large ones.""")
 
 # %% [markdown]
 # ## How to read it

@@ -75,7 +75,8 @@ def compare(columns: dict[str, list[Cell]], control: str) -> None:
     if table:
         models = [cell.model for cells in columns.values() for cell in cells]
         order = list(dict.fromkeys([*models, control]))
-        show_table(pd.DataFrame(table).T[order].assign(seeds=pd.Series(seeds)))
+        table = pd.DataFrame(table).T[order].fillna("not run")
+        show_table(table.assign(seeds=pd.Series(seeds)))
 
 
 def cost_of_shuffling(columns: dict[str, list[Cell]]) -> None:
@@ -101,7 +102,10 @@ def cost_of_shuffling(columns: dict[str, list[Cell]]) -> None:
 # ## Tags, labels and trees
 #
 # Each score is that of the configuration that did best on development data. All intervals on this page are at 95%, over
-# sentences, and over seeds where there are several. The control is a list of words, with each one's usual answer.
+# sentences, and over seeds where there are several. One control is a list of words, with each one's usual answer. The
+# harder one is an `untrained` model: **what a probe gets from it is the probe's own work.** Its vectors still tell
+# which word stands where, since its positions are sinusoids and the rest of its weights random.
+#
 # The last column counts each model's seeds, in the order of the columns. The plots of differences compare two corpora,
 # and so have only the tasks with several seeds of both. They are not corrected for the number of comparisons, and a
 # gap may only mean that shuffled text is [slower to learn](pretrain_results.ipynb).
@@ -114,6 +118,14 @@ words = {
     if (family := [cell for cell in cells if cell.config["probe"] == probe])
 }
 compare(words, "list of words")
+for name, cells in words.items():
+    found = {
+        cell.model: plots.with_interval(score(cell.rows)) for cell in cells
+    }
+    if {"natural", "shuffle-1", "untrained"} <= set(found):
+        say(f"""In *{name}*, the probe gets {found["untrained"]} with no pre-training at all. So read
+        {found["shuffle-1"]} after shuffled text and {found["natural"]} after natural text against that, and not against
+        the list of words.""")
 cost_of_shuffling(words)
 
 # %% [markdown]
@@ -129,7 +141,7 @@ cost_of_shuffling(words)
 # column: a model of random words "parses" at 0.74. Whatever syntax that takes, the probe has learnt it.
 #
 # Does a limit on the probe's complexity separate the models better? Here is each model's Pareto curve, for its first
-# seed. The dashed line is the control.
+# seed. The dashed line is the list of words.
 
 # %% tags=["hide-input"]
 panels = plots.panels(list(words), 2.1) if words else []
