@@ -123,8 +123,8 @@ judgements of grammar go from {shifted.iloc[0]:.2f} right to {shifted.iloc[-1]:.
 say(f"""**A probe can supply the syntax that it finds.** [A parser](probe_results.ipynb) on a small model of
 natural text attaches {with_interval(parses.loc["natural"])} of a sentence's words correctly, and on one of shuffled
 text {with_interval(parses.loc["shuffle-1"])}. But on one that was never trained it already gets
-{with_interval(parses.loc["untrained"])}. These models are tiny, the last has one seed, and they settle nothing about
-large ones.""")
+{with_interval(parses.loc["untrained"])}. These models are tiny, with {len(trees["natural"].records)} of each kind, and
+settle nothing about large ones.""")
 
 # %% [markdown]
 # ## How to read it

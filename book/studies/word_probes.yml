@@ -14,7 +14,7 @@ grid:
     task: parsing
     probe: mlp
   # The control: what the parser learns by itself, from a model that has learnt nothing.
-  - {encoder: runs/models/untrained-seed0, task: parsing, probe: mlp}
+  - {encoder: [runs/models/untrained-seed0, runs/models/untrained-seed1, runs/models/untrained-seed2], task: parsing, probe: mlp}
 checksums:
   ud_ewt/en_ewt-ud-train.conllu: 34731d23bafeeff233fdcee18ffc0254b1aa0e28
   ud_ewt/en_ewt-ud-dev.conllu: a994b6990643429070ecc6e236d26ad6a04bfefb
