@@ -38,6 +38,8 @@ def show_table(table: pd.DataFrame, digits: int = 2, index: bool = True, folded:
     with pd.option_context("display.max_colwidth", None):
         markup = table.to_html(border=0, index=index, justify="left", na_rep="", float_format=number)
     markup = re.sub(r"(?<=\d )(\([-\d.,– to]+\))(?=</td>)", r'<span class="blm-interval">\1</span>', markup)
+    # A narrow screen would otherwise squeeze a sentence to one word a line.
+    markup = re.sub(r"<td>(?=[^<]{30,}</td>)", '<td class="blm-sentence">', markup)
     if folded:
         markup = f"<details><summary>{html.escape(folded)}</summary>{markup}</details>"
     # These classes keep MathJax from reading a dollar sign in a sentence.

@@ -1,7 +1,7 @@
 """One plot style, safe for colour-blind readers, with the same colour for a system everywhere."""
 
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import matplotlib as mpl
 import matplotlib.pyplot as plt
@@ -116,14 +116,19 @@ def wrapped(text: object, width: int) -> str:
     return as_text(textwrap.fill(str(text), width, break_on_hyphens=False, break_long_words=False))
 
 
-def differences(axes: Axes, table: pd.DataFrame, label: str, margin: float | None = None, colour: str = BLUE) -> None:
-    """A point with its interval for each row of `table`, which has `value`, `low` and `high`, around a line at 0."""
+def differences(
+    axes: Axes, table: pd.DataFrame, label: str, margin: float | None = None, colour: str | Sequence[str] = BLUE
+) -> None:
+    """A point with its interval for each row of `table`, which has `value`, `low` and `high`, around a line at 0.
+
+    `colour` is one for all rows, or one for each.
+    """
     places = range(len(table))
     if margin:
         axes.axvspan(-margin, margin, color=GREY, alpha=0.2, linewidth=0)
     axes.axvline(0, color=DARK, linewidth=0.8)
     axes.hlines(places, table["low"].clip(-1, 1), table["high"].clip(-1, 1), color=colour)
-    axes.plot(table["value"], places, "o", color=colour, markersize=4)
+    axes.scatter(table["value"], places, color=colour, s=16, zorder=3)
     axes.set_yticks(places, [wrapped(name, 56) for name in table.index], fontsize="small")
     axes.set(ylim=(len(table) - 0.5, -0.5), xlabel=label)
 

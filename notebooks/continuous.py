@@ -87,8 +87,8 @@ plt.show()
 # Left alone, the encoder would set $\sigma$ to zero. So the loss charges it for the distance between its
 # distribution and the standard normal:
 #
-# $$\mathrm{KL}\big(\mathcal{N}(\mu, \sigma^2) \,\|\, \mathcal{N}(0, 1)\big)
-#   = \tfrac{1}{2}\big(\mu^2 + \sigma^2 - 1 - \log \sigma^2\big).$$
+# $$\begin{aligned} &\mathrm{KL}\big(\mathcal{N}(\mu, \sigma^2) \,\|\, \mathcal{N}(0, 1)\big) \\
+#   &\quad = \tfrac{1}{2}\big(\mu^2 + \sigma^2 - 1 - \log \sigma^2\big). \end{aligned}$$
 
 # %% tags=["remove-input"]
 show_source(gaussian_kl)

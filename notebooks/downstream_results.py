@@ -102,9 +102,11 @@ for task, (first, *others) in tasks.items():
     gaps = pd.DataFrame(gaps, ["value", "low", "high"]).T.astype(float)
     titles = [task, f"less {first.model}"]
     left, right = plots.panels(titles, 1 + 0.22 * len(table))
-    plots.differences(left, table, label(first))
+    colours = [plots.colour_of(name) for name in table.index]
+    plots.differences(left, table, label(first), colour=colours)
     left.set_xlim(table["low"].min() - 0.01, table["high"].max() + 0.01)
-    plots.differences(right, gaps.reindex(table.index), "difference")
+    gaps_by_row = gaps.reindex(table.index)
+    plots.differences(right, gaps_by_row, "difference", colour=colours)
     right.set_yticklabels([])
     plt.show()
     settings = {

@@ -22,7 +22,8 @@
 #
 # $$q(c, z \mid x) = q(c \mid x)\, q(z \mid x),$$
 #
-# $$\mathrm{KL} = \mathrm{KL}\big(q(c \mid x) \,\|\, p(c)\big) + \mathrm{KL}\big(q(z \mid x) \,\|\, p(z)\big).$$
+# $$\begin{aligned} \mathrm{KL} = {} &\mathrm{KL}\big(q(c \mid x) \,\|\, p(c)\big) \\
+#   &+ \mathrm{KL}\big(q(z \mid x) \,\|\, p(z)\big). \end{aligned}$$
 #
 # One specification covers all three latents. A continuous latent is a joint one with no variables, and a discrete
 # latent is one with no units.

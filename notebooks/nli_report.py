@@ -119,7 +119,8 @@ for title, chosen in {"measures": main, "further-measures": further}.items():
             rows.append(row := {"model": name, "answers of": label})
             for measure, found in cell.measures(control).loc[chosen].iterrows():
                 row |= scored(NAMES[measure], found)
-    caption = "Each model and then its controls, with 95% intervals."
+    kind = title.replace("-", " ").capitalize()
+    caption = f"{kind} of each model and its controls, with 95% intervals."
     exhibits.table(title, pd.DataFrame(rows), caption)
 for name, cell in models.items():
     found, chance = cell.measures(), 1 / cell.counts[1]

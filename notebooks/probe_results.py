@@ -91,11 +91,10 @@ def cost_of_shuffling(columns: dict[str, list[Cell]]) -> None:
         _, axes = plt.subplots(figsize=(7, 0.9 + 0.25 * len(gaps)))
         plots.differences(axes, gaps, "accuracy of shuffle-1 less natural")
         plt.show()
-        worse = "; ".join(gaps.index[gaps["high"] < 0]) or "none"
-        better = "; ".join(gaps.index[gaps["low"] > 0]) or "none"
-        say(
-            f"""The shuffled model is clearly worse in: {plain(worse)}. It is clearly better in: {plain(better)}."""
-        )
+        worse = "; ".join(gaps.index[gaps["high"] < 0]) or "no task"
+        better = "; ".join(gaps.index[gaps["low"] > 0]) or "no task"
+        say(f"""The shuffled model is clearly worse on {plain(worse)}, and clearly better on
+        {plain(better)}.""")
 
 
 # %% [markdown]
@@ -156,7 +155,7 @@ for axes, cells in zip(panels, words.values(), strict=True):
     axes.set_xscale("log" if is_mlp else "symlog")
     axes.set_xlabel("parameters" if is_mlp else "nuclear norm")
     axes.set(ylabel="test accuracy", ylim=(0, 1))
-    axes.set_xlim(left=None if is_mlp else 0)
+    axes.set_xlim(None if is_mlp else 0, 1.5 * axes.dataLim.x1)
 if words:
     lines = {line.get_label(): line for axes in panels for line in axes.lines}
     named = [line for name, line in lines.items() if name[0] != "_"]
@@ -190,25 +189,30 @@ cost_of_shuffling(sentences)
 # %% tags=["hide-input"]
 verbs = by_task(finished("verb_probe"))
 for task, cells in verbs.items():
+    found = {cell.model: score(cell.rows) for cell in cells}
     table = {
         cell.model: {
+            "accuracy": plots.with_interval(found[cell.model]),
+            "no context": f"{cell.rows['control'].mean():.2f}",
+            "margin": f"{margins(cell.rows).mean():z.2f}",
             "pairs": f"{cell.metrics['problems']:,}",
             "conditions": cell.rows["condition"].nunique(),
             "verbs": cell.metrics["contrasts"],
             "skipped": f"{cell.metrics['skipped']:,}",
-            "accuracy": plots.with_interval(score(cell.rows)),
-            "no context": f"{cell.rows['control'].mean():.2f}",
-            "margin": f"{margins(cell.rows).mean():z.2f}",
         }
         for cell in cells
     }
     say(f"**{plain(task)}**")
     show_table(pd.DataFrame(table).T)
+    above = [model for model, each in found.items() if each["low"] > 0.5]
+    say(f"Clearly above a coin toss: {plain(', '.join(above) or 'no model')}.")
 cost_of_shuffling(verbs)
 
 # %% [markdown]
-# A model can also do well by agreeing with the nearest noun, or with most of the nouns. The conditions tell those
-# habits from knowledge of the subject: they fail when an attractor intervenes.
+# A gap between two models that do not beat a coin toss shows no grammar in either. A model may agree with the nearest
+# noun, or with most of the nouns, and the better it learns that habit, the worse it does when an attractor intervenes.
+# The conditions tell such habits from knowledge of the subject.
+# An empty cell has no pair that the model could be asked.
 
 # %% tags=["hide-input"]
 for task, cells in verbs.items():

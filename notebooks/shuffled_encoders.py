@@ -78,7 +78,9 @@ for title, models in groups.items():
     plots.score_bars(left, table)
     blind = [rows["no_context"].mean() for rows in models.values()]
     left.plot(blind, range(len(table)), "x", color="black")
-    plots.differences(right, gaps.reindex(table.index), "difference in F1")
+    colours = [plots.colour_of(name) for name in table.index]
+    gaps_by_row = gaps.reindex(table.index)
+    plots.differences(right, gaps_by_row, "difference in F1", colour=colours)
     right.set_yticklabels([])
     plt.show()
     worse = ", ".join(gaps.index[gaps["high"] < 0]) or "none"

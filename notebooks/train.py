@@ -121,8 +121,8 @@ run.solver
 # The loss asks that the prediction $e_{pred}$ score the correct candidate $e_c$ above each wrong one $e_i$ by a
 # margin of 1. A latent adds its KL term, with the recipe's weight $\beta$:
 #
-# $$\mathrm{loss} = \sum_i \big[\,1 - \mathrm{score}(e_c, e_{pred}) + \mathrm{score}(e_i, e_{pred})\,\big]^+
-#   + \beta\, \mathrm{KL}.$$
+# $$\begin{aligned} \mathrm{loss} = \sum_i \big[\,1 &- \mathrm{score}(e_c, e_{pred}) \\
+#   &+ \mathrm{score}(e_i, e_{pred})\,\big]^+ + \beta\, \mathrm{KL}. \end{aligned}$$
 #
 # That is the paper's form. The default recipe averages over $i$ and scores by the dot product, as the paper's code
 # does.

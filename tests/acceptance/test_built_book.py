@@ -20,6 +20,10 @@ PROSE = """article => {
     copy.querySelectorAll("pre, code, .sig, mjx-container, .blm-table").forEach(each => each.remove());
     return copy.textContent;
 }"""
+CUT_OFF = """[...document.querySelectorAll("article :is(pre, div.math mjx-math, table.table:has(td code))")]
+    .filter(each => each.checkVisibility())
+    .filter(each => each.scrollWidth > each.clientWidth + 1 || each.getBoundingClientRect().right > innerWidth)
+    .map(each => each.parentElement.textContent.slice(0, 80))"""
 
 
 class Quiet(http.server.SimpleHTTPRequestHandler):
@@ -60,6 +64,7 @@ def test_a_page_is_whole_and_needs_no_other_host(name, site, tab):
             assert file.is_file() and unquote(anchor) in anchors(file), link
     tab.set_viewport_size({"width": 390, "height": 800})
     tab.wait_for_function("document.documentElement.scrollWidth <= innerWidth", timeout=5000)
+    assert tab.evaluate(CUT_OFF) == [], "a phone shows only a part of these"
     assert tab.faults == []
 
 
