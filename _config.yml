@@ -29,4 +29,5 @@ sphinx:
     nb_code_prompt_hide: Hide the code
     nb_code_prompt_show: Show the code
     nb_execution_raise_on_error: true
+    nb_ipywidgets_js: {}  # a model's download leaves widgets, whose scripts are on other hosts
     nb_output_stderr: remove

@@ -19,7 +19,7 @@ import yaml
 
 from blmlib.errors import BlmlibError, InputError, one_of
 from blmlib.jobs import absolute_settings
-from blmlib.notebooks import Notebook, NotebookFailed, book_root, reusable_kernel
+from blmlib.notebooks import Notebook, NotebookFailed, book_root, reusable_kernel, without_widgets
 from blmlib.progress import announce
 from blmlib.storage import require_writable, whole_or_nothing
 from blmlib.workers import thread_limits
@@ -133,7 +133,7 @@ def _execute_all(notebooks: Sequence[Notebook], staged: Path, out: Path, workers
 
 
 def _fit_for_the_book(chapter: Path) -> None:
-    content = nbformat.read(chapter, 4)
+    content = without_widgets(chapter)
     for cell in content.cells:
         if "parameters" in cell.metadata.get("tags", []):
             cell.metadata["mystnb"] = _PARAMETER_PROMPTS

@@ -14,6 +14,7 @@ from subprocess import DEVNULL
 from typing import Any
 
 import jupytext
+import nbformat
 from jupyter_client import AsyncKernelManager, KernelManager
 from jupyter_client.kernelspec import KernelSpecManager
 from nbformat import NotebookNode
@@ -25,6 +26,7 @@ from blmlib.parameters import Parameters, assigned_values
 from blmlib.storage import require_writable
 
 PATIENCE_SECONDS = 300  # papermill gives a kernel 60 to start and 4 to deliver an output, too few on a busy cluster
+_WIDGET = "application/vnd.jupyter.widget-view+json"
 _KERNEL_FLAGS = ("--IPKernelApp.code_to_run=__import__('blmlib.startup').startup.collect_seldom()",)
 
 
@@ -160,6 +162,16 @@ def reusable_kernel(folder: Path, environment: Mapping[str, str]) -> Iterator[Ke
             yield kernel
         finally:
             kernel.shutdown_kernel(now=True)
+
+
+def without_widgets(executed: Path) -> NotebookNode:
+    """A notebook for a still page. A model's download leaves widgets, which would load scripts from other hosts."""
+    content: NotebookNode = nbformat.read(executed, 4)
+    content.metadata.pop("widgets", None)
+    for cell in content.cells:
+        if "outputs" in cell:
+            cell.outputs = [output for output in cell.outputs if _WIDGET not in output.get("data", {})]
+    return content
 
 
 def _forget_variables(kernel: KernelManager) -> None:

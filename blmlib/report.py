@@ -10,12 +10,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import nbformat
 import torch
 import yaml
 
 from blmlib.errors import BlmlibError, InputError
-from blmlib.notebooks import Notebook, book_root
+from blmlib.notebooks import Notebook, book_root, without_widgets
 from blmlib.storage import require_writable, write_file
 from blmlib.sweep import Sweep
 from blmlib.textfiles import read_json
@@ -105,7 +104,7 @@ def as_html(executed: Path, title: str) -> str:
     """The prose and the results of a notebook, in a page that needs no other file and no network."""
     from nbconvert import HTMLExporter
 
-    notebook = nbformat.read(executed, 4)
+    notebook = without_widgets(executed)
     notebook.cells = [cell for cell in notebook.cells if "book-only" not in cell.metadata.get("tags", [])]
     for cell in notebook.cells:
         if "outputs" in cell:

@@ -12,7 +12,10 @@ from blmlib.blm.config import TrainConfig
 from blmlib.book import build_book, chapters, copy_book
 from blmlib.errors import BlmlibError, InputError
 from blmlib.notebooks import Notebook, reusable_kernel
+from blmlib.report import as_html
 from blmlib.startup import YOUNG_OBJECTS
+
+DOWNLOAD = "from huggingface_hub.utils import tqdm\nlist(tqdm(range(3), desc='config.json', disable=False))\n"
 
 
 def flags(values):
@@ -101,7 +104,7 @@ def small_book(tmp_path):
         "_config.yml": "title: t\nonly_build_toc_files: true\n",
         "_toc.yml": "format: jb-book\nroot: book/index\nparts:\n- caption: c\n  chapters:\n  - file: notebooks/one\n",
         "book/index.md": "# Start\n",
-        "notebooks/one.py": "# %% [markdown]\n# # One\n\n# %%\nfrom blmlib.pages import say\n"
+        "notebooks/one.py": f"# %% [markdown]\n# # One\n\n# %%\n{DOWNLOAD}from blmlib.pages import say\n"
         "say(f'[{6 * 7000}](one.ipynb)')\n",
     }.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
@@ -112,11 +115,20 @@ def small_book(tmp_path):
 @pytest.mark.slow
 def test_the_book_holds_executed_chapters_and_a_warning_fails_the_build(small_book, tmp_path):
     build_book(out := tmp_path / "html", small_book)
-    assert 'href="one.html">42000<' in (out / "notebooks/one.html").read_text()
+    page = (out / "notebooks/one.html").read_text()
+    assert 'href="one.html">42000<' in page
+    assert "jupyter.widget" not in page and "embed-amd" not in page
     (small_book / "book/index.md").write_text("# Start\n\n[gone](gone.md)\n")
     with pytest.raises(BlmlibError, match=r"index\.md.*gone"):
         build_book(out, small_book)
     assert (out / "notebooks/one.html").is_file()
+
+
+def test_a_download_leaves_no_trace_in_a_report(small_book, tmp_path):
+    Notebook.find(small_book / "notebooks/one.py").execute({}, out := tmp_path / "out.ipynb")
+    assert "jupyter.widget-view" in out.read_text("utf-8")
+    page = as_html(out, "A report")
+    assert "42000" in page and "jupyter.widget" not in page and "config.json" not in page
 
 
 def test_the_book_never_empties_a_users_folder(small_book):
