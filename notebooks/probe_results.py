@@ -91,10 +91,10 @@ def cost_of_shuffling(columns: dict[str, list[Cell]]) -> None:
         _, axes = plt.subplots(figsize=(7, 0.9 + 0.25 * len(gaps)))
         plots.differences(axes, gaps, "accuracy of shuffle-1 less natural")
         plt.show()
-        worse = "; ".join(gaps.index[gaps["high"] < 0]) or "no task"
-        better = "; ".join(gaps.index[gaps["low"] > 0]) or "no task"
-        say(f"""The shuffled model is clearly worse on {plain(worse)}, and clearly better on
-        {plain(better)}.""")
+        worse = " and ".join(gaps.index[gaps["high"] < 0]) or "none"
+        better = " and ".join(gaps.index[gaps["low"] > 0]) or "none"
+        say(f"""Of the tasks in this plot, the shuffled model is clearly worse on {plain(worse)}. It is
+        clearly better on {plain(better)}.""")
 
 
 # %% [markdown]
