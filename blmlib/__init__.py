@@ -1,30 +1,35 @@
 """What sentence encoders know about grammar, and whether they know it systematically."""
 
+import sys
 from importlib import import_module
 from typing import Any
+
+from blmlib._moved import OldPathFinder, old_attribute
 
 __version__ = "0.1.0"
 
 # Loaded on first use, so that `import blmlib` does not import torch.
 _HOMES = {
     "InputError": "blmlib.errors",
-    "audit": "blmlib.blm.audit",
-    "embed": "blmlib.embedding",
-    "load_runs": "blmlib.runs",
-    "permutations": "blmlib.permute",
+    "audit": "blmlib.blm.sets.audit",
+    "embed": "blmlib.models.embedding",
+    "load_runs": "blmlib.experiments.runs",
+    "permutations": "blmlib.data.permute",
     "read_pairs": "blmlib.nli.pairs",
-    "read_problems": "blmlib.blm.datasets",
-    "read_puzzles": "blmlib.clutrr.datasets",
-    "score_sentences": "blmlib.scoring",
-    "write_problems": "blmlib.blm.writing",
-    "write_puzzles": "blmlib.clutrr.files",
+    "read_problems": "blmlib.blm.sets.datasets",
+    "read_puzzles": "blmlib.clutrr.kinship.datasets",
+    "score_sentences": "blmlib.models.scoring",
+    "write_problems": "blmlib.blm.sets.writing",
+    "write_puzzles": "blmlib.clutrr.kinship.files",
 }
 __all__ = list(_HOMES)
+
+sys.meta_path.append(OldPathFinder())
 
 
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
-        raise AttributeError(f"module 'blmlib' has no attribute {name!r}")
+        return old_attribute(__name__, name)
     return getattr(import_module(_HOMES[name]), name)
 
 

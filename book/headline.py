@@ -5,19 +5,19 @@ import re
 import matplotlib.pyplot as plt
 import pandas as pd
 
-from blmlib import plots
-from blmlib.blm.study import Study, score_table
+from blmlib.acceptability.shift_experiment import by_shift
+from blmlib.blm.analysis.study import Study, score_table
 from blmlib.clutrr.results import Results
 from blmlib.clutrr.scores import share
+from blmlib.display import plots
+from blmlib.experiments.runs import Record, find_records
+from blmlib.experiments.scores import score
 from blmlib.nli.acceptance import NAMES
 from blmlib.nli.results import Cell, read_cells, read_shifts
-from blmlib.nli.shift_experiment import by_shift
-from blmlib.notebooks import book_results, book_root
 from blmlib.pretraining import results as pretraining
 from blmlib.pretraining.perplexity import in_print
-from blmlib.pretraining.scores import score
 from blmlib.pretraining.tasks import TASKS as DOWNSTREAM
-from blmlib.runs import Record, find_records
+from blmlib.runner.notebooks import book_results, book_root
 
 TASKS = {
     "agrf/I": "Authors' agreement, random split",

@@ -26,9 +26,9 @@ import matplotlib.pyplot as plt
 import pandas as pd
 import seaborn as sns
 
-from blmlib import plots
-from blmlib.blm.generation import Generator
-from blmlib.pages import say, show_table
+from blmlib.blm.generate.generation import Generator
+from blmlib.display import plots
+from blmlib.display.pages import say, show_table
 
 plots.use_style()
 

@@ -23,10 +23,10 @@
 import matplotlib.pyplot as plt
 import pandas as pd
 
-from blmlib import plots
-from blmlib.blm import shortcuts
-from blmlib.blm.generation import Generator
-from blmlib.pages import say, show_table
+from blmlib.blm.generate.generation import Generator
+from blmlib.blm.sets import shortcuts
+from blmlib.display import plots
+from blmlib.display.pages import say, show_table
 
 plots.use_style()
 
@@ -112,7 +112,7 @@ for name, generator in sets.items():
     )
 
 # %% tags=["hide-input"]
-from blmlib.stats import share_interval
+from blmlib.experiments.stats import share_interval
 
 scores = pd.DataFrame(
     {

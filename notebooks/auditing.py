@@ -30,9 +30,9 @@ import matplotlib.pyplot as plt
 import pandas as pd
 
 import blmlib
-from blmlib import plots
-from blmlib.pages import plain, say, show_table
-from blmlib.parameters import require_known
+from blmlib.display import plots
+from blmlib.display.pages import plain, say, show_table
+from blmlib.experiments.parameters import require_known
 
 require_known(globals(), ["data", "against"])
 plots.use_style()
@@ -148,7 +148,7 @@ say(f"""The best shortcut solves {best["published design"]:.0%} of the published
 # What is the best that any solver could do from one row's features? We count it over all the patterns.
 
 # %%
-from blmlib.blm.generation import Generator
+from blmlib.blm.generate.generation import Generator
 
 ceilings = {}
 for name, set_name in {

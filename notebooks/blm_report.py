@@ -33,20 +33,21 @@ export = None  # a folder for the figures, the tables and the methods
 import matplotlib.pyplot as plt
 import pandas as pd
 
-from blmlib import plots, stats
-from blmlib.blm import masking
-from blmlib.blm.audit import audit
+from blmlib.blm.analysis import masking
+from blmlib.blm.analysis.mistakes import error_shares, plot_errors
+from blmlib.blm.analysis.study import Cell, Study, score_table
 from blmlib.blm.config import TrainConfig
-from blmlib.blm.mistakes import error_shares, plot_errors
 from blmlib.blm.problems import CORRECT
-from blmlib.blm.study import Cell, Study, score_table
-from blmlib.encoders import without_owner
-from blmlib.exports import Exhibits, scored
-from blmlib.notebooks import book_results
-from blmlib.pages import plain, say
-from blmlib.parameters import require_known
-from blmlib.runs import Record, records_of, told_apart
-from blmlib.storage import file_checksum, find_data
+from blmlib.blm.sets.audit import audit
+from blmlib.data.storage import file_checksum, find_data
+from blmlib.display import plots
+from blmlib.display.exports import Exhibits, scored
+from blmlib.display.pages import plain, say
+from blmlib.experiments import stats
+from blmlib.experiments.parameters import require_known
+from blmlib.experiments.runs import Record, records_of, told_apart
+from blmlib.models.encoders import without_owner
+from blmlib.runner.notebooks import book_results
 
 require_known(globals(), ["runs", "only", "data", "export"])
 plots.use_style()

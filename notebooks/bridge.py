@@ -32,13 +32,15 @@ runs = None  # a folder of run records; None is the book's own
 import matplotlib.pyplot as plt
 import pandas as pd
 
-from blmlib import plots, read_problems, stats
-from blmlib.blm.disturbances import OTHER_PROBLEM, Disturbance
-from blmlib.blm.study import Study
-from blmlib.notebooks import book_results
-from blmlib.pages import plain, say, show_table
-from blmlib.parameters import require_known
-from blmlib.sweep import recorded_studies
+from blmlib import read_problems
+from blmlib.blm.analysis.study import Study
+from blmlib.blm.solvers.disturbances import OTHER_PROBLEM, Disturbance
+from blmlib.display import plots
+from blmlib.display.pages import plain, say, show_table
+from blmlib.experiments import stats
+from blmlib.experiments.parameters import require_known
+from blmlib.runner.notebooks import book_results
+from blmlib.runner.sweep import recorded_studies
 
 require_known(globals(), ["runs"])
 plots.use_style()

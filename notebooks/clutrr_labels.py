@@ -31,15 +31,15 @@ runs = None  # a folder of run records; None is the book's own
 import matplotlib.pyplot as plt
 import pandas as pd
 
-from blmlib import plots
-from blmlib.clutrr.audit import LABELS
-from blmlib.clutrr.readings import readings
-from blmlib.clutrr.relations import GENDER_OF, Fact
+from blmlib.clutrr.kinship.audit import LABELS
+from blmlib.clutrr.kinship.readings import readings
+from blmlib.clutrr.kinship.relations import GENDER_OF, Fact
+from blmlib.clutrr.kinship.rules import RuleBase
 from blmlib.clutrr.results import Results
-from blmlib.clutrr.rules import RuleBase
-from blmlib.notebooks import book_results
-from blmlib.pages import say, show_source, show_table
-from blmlib.parameters import require_known
+from blmlib.display import plots
+from blmlib.display.pages import say, show_source, show_table
+from blmlib.experiments.parameters import require_known
+from blmlib.runner.notebooks import book_results
 
 require_known(globals(), ["runs"])
 plots.use_style()

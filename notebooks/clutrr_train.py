@@ -60,13 +60,13 @@ run = ClutrrRun(config)
 import matplotlib.pyplot as plt
 import pandas as pd
 
-from blmlib import plots
-from blmlib.clutrr.graph_models import compose
-from blmlib.clutrr.inputs import numbered
-from blmlib.clutrr.relations import WORDS
+from blmlib.clutrr.kinship.relations import WORDS
+from blmlib.clutrr.kinship.rules import RuleBase
+from blmlib.clutrr.reasoners.graph_models import compose
+from blmlib.clutrr.reasoners.inputs import numbered
 from blmlib.clutrr.results import curves, plot_by_length
-from blmlib.clutrr.rules import RuleBase
-from blmlib.pages import plain, say, show_source, show_table
+from blmlib.display import plots
+from blmlib.display.pages import plain, say, show_source, show_table
 
 plots.use_style()
 

@@ -28,9 +28,9 @@
 import matplotlib.pyplot as plt
 import torch
 
-from blmlib import plots
-from blmlib.blm.latents import gaussian_kl, gaussian_sample
-from blmlib.pages import say, show_source
+from blmlib.blm.solvers.latents import gaussian_kl, gaussian_sample
+from blmlib.display import plots
+from blmlib.display.pages import say, show_source
 
 plots.use_style()
 _ = torch.manual_seed(0)

@@ -31,9 +31,9 @@ import math
 import matplotlib.pyplot as plt
 import torch
 
-from blmlib import plots
-from blmlib.blm.latents import categorical_kl, gumbel_softmax_sample
-from blmlib.pages import say, show_source
+from blmlib.blm.solvers.latents import categorical_kl, gumbel_softmax_sample
+from blmlib.display import plots
+from blmlib.display.pages import say, show_source
 
 plots.use_style()
 _ = torch.manual_seed(0)

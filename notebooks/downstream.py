@@ -59,10 +59,10 @@ run = DownstreamRun(config)
 import matplotlib.pyplot as plt
 import pandas as pd
 
-from blmlib import plots
-from blmlib.pages import plain, say, show_table
+from blmlib.display import plots
+from blmlib.display.pages import plain, say, show_table
+from blmlib.experiments.scores import score
 from blmlib.pretraining.downstream import block_ends
-from blmlib.pretraining.scores import score
 
 plots.use_style()
 

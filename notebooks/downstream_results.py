@@ -34,14 +34,15 @@ import math
 import matplotlib.pyplot as plt
 import pandas as pd
 
-from blmlib import plots, stats
-from blmlib.pages import plain, say, show_table
-from blmlib.parameters import require_known
+from blmlib.display import plots
+from blmlib.display.pages import plain, say, show_table
+from blmlib.experiments import stats
+from blmlib.experiments.parameters import require_known
+from blmlib.experiments.scores import difference, score
+from blmlib.pretraining.corpus.shuffling import VARIANTS
 from blmlib.pretraining.results import Cell, by_task, read_cells
-from blmlib.pretraining.scores import difference, score
-from blmlib.pretraining.shuffling import VARIANTS
 from blmlib.pretraining.tasks import TASKS
-from blmlib.sweep import recorded_folder, unfinished_note
+from blmlib.runner.sweep import recorded_folder, unfinished_note
 
 require_known(globals(), ["runs"])
 plots.use_style()

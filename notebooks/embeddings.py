@@ -30,10 +30,10 @@ import seaborn as sns
 import torch
 
 import blmlib
-from blmlib import plots
-from blmlib.blm.systems import ArrayLayout
-from blmlib.pages import plain, say
-from blmlib.parameters import require_known
+from blmlib.blm.solvers.systems import ArrayLayout
+from blmlib.display import plots
+from blmlib.display.pages import plain, say
+from blmlib.experiments.parameters import require_known
 
 require_known(globals(), ["encoder"])
 plots.use_style()
@@ -171,7 +171,7 @@ right.set(
 plt.show()
 
 # %% tags=["remove-input"]
-from blmlib.stats import share_interval
+from blmlib.experiments.stats import share_interval
 
 right_side = ((position > 0) == plural[~known]).tolist()
 low, high = share_interval(right_side, list(sentences["seed"][~known.numpy()]))

@@ -35,14 +35,14 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from blmlib import plots
-from blmlib.blm.labels import kind_of
-from blmlib.blm.mistakes import error_shares, plot_errors
+from blmlib.blm.analysis.mistakes import error_shares, plot_errors
+from blmlib.blm.analysis.study import Cell, Study
+from blmlib.blm.files.labels import kind_of
 from blmlib.blm.problems import UNLABELLED
-from blmlib.blm.study import Cell, Study
-from blmlib.notebooks import book_results
-from blmlib.pages import plain, say, show_table
-from blmlib.parameters import require_known
+from blmlib.display import plots
+from blmlib.display.pages import plain, say, show_table
+from blmlib.experiments.parameters import require_known
+from blmlib.runner.notebooks import book_results
 
 require_known(globals(), ["runs"])
 plots.use_style()

@@ -32,13 +32,13 @@ import numpy as np
 import pandas as pd
 
 import blmlib
-from blmlib import plots
+from blmlib.blm.analysis.explorer import Explorer, Reading
 from blmlib.blm.building import Trained, load_solver
 from blmlib.blm.config import TrainConfig
 from blmlib.blm.experiment import Run
-from blmlib.blm.explorer import Explorer, Reading
-from blmlib.pages import plain, say, show_table
-from blmlib.parameters import require_known
+from blmlib.display import plots
+from blmlib.display.pages import plain, say, show_table
+from blmlib.experiments.parameters import require_known
 
 require_known(globals(), ["record", "encoder", "problems", "epochs"])
 plots.use_style()

@@ -25,17 +25,17 @@
 import matplotlib.pyplot as plt
 import pandas as pd
 
-from blmlib import plots
-from blmlib.blm.study import Study, score_table
+from blmlib.acceptability.shift_experiment import by_shift
+from blmlib.blm.analysis.study import Study, score_table
 from blmlib.clutrr.results import Results, shares
+from blmlib.display import plots
+from blmlib.display.pages import say
+from blmlib.display.plots import with_interval
+from blmlib.experiments.runs import find_records
+from blmlib.experiments.scores import score
 from blmlib.nli import results as nli
-from blmlib.nli.shift_experiment import by_shift
-from blmlib.notebooks import book_results
-from blmlib.pages import say
-from blmlib.plots import with_interval
 from blmlib.pretraining import results as pretraining
-from blmlib.pretraining.scores import score
-from blmlib.runs import find_records
+from blmlib.runner.notebooks import book_results
 
 plots.use_style()
 records = find_records(book_results())

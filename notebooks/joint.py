@@ -33,9 +33,9 @@ import matplotlib.pyplot as plt
 import pandas as pd
 import torch
 
-from blmlib import plots
-from blmlib.blm.latents import LatentSpec
-from blmlib.pages import show_source, show_table
+from blmlib.blm.solvers.latents import LatentSpec
+from blmlib.display import plots
+from blmlib.display.pages import show_source, show_table
 
 plots.use_style()
 _ = torch.manual_seed(0)
@@ -110,7 +110,7 @@ plt.show()
 # *recipes*, and a third that treats all latents alike.
 
 # %% tags=["hide-input"]
-from blmlib.blm.recipes import RECIPES
+from blmlib.blm.solvers.recipes import RECIPES
 
 seven = LatentSpec.parse("7")
 recipes = {

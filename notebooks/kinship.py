@@ -26,17 +26,17 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from blmlib import plots
-from blmlib.clutrr.puzzles import TASKS
-from blmlib.clutrr.readings import readings
-from blmlib.clutrr.relations import Fact
+from blmlib.clutrr.kinship.puzzles import TASKS
+from blmlib.clutrr.kinship.readings import readings
+from blmlib.clutrr.kinship.relations import Fact
+from blmlib.display import plots
+from blmlib.display.pages import plain, say, show_table
 from blmlib.errors import InputError
-from blmlib.pages import plain, say, show_table
 
 plots.use_style()
 
 # %%
-from blmlib.clutrr.generation import Generator
+from blmlib.clutrr.kinship.generation import Generator
 
 generator = Generator(seed=0)
 puzzles = generator.stream(task=1, length=4)  # it never ends
@@ -261,7 +261,7 @@ except InputError as error:
 # its two ends say a good deal about the answer.
 
 # %% tags=["hide-input"]
-from blmlib.clutrr.audit import by_the_ends
+from blmlib.clutrr.kinship.audit import by_the_ends
 
 rows = {}
 for k in range(2, 11):

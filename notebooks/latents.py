@@ -26,12 +26,13 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from blmlib import plots, stats
-from blmlib.blm.disentanglement import all_scores
-from blmlib.blm.study import Cell, Study
-from blmlib.notebooks import book_results
-from blmlib.pages import plain, say, show_table
-from blmlib.parameters import require_known
+from blmlib.blm.analysis.study import Cell, Study
+from blmlib.blm.solvers.disentanglement import all_scores
+from blmlib.display import plots
+from blmlib.display.pages import plain, say, show_table
+from blmlib.experiments import stats
+from blmlib.experiments.parameters import require_known
+from blmlib.runner.notebooks import book_results
 
 require_known(globals(), ["runs"])
 plots.use_style()

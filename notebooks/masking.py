@@ -30,12 +30,12 @@ most = 6  # tasks to draw in detail
 import matplotlib.pyplot as plt
 import pandas as pd
 
-from blmlib import plots
-from blmlib.blm import masking
-from blmlib.blm.study import Study
-from blmlib.notebooks import book_results
-from blmlib.pages import say
-from blmlib.parameters import require_known
+from blmlib.blm.analysis import masking
+from blmlib.blm.analysis.study import Study
+from blmlib.display import plots
+from blmlib.display.pages import say
+from blmlib.experiments.parameters import require_known
+from blmlib.runner.notebooks import book_results
 
 require_known(globals(), ["runs", "most"])
 plots.use_style()

@@ -31,13 +31,14 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from blmlib import plots, stats
-from blmlib.blm import matcher
-from blmlib.blm.study import Cell, Study, score_table
-from blmlib.blm.verdicts import MARGIN
-from blmlib.notebooks import book_results
-from blmlib.pages import plain, say, show_source, show_table
-from blmlib.parameters import require_known
+from blmlib.blm.analysis.study import Cell, Study, score_table
+from blmlib.blm.analysis.verdicts import MARGIN
+from blmlib.blm.solvers import matcher
+from blmlib.display import plots
+from blmlib.display.pages import plain, say, show_source, show_table
+from blmlib.experiments import stats
+from blmlib.experiments.parameters import require_known
+from blmlib.runner.notebooks import book_results
 
 require_known(globals(), ["runs"])
 plots.use_style()

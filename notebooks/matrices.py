@@ -28,9 +28,9 @@ import pandas as pd
 import seaborn as sns
 
 import blmlib
-from blmlib import plots
-from blmlib.blm import shortcuts
-from blmlib.pages import say, show_table
+from blmlib.blm.sets import shortcuts
+from blmlib.display import plots
+from blmlib.display.pages import say, show_table
 
 plots.use_style()
 

@@ -37,12 +37,13 @@ import math
 import matplotlib.pyplot as plt
 import pandas as pd
 
-from blmlib import plots, stats
+from blmlib.display import plots
+from blmlib.display.pages import plain, say, show_table
+from blmlib.experiments import stats
+from blmlib.experiments.parameters import require_known
 from blmlib.nli.acceptance import NAMES
 from blmlib.nli.results import Cell, plot_omega, read_cells
-from blmlib.notebooks import book_results
-from blmlib.pages import plain, say, show_table
-from blmlib.parameters import require_known
+from blmlib.runner.notebooks import book_results
 
 require_known(globals(), ["runs"])
 plots.use_style()

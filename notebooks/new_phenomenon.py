@@ -28,8 +28,8 @@ import pandas as pd
 from IPython.display import Markdown
 
 import blmlib
-from blmlib.notebooks import book_root
-from blmlib.pages import say, show_table
+from blmlib.display.pages import say, show_table
+from blmlib.runner.notebooks import book_root
 
 folder = book_root() / "book/examples"
 

@@ -69,10 +69,10 @@ import math
 import matplotlib.pyplot as plt
 import pandas as pd
 
-from blmlib import plots
+from blmlib.display import plots
+from blmlib.display.pages import plain, say, show_table
 from blmlib.nli.acceptance import estimate
 from blmlib.nli.results import measure_table, plot_by_bleu, plot_omega
-from blmlib.pages import plain, say, show_table
 
 plots.use_style()
 colour, counts = plots.colour_of(config.system), (config.q, len(run.classes))

@@ -33,8 +33,11 @@ import matplotlib.pyplot as plt
 import pandas as pd
 from matplotlib.axes import Axes
 
-from blmlib import plots
-from blmlib.exports import Exhibits, scored
+from blmlib.display import plots
+from blmlib.display.exports import Exhibits, scored
+from blmlib.display.pages import plain, say
+from blmlib.experiments.parameters import require_known
+from blmlib.experiments.runs import records_of
 from blmlib.nli.acceptance import NAMES, estimate
 from blmlib.nli.controls import CONTROLS
 from blmlib.nli.results import (
@@ -44,10 +47,7 @@ from blmlib.nli.results import (
     plot_omega,
     read_cells,
 )
-from blmlib.notebooks import book_results
-from blmlib.pages import plain, say
-from blmlib.parameters import require_known
-from blmlib.runs import records_of
+from blmlib.runner.notebooks import book_results
 
 require_known(globals(), ["runs", "only", "export"])
 plots.use_style()

@@ -32,7 +32,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from scipy.stats import spearmanr
 
-from blmlib import plots, stats
+from blmlib.display import plots
+from blmlib.display.pages import plain, say, show_table
+from blmlib.experiments import stats
+from blmlib.experiments.parameters import require_known
 from blmlib.nli.acceptance import NAMES, estimate, measures
 from blmlib.nli.controls import CONTROLS
 from blmlib.nli.results import (
@@ -43,10 +46,8 @@ from blmlib.nli.results import (
     plot_omega,
     read_cells,
 )
-from blmlib.notebooks import book_results
-from blmlib.pages import plain, say, show_table
-from blmlib.parameters import require_known
-from blmlib.sweep import unfinished_note
+from blmlib.runner.notebooks import book_results
+from blmlib.runner.sweep import unfinished_note
 
 require_known(globals(), ["runs"])
 plots.use_style()

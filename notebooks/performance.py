@@ -33,15 +33,16 @@ runs = None  # a folder of run records; None is the book's own
 import matplotlib.pyplot as plt
 import pandas as pd
 
-from blmlib import plots, stats
+from blmlib.blm.analysis.study import CONTROLS, Study, score_table
+from blmlib.blm.analysis.verdicts import MARGIN
 from blmlib.blm.problems import CORRECT
-from blmlib.blm.study import CONTROLS, Study, score_table
-from blmlib.blm.verdicts import MARGIN
-from blmlib.encoders import without_owner
-from blmlib.notebooks import book_results
-from blmlib.pages import plain, say, show_table
-from blmlib.parameters import require_known
-from blmlib.sweep import recorded_studies, unfinished_note
+from blmlib.display import plots
+from blmlib.display.pages import plain, say, show_table
+from blmlib.experiments import stats
+from blmlib.experiments.parameters import require_known
+from blmlib.models.encoders import without_owner
+from blmlib.runner.notebooks import book_results
+from blmlib.runner.sweep import recorded_studies, unfinished_note
 
 require_known(globals(), ["runs"])
 plots.use_style()

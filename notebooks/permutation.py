@@ -25,10 +25,10 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from blmlib import plots
+from blmlib.data.permute import bleu_2, segment
+from blmlib.display import plots
+from blmlib.display.pages import say, show_source, show_table
 from blmlib.nli.acceptance import NAMES, measures, omega_curve, outcomes
-from blmlib.pages import say, show_source, show_table
-from blmlib.permute import bleu_2, segment
 
 plots.use_style()
 

@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   blmlib:
-#     config: blmlib.nli.shift_experiment.ShiftConfig
+#     config: blmlib.acceptability.shift_experiment.ShiftConfig
 #   jupytext:
 #     formats: ipynb,py:percent
 #     notebook_metadata_filter: blmlib,language_info
@@ -43,7 +43,7 @@ device = "auto"  # CUDA, else MPS, else the CPU
 runs = "runs"  # the folder for the record
 
 # %%
-from blmlib.nli.shift_experiment import ShiftConfig, ShiftRun
+from blmlib.acceptability.shift_experiment import ShiftConfig, ShiftRun
 
 config = ShiftConfig.from_notebook(globals())
 run = ShiftRun(config)
@@ -52,11 +52,11 @@ run = ShiftRun(config)
 import matplotlib.pyplot as plt
 import pandas as pd
 
-from blmlib import plots
+from blmlib.acceptability.shift_experiment import by_shift
+from blmlib.display import plots
+from blmlib.display.pages import plain, say, show_source, show_table
+from blmlib.models.positions import Shift
 from blmlib.nli.results import plot_by_shift
-from blmlib.nli.shift_experiment import by_shift
-from blmlib.pages import plain, say, show_source, show_table
-from blmlib.positions import Shift
 
 plots.use_style()
 

@@ -74,9 +74,9 @@ run = PretrainRun(config)
 import matplotlib.pyplot as plt
 import pandas as pd
 
-from blmlib import plots
-from blmlib.pages import plain, say, show_source, show_table
-from blmlib.pretraining.batches import Batches
+from blmlib.display import plots
+from blmlib.display.pages import plain, say, show_source, show_table
+from blmlib.pretraining.corpus.batches import Batches
 from blmlib.pretraining.perplexity import perplexities
 from blmlib.pretraining.trainer import Learner
 

@@ -32,12 +32,13 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.colors import LogNorm
 
-from blmlib import plots, stats
-from blmlib.pages import plain, say, show_table
-from blmlib.parameters import require_known
+from blmlib.display import plots
+from blmlib.display.pages import plain, say, show_table
+from blmlib.experiments import stats
+from blmlib.experiments.parameters import require_known
 from blmlib.pretraining.perplexity import in_print, perplexities
 from blmlib.pretraining.results import Cell, by_task, read_cells
-from blmlib.sweep import recorded_folder, unfinished_note
+from blmlib.runner.sweep import recorded_folder, unfinished_note
 
 require_known(globals(), ["runs"])
 plots.use_style()

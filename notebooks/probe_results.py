@@ -30,16 +30,16 @@ runs = None  # a folder of run records; None is the book's own
 import matplotlib.pyplot as plt
 import pandas as pd
 
-from blmlib import plots
-from blmlib.notebooks import book_results
-from blmlib.pages import plain, say, show_table
-from blmlib.parameters import require_known
-from blmlib.pretraining.probes import frontier
+from blmlib.acceptability.verb_probes import margins
+from blmlib.display import plots
+from blmlib.display.pages import plain, say, show_table
+from blmlib.experiments.parameters import require_known
+from blmlib.experiments.runs import find_records
+from blmlib.experiments.scores import difference, score
+from blmlib.pretraining.probing.probes import frontier
 from blmlib.pretraining.results import Cell, by_task, read_cells
-from blmlib.pretraining.scores import difference, score
-from blmlib.pretraining.verb_probes import margins
-from blmlib.runs import find_records
-from blmlib.sweep import unfinished_note
+from blmlib.runner.notebooks import book_results
+from blmlib.runner.sweep import unfinished_note
 
 require_known(globals(), ["runs"])
 plots.use_style()

@@ -29,13 +29,14 @@ runs = None  # a folder of run records; None is the book's own
 import matplotlib.pyplot as plt
 import pandas as pd
 
-from blmlib import plots, stats
-from blmlib.clutrr.proof_checker import FAULTS
+from blmlib.clutrr.proving.proof_checker import FAULTS
 from blmlib.clutrr.results import Results, plot_by_length, shares
-from blmlib.notebooks import book_results
-from blmlib.pages import plain, say, show_table
-from blmlib.parameters import require_known
-from blmlib.sweep import unfinished_note
+from blmlib.display import plots
+from blmlib.display.pages import plain, say, show_table
+from blmlib.experiments import stats
+from blmlib.experiments.parameters import require_known
+from blmlib.runner.notebooks import book_results
+from blmlib.runner.sweep import unfinished_note
 
 require_known(globals(), ["runs"])
 plots.use_style()

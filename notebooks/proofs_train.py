@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   blmlib:
-#     config: blmlib.clutrr.proof_experiment.ProofConfig
+#     config: blmlib.clutrr.proving.proof_experiment.ProofConfig
 #   jupytext:
 #     formats: ipynb,py:percent
 #     notebook_metadata_filter: blmlib,language_info
@@ -50,7 +50,7 @@ device = "auto"  # CUDA, else MPS, else the CPU
 runs = "runs"  # the folder for the record
 
 # %%
-from blmlib.clutrr.proof_experiment import ProofConfig, ProofRun
+from blmlib.clutrr.proving.proof_experiment import ProofConfig, ProofRun
 
 config = ProofConfig.from_notebook(globals())
 run = ProofRun(config)
@@ -61,12 +61,12 @@ from random import Random
 import matplotlib.pyplot as plt
 import pandas as pd
 
-from blmlib import plots
-from blmlib.clutrr.generation import Generator
-from blmlib.clutrr.proof_checker import judge
-from blmlib.clutrr.proofs import FORMATS, Problem
+from blmlib.clutrr.kinship.generation import Generator
+from blmlib.clutrr.proving.proof_checker import judge
+from blmlib.clutrr.proving.proofs import FORMATS, Problem
 from blmlib.clutrr.results import curves, plot_by_length
-from blmlib.pages import plain, say, show_table
+from blmlib.display import plots
+from blmlib.display.pages import plain, say, show_table
 
 plots.use_style()
 

@@ -34,12 +34,12 @@ import matplotlib.pyplot as plt
 import pandas as pd
 
 import blmlib
-from blmlib import plots
-from blmlib.notebooks import book_results
-from blmlib.pages import say, show_table
-from blmlib.parameters import require_known
-from blmlib.runs import read_record
-from blmlib.stats import share_interval
+from blmlib.display import plots
+from blmlib.display.pages import say, show_table
+from blmlib.experiments.parameters import require_known
+from blmlib.experiments.runs import read_record
+from blmlib.experiments.stats import share_interval
+from blmlib.runner.notebooks import book_results
 
 require_known(globals(), ["runs"])
 plots.use_style()

@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   blmlib:
-#     config: blmlib.pretraining.sentence_probes.SentenceProbeConfig
+#     config: blmlib.pretraining.probing.sentence_probes.SentenceProbeConfig
 #   jupytext:
 #     formats: ipynb,py:percent
 #     notebook_metadata_filter: blmlib,language_info
@@ -42,7 +42,7 @@ device = "auto"  # CUDA, else MPS, else the CPU
 runs = "runs"  # the folder for the record
 
 # %%
-from blmlib.pretraining import sentence_probes
+from blmlib.pretraining.probing import sentence_probes
 
 config = sentence_probes.SentenceProbeConfig.from_notebook(globals())
 run = sentence_probes.SentenceProbeRun(config)
@@ -51,9 +51,9 @@ run = sentence_probes.SentenceProbeRun(config)
 import matplotlib.pyplot as plt
 import pandas as pd
 
-from blmlib import plots
-from blmlib.pages import plain, say, show_table
-from blmlib.pretraining.scores import score
+from blmlib.display import plots
+from blmlib.display.pages import plain, say, show_table
+from blmlib.experiments.scores import score
 
 plots.use_style()
 

@@ -33,13 +33,13 @@ runs = None  # a folder of run records; None is the book's own
 import matplotlib.pyplot as plt
 import pandas as pd
 
-from blmlib import plots
-from blmlib.blm.study import clusters
-from blmlib.pages import plain, say
-from blmlib.parameters import require_known
+from blmlib.blm.analysis.study import clusters
+from blmlib.display import plots
+from blmlib.display.pages import plain, say
+from blmlib.experiments.parameters import require_known
+from blmlib.experiments.scores import difference, score
 from blmlib.pretraining.results import by_task, read_cells
-from blmlib.pretraining.scores import difference, score
-from blmlib.sweep import recorded_folder, recorded_studies
+from blmlib.runner.sweep import recorded_folder, recorded_studies
 
 require_known(globals(), ["runs"])
 plots.use_style()

@@ -27,8 +27,8 @@ from random import Random
 import matplotlib.pyplot as plt
 import pandas as pd
 
-from blmlib import plots
-from blmlib.pages import say, show_source, show_table
+from blmlib.display import plots
+from blmlib.display.pages import say, show_source, show_table
 
 plots.use_style()
 
@@ -39,7 +39,7 @@ plots.use_style()
 # units so that none keeps its place. A word is whatever stands between spaces, and takes its punctuation with it.
 
 # %%
-from blmlib.pretraining.shuffling import fuse, shuffle
+from blmlib.pretraining.corpus.shuffling import fuse, shuffle
 
 sentence = "The old pilot, tired of flying, never thanks the tall clerks."
 words = sentence.split()
@@ -68,8 +68,8 @@ show_source(fuse, shuffle)
 # made from the sentences of a tiny model-written grammar.
 
 # %%
-from blmlib.pretraining.grammar import treebank, written
-from blmlib.pretraining.shuffling import KINDS, count_words, transform
+from blmlib.data.grammar import treebank, written
+from blmlib.pretraining.corpus.shuffling import KINDS, count_words, transform
 
 corpus = [written(sentence.words) for sentence in treebank()]
 counts = count_words(corpus)

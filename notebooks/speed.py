@@ -33,13 +33,13 @@ import matplotlib.pyplot as plt
 import pandas as pd
 import torch
 
-from blmlib import plots
-from blmlib.bench import ratio
-from blmlib.blm.latents import LatentSpec
-from blmlib.blm.systems import ArrayLayout, EncoderDecoder
-from blmlib.notebooks import book_results
-from blmlib.pages import plain, say, show_source, show_table
-from blmlib.parameters import require_known
+from blmlib.benchmarks.bench import ratio
+from blmlib.blm.solvers.latents import LatentSpec
+from blmlib.blm.solvers.systems import ArrayLayout, EncoderDecoder
+from blmlib.display import plots
+from blmlib.display.pages import plain, say, show_source, show_table
+from blmlib.experiments.parameters import require_known
+from blmlib.runner.notebooks import book_results
 
 require_known(globals(), ["record"])
 plots.use_style()

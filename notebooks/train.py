@@ -77,10 +77,10 @@ run = Run(config)
 import matplotlib.pyplot as plt
 import pandas as pd
 
-from blmlib import plots
-from blmlib.blm.recipes import margin_loss
-from blmlib.blm.systems import EncoderDecoder
-from blmlib.pages import plain, say, show_source, show_table
+from blmlib.blm.solvers.recipes import margin_loss
+from blmlib.blm.solvers.systems import EncoderDecoder
+from blmlib.display import plots
+from blmlib.display.pages import plain, say, show_source, show_table
 
 plots.use_style()
 

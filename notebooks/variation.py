@@ -27,12 +27,12 @@
 import matplotlib.pyplot as plt
 import pandas as pd
 
-from blmlib import plots
-from blmlib.blm import shortcuts
-from blmlib.blm.datasets import find_data_set
-from blmlib.blm.generation import Generator
-from blmlib.blm.partition import partition
-from blmlib.pages import say, show_table
+from blmlib.blm.generate.generation import Generator
+from blmlib.blm.sets import shortcuts
+from blmlib.blm.sets.datasets import find_data_set
+from blmlib.blm.sets.partition import partition
+from blmlib.display import plots
+from blmlib.display.pages import say, show_table
 
 plots.use_style()
 

@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   blmlib:
-#     config: blmlib.pretraining.verb_probes.VerbProbeConfig
+#     config: blmlib.acceptability.verb_probes.VerbProbeConfig
 #   jupytext:
 #     formats: ipynb,py:percent
 #     notebook_metadata_filter: blmlib,language_info
@@ -38,7 +38,7 @@ device = "auto"  # CUDA, else MPS, else the CPU
 runs = "runs"  # the folder for the record
 
 # %%
-from blmlib.pretraining.verb_probes import VerbProbeConfig, VerbProbeRun
+from blmlib.acceptability.verb_probes import VerbProbeConfig, VerbProbeRun
 
 config = VerbProbeConfig.from_notebook(globals())
 run = VerbProbeRun(config)
@@ -48,10 +48,10 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from blmlib import plots
-from blmlib.pages import plain, say, show_table
-from blmlib.pretraining.scores import score
-from blmlib.pretraining.verb_probes import margins
+from blmlib.acceptability.verb_probes import margins
+from blmlib.display import plots
+from blmlib.display.pages import plain, say, show_table
+from blmlib.experiments.scores import score
 
 plots.use_style()
 

@@ -24,13 +24,13 @@ runs = None  # a folder of run records; None is the book's own
 # %% tags=["hide-input"]
 import pandas as pd
 
-from blmlib.blm import claims, verdicts
-from blmlib.blm.study import Study
-from blmlib.blm.verdicts import FAILS, HOLDS, OPEN, overall
-from blmlib.notebooks import book_results
-from blmlib.pages import heading, say, show_table
-from blmlib.parameters import require_known
-from blmlib.sweep import unfinished_note
+from blmlib.blm.analysis import claims, verdicts
+from blmlib.blm.analysis.study import Study
+from blmlib.blm.analysis.verdicts import FAILS, HOLDS, OPEN, overall
+from blmlib.display.pages import heading, say, show_table
+from blmlib.experiments.parameters import require_known
+from blmlib.runner.notebooks import book_results
+from blmlib.runner.sweep import unfinished_note
 
 require_known(globals(), ["runs"])
 study = Study(runs or book_results(), variants=bool(runs))

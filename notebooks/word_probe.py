@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   blmlib:
-#     config: blmlib.pretraining.word_probes.WordProbeConfig
+#     config: blmlib.pretraining.probing.word_probes.WordProbeConfig
 #   jupytext:
 #     formats: ipynb,py:percent
 #     notebook_metadata_filter: blmlib,language_info
@@ -49,7 +49,7 @@ device = "auto"  # CUDA, else MPS, else the CPU
 runs = "runs"  # the folder for the record
 
 # %%
-from blmlib.pretraining.word_probes import WordProbeConfig, WordProbeRun
+from blmlib.pretraining.probing.word_probes import WordProbeConfig, WordProbeRun
 
 config = WordProbeConfig.from_notebook(globals())
 run = WordProbeRun(config)
@@ -58,10 +58,10 @@ run = WordProbeRun(config)
 import matplotlib.pyplot as plt
 import pandas as pd
 
-from blmlib import plots
-from blmlib.pages import plain, say, show_source, show_table
-from blmlib.pretraining.probes import Linear, frontier
-from blmlib.pretraining.scores import score
+from blmlib.display import plots
+from blmlib.display.pages import plain, say, show_source, show_table
+from blmlib.experiments.scores import score
+from blmlib.pretraining.probing.probes import Linear, frontier
 
 plots.use_style()
 

@@ -105,8 +105,8 @@ def report(name, folder, monkeypatch):
     """All that a chapter writes about a folder of runs."""
     import matplotlib.pyplot as plt
 
-    from blmlib import pages
-    from blmlib.notebooks import Notebook
+    from blmlib.display import pages
+    from blmlib.runner.notebooks import Notebook
 
     shown = []
     plt.switch_backend("agg")

@@ -7,12 +7,12 @@ import torch
 from torch import Tensor, nn
 
 from blmlib.blm.config import TrainConfig
-from blmlib.blm.matcher import Matcher
-from blmlib.blm.recipes import RECIPES
-from blmlib.blm.systems import EncoderDecoder, FeedForward, NoContext, Solver, spread
+from blmlib.blm.solvers.matcher import Matcher
+from blmlib.blm.solvers.recipes import RECIPES
+from blmlib.blm.solvers.systems import EncoderDecoder, FeedForward, NoContext, Solver, spread
 from blmlib.errors import InputError
-from blmlib.runs import read_record
-from blmlib.training import seeded
+from blmlib.experiments.runs import read_record
+from blmlib.models.training import seeded
 
 
 @dataclass(frozen=True)

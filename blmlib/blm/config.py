@@ -9,19 +9,19 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
 
-from blmlib.blm.datasets import Generated, find_data_set
-from blmlib.blm.disturbances import Disturbance
-from blmlib.blm.latents import LatentSpec
-from blmlib.blm.partition import Partition, partition
 from blmlib.blm.problems import Problem, distinct_sentences
-from blmlib.blm.systems import ArrayLayout
-from blmlib.embedding import EmbeddingSpec, cached_vectors, tokenise
-from blmlib.encoders import DEFAULT_ENCODER, SentenceTooLong
+from blmlib.blm.sets.datasets import Generated, find_data_set
+from blmlib.blm.sets.partition import Partition, partition
+from blmlib.blm.solvers.disturbances import Disturbance
+from blmlib.blm.solvers.latents import LatentSpec
+from blmlib.blm.solvers.systems import ArrayLayout
+from blmlib.data.splits import TEST_FOLDS
+from blmlib.data.storage import digest, names_in
 from blmlib.errors import InputError
-from blmlib.parameters import Experiment
-from blmlib.splits import TEST_FOLDS
-from blmlib.storage import digest, names_in
-from blmlib.training import Schedule
+from blmlib.experiments.parameters import Experiment
+from blmlib.models.embedding import EmbeddingSpec, cached_vectors, tokenise
+from blmlib.models.encoders import DEFAULT_ENCODER, SentenceTooLong
+from blmlib.models.training import Schedule
 
 METHOD = 1  # raised whenever a fix changes results, so that older records are not taken for new ones
 MATCHERS = ("matcher", "matcher-no-context")

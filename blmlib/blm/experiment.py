@@ -9,24 +9,24 @@ from typing import Any
 import pandas as pd
 from torch import Tensor
 
-from blmlib.blm import shortcuts
-from blmlib.blm.batches import EmbeddedProblems
 from blmlib.blm.building import build_solver
 from blmlib.blm.config import METHOD, TrainConfig, naming_the_problem
-from blmlib.blm.datasets import is_built_in
-from blmlib.blm.disturbances import OTHER_PROBLEM, Disturbance, movements, other_order
-from blmlib.blm.inspection import Inspection, attention_table
-from blmlib.blm.layouts import GROUP_SEPARATOR
-from blmlib.blm.matcher import Matcher, MatcherObjective
+from blmlib.blm.files.layouts import GROUP_SEPARATOR
 from blmlib.blm.problems import CORRECT, Problem, distinct_sentences
-from blmlib.blm.recipes import RECIPES, TIE, label_of
-from blmlib.blm.solving import Answers, Objective, solve, train_solver
-from blmlib.blm.systems import Solver
-from blmlib.embedding import EmbeddingSpec, embed_tokens, embed_views
-from blmlib.recording import RecordedRun, rounded
-from blmlib.stats import share_interval
-from blmlib.tokens import Tokens
-from blmlib.training import Fit, seeded
+from blmlib.blm.sets import shortcuts
+from blmlib.blm.sets.datasets import is_built_in
+from blmlib.blm.solvers.batches import EmbeddedProblems
+from blmlib.blm.solvers.disturbances import OTHER_PROBLEM, Disturbance, movements, other_order
+from blmlib.blm.solvers.inspection import Inspection, attention_table
+from blmlib.blm.solvers.matcher import Matcher, MatcherObjective
+from blmlib.blm.solvers.recipes import RECIPES, TIE, label_of
+from blmlib.blm.solvers.solving import Answers, Objective, solve, train_solver
+from blmlib.blm.solvers.systems import Solver
+from blmlib.experiments.recording import RecordedRun, rounded
+from blmlib.experiments.stats import share_interval
+from blmlib.models.embedding import EmbeddingSpec, embed_tokens, embed_views
+from blmlib.models.tokens import Tokens
+from blmlib.models.training import Fit, seeded
 
 QUOTED_SENTENCES = 6
 SAMPLED_UNITS = 200  # test problems whose latent units stay in the predictions, for pictures

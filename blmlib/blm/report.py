@@ -7,18 +7,18 @@ from typing import Any
 
 import torch
 
-from blmlib.blm.batches import EmbeddedProblems
 from blmlib.blm.building import build_solver
 from blmlib.blm.config import MATCHERS, TrainConfig, naming_the_problem
-from blmlib.blm.matcher import MatcherObjective
 from blmlib.blm.problems import distinct_sentences
-from blmlib.blm.recipes import RECIPES
-from blmlib.blm.solving import Objective, train_solver
-from blmlib.devices import pick_device
-from blmlib.embedding import EmbeddingSpec, seconds_to_embed, tokenise
-from blmlib.encoders import find_encoder
-from blmlib.tokens import Tokens
-from blmlib.training import Schedule
+from blmlib.blm.solvers.batches import EmbeddedProblems
+from blmlib.blm.solvers.matcher import MatcherObjective
+from blmlib.blm.solvers.recipes import RECIPES
+from blmlib.blm.solvers.solving import Objective, train_solver
+from blmlib.models.devices import pick_device
+from blmlib.models.embedding import EmbeddingSpec, seconds_to_embed, tokenise
+from blmlib.models.encoders import find_encoder
+from blmlib.models.tokens import Tokens
+from blmlib.models.training import Schedule
 
 SYSTEMS, SEEDS = ("ffnn", "7", "1x2+5", *MATCHERS), 5
 QUICK_SYSTEMS = ("1x2+5", "matcher")

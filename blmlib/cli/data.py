@@ -19,7 +19,7 @@ def check(
     strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 if anything is flagged.")] = False,
 ) -> None:
     """Audit a BLM data set for repeats, giveaways and shortcuts."""
-    from blmlib.blm.audit import audit
+    from blmlib.blm.sets.audit import audit
 
     report = audit(file, against)
     typer.echo(report)
@@ -36,9 +36,9 @@ def generate(
     split: Annotated[str | None, typer.Option(help="random or lexical: write OUT-train, OUT-dev and OUT-test.")] = None,
 ) -> None:
     """Write a generated data set to a file."""
-    from blmlib.blm.datasets import find_data_set, read_problems
-    from blmlib.blm.partition import partition
-    from blmlib.blm.writing import check_target, write_problems
+    from blmlib.blm.sets.datasets import find_data_set, read_problems
+    from blmlib.blm.sets.partition import partition
+    from blmlib.blm.sets.writing import check_target, write_problems
 
     check_target(out)
     paths = [out.with_stem(f"{out.stem}-{part}") for part in ("train", "dev", "test")] if split else [out]
@@ -60,8 +60,8 @@ def substitutes(
     lexicon: Annotated[Path | None, typer.Option(help="Your own lexicon, in place of the template's.")] = None,
 ) -> None:
     """Write the masked language model's substitutes for types II and III, to read and edit."""
-    from blmlib.blm.language import Language
-    from blmlib.blm.substitutes import write_substitutes
+    from blmlib.blm.generate.language import Language
+    from blmlib.blm.generate.substitutes import write_substitutes
 
     refuse_to_replace([out])
     chosen = Language(template, lexicon).choose_substitutes()
@@ -75,8 +75,8 @@ def template(
     folder: Annotated[Path, typer.Argument(help="Where the copy goes.")],
 ) -> None:
     """Copy a built-in template with its lexicon and word list, to edit."""
-    from blmlib.blm.templates import files_of
-    from blmlib.storage import write_file
+    from blmlib.blm.generate.templates import files_of
+    from blmlib.data.storage import write_file
 
     files = files_of(name)
     refuse_to_replace([folder / file.name for file in files])
@@ -96,7 +96,7 @@ def shuffle(
     """Write a corpus with its words shuffled or redrawn."""
     import time
 
-    from blmlib.pretraining.text import Corpus, find_corpus, write_transformed
+    from blmlib.pretraining.corpus.text import Corpus, find_corpus, write_transformed
 
     refuse_to_replace([out])
     started = time.perf_counter()
@@ -120,9 +120,9 @@ def generate_puzzles(
     """Write puzzles in the layout of the CLUTRR release."""
     from itertools import chain
 
-    from blmlib.clutrr.datasets import Request
-    from blmlib.clutrr.files import write_puzzles
-    from blmlib.clutrr.generation import Generator
+    from blmlib.clutrr.kinship.datasets import Request
+    from blmlib.clutrr.kinship.files import write_puzzles
+    from blmlib.clutrr.kinship.generation import Generator
     from blmlib.progress import progress_bar
 
     refuse_to_replace([out])
@@ -151,9 +151,9 @@ def check_puzzles(
     strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 unless every label is sound.")] = False,
 ) -> None:
     """Count the puzzles whose label is wrong or not the only answer."""
-    from blmlib.clutrr.audit import SOUND, audit_puzzles, describe_audit
-    from blmlib.clutrr.datasets import read_puzzles
-    from blmlib.clutrr.rules import RuleBase
+    from blmlib.clutrr.kinship.audit import SOUND, audit_puzzles, describe_audit
+    from blmlib.clutrr.kinship.datasets import read_puzzles
+    from blmlib.clutrr.kinship.rules import RuleBase
 
     base = RuleBase.read(rules)
     table = audit_puzzles(read_puzzles(file), base)

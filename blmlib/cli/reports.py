@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from blmlib.cli.arguments import TAKES_PARAMETERS, parameter_pairs
-from blmlib.encoders import DEFAULT_ENCODER
 from blmlib.errors import InputError
+from blmlib.models.encoders import DEFAULT_ENCODER
 
 if TYPE_CHECKING:
-    from blmlib.report import Report
+    from blmlib.runner.report import Report
 
 app = typer.Typer(
     help="From your file and your models to an HTML report, with figures, tables and methods for a paper.",
@@ -41,7 +41,7 @@ def blm(
     """Audit matrices, and solve them with each encoder. Each -p NAME VALUE goes to the train notebook."""
     changes = _changes(context, train="FILE", encoder="--encoder", system="--system", seed="--seeds")
     from blmlib.blm.report import seconds_for, sweep_for
-    from blmlib.report import Page, Report
+    from blmlib.runner.report import Page, Report
 
     sweep = sweep_for(file, encoder or [DEFAULT_ENCODER], system or (), seeds, quick, changes)
     page = Page("blm_report", f"Matrices: {_name(file)}", {"data": file})
@@ -63,7 +63,7 @@ def nli(
     """Test whether NLI models notice word order. Each -p NAME VALUE goes to the nli notebook."""
     changes = _changes(context, test="FILE", encoder="--encoder", system="blmlib run nli to train a model")
     from blmlib.nli.report import seconds_for, sweep_for
-    from blmlib.report import Page, Report
+    from blmlib.runner.report import Page, Report
 
     page = Page("nli_report", f"Word order: {_name(file)}", {})
     _make(Report(sweep_for(file, encoder, quick, changes), page, out, workers), seconds_for, quick, dry_run)
@@ -79,7 +79,7 @@ def _changes(context: typer.Context, **taken: str) -> dict[str, str]:
 
 def _name(data: str) -> str:
     """A report is passed on, so it names no folder of this machine."""
-    from blmlib.storage import find_data, names_in
+    from blmlib.data.storage import find_data, names_in
 
     return ", ".join(path.resolve().name if (path := find_data(name)) else name for name in names_in(data))
 

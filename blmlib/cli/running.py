@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from blmlib.cli.arguments import TAKES_PARAMETERS, parameter_pairs, refuse_to_replace
-from blmlib.encoders import DEFAULT_ENCODER
 from blmlib.errors import InputError
+from blmlib.models.encoders import DEFAULT_ENCODER
 
 app = typer.Typer()
 
@@ -21,7 +21,7 @@ def book(
     workers: Annotated[int, typer.Option(min=1, help="Chapters at a time. Each may take 3 GB.")] = 2,
 ) -> None:
     """Execute every chapter and build the book."""
-    from blmlib.book import build_book
+    from blmlib.runner.book import build_book
 
     typer.echo(f"The book is at {build_book(out, source, chapter or (), workers)}")
 
@@ -29,7 +29,7 @@ def book(
 @app.command()
 def copy(folder: Annotated[Path, typer.Argument(help="A new or empty folder.")]) -> None:
     """Copy the notebooks, the manual and the sweep files, to edit."""
-    from blmlib.book import copy_book
+    from blmlib.runner.book import copy_book
 
     copy_book(folder)
     typer.echo(f"The copy is in {folder}. There, run one with: blmlib run notebooks/train.py")
@@ -42,9 +42,9 @@ def run(
     out: Annotated[Path | None, typer.Option(help="The executed copy. [default: under runs/notebooks]")] = None,
 ) -> None:
     """Run a notebook with papermill, with each -p NAME VALUE checked first."""
-    from blmlib import runs
-    from blmlib.notebooks import Notebook
-    from blmlib.parameters import Experiment
+    from blmlib.experiments import runs
+    from blmlib.experiments.parameters import Experiment
+    from blmlib.runner.notebooks import Notebook
 
     values = parameter_pairs(context.args)
     source = Notebook.find(notebook)
@@ -77,8 +77,8 @@ def sweep(
     prepare_only: Annotated[bool, typer.Option("--prepare-only", help="Only download and embed.")] = False,
 ) -> None:
     """Run a grid of experiments, skipping those already recorded."""
-    from blmlib.sweep import Sweep
-    from blmlib.workers import DaskWorkers, LocalWorkers
+    from blmlib.runner.sweep import Sweep
+    from blmlib.runner.workers import DaskWorkers, LocalWorkers
 
     if workers and scheduler:
         raise InputError("Give --workers or --scheduler, not both.")
@@ -102,7 +102,7 @@ def pretrain(
     """Do a pre-training sweep in this process, which torchrun may start once for each GPU."""
     from blmlib.pretraining.config import PretrainConfig
     from blmlib.pretraining.experiment import pretrain_each
-    from blmlib.sweep import Sweep
+    from blmlib.runner.sweep import Sweep
 
     grid = Sweep(file, runs)
     if not issubclass(grid.schema, PretrainConfig):
@@ -121,9 +121,9 @@ def bench(
     scoring: Annotated[bool, typer.Option("--scoring", help="Time sentence scoring against minicons instead.")] = False,
 ) -> None:
     """Measure how much faster training and embedding are than their plain forms."""
-    from blmlib.bench import describe, run_benchmarks
-    from blmlib.bench_scoring import CAUSAL, MASKED, describe_scoring, run_scoring_benchmark
-    from blmlib.storage import require_writable, write_file
+    from blmlib.benchmarks.bench import describe, run_benchmarks
+    from blmlib.benchmarks.bench_scoring import CAUSAL, MASKED, describe_scoring, run_scoring_benchmark
+    from blmlib.data.storage import require_writable, write_file
 
     if record:
         refuse_to_replace([record])

@@ -14,12 +14,12 @@ from pydantic import (
     field_validator,
 )
 
-from blmlib.clutrr.datasets import PuzzleSplit
-from blmlib.clutrr.inputs import FOR_UNTYPED, Stories, people_of
-from blmlib.embedding import EmbeddingSpec
+from blmlib.clutrr.kinship.datasets import PuzzleSplit
+from blmlib.clutrr.reasoners.inputs import FOR_UNTYPED, Stories, people_of
+from blmlib.data.storage import digest, names_in
 from blmlib.errors import InputError, suggest
-from blmlib.parameters import Experiment
-from blmlib.storage import digest, names_in
+from blmlib.experiments.parameters import Experiment
+from blmlib.models.embedding import EmbeddingSpec
 
 METHOD = 1  # raised whenever a fix changes results, so that older records are not taken for new ones
 

@@ -8,15 +8,15 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from blmlib.clutrr import text_models
 from blmlib.clutrr.config import GRAPH_SYSTEMS, METHOD, WORD_SYSTEMS, ClutrrConfig
-from blmlib.clutrr.graph_models import Composer, Gat
-from blmlib.clutrr.inputs import Graphs, Stories, vocabulary_of
-from blmlib.clutrr.relations import WORDS
-from blmlib.clutrr.rules import RuleBase
+from blmlib.clutrr.kinship.relations import WORDS
+from blmlib.clutrr.kinship.rules import RuleBase
+from blmlib.clutrr.reasoners import text_models
+from blmlib.clutrr.reasoners.graph_models import Composer, Gat
+from blmlib.clutrr.reasoners.inputs import Graphs, Stories, vocabulary_of
 from blmlib.clutrr.scores import item_table, metrics_of
-from blmlib.recording import RecordedRun
-from blmlib.training import Fit, Schedule, fit, seeded
+from blmlib.experiments.recording import RecordedRun
+from blmlib.models.training import Fit, Schedule, fit, seeded
 
 BATCH = 100
 LEARNT_RULE = 0.05  # the least chance at which an entry of the composer's table is recorded

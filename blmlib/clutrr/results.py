@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import pandas as pd
 from matplotlib.axes import Axes
 
-from blmlib import plots
 from blmlib.clutrr.config import SYSTEMS, ClutrrConfig
-from blmlib.clutrr.proof_experiment import ProofConfig
-from blmlib.clutrr.proofs import FORMATS
-from blmlib.clutrr.puzzles import TASKS
+from blmlib.clutrr.kinship.puzzles import TASKS
+from blmlib.clutrr.proving.proof_experiment import ProofConfig
+from blmlib.clutrr.proving.proofs import FORMATS
 from blmlib.clutrr.scores import share
-from blmlib.runs import Record, Runs, records_of, told_apart
+from blmlib.display import plots
+from blmlib.experiments.runs import Record, Runs, records_of, told_apart
 
 _EXPERIMENTS = {"clutrr_train": (ClutrrConfig, "system"), "proofs_train": (ProofConfig, "proof")}
 _OF_THE_DATA = ("data_seed", "limit")

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from blmlib.clutrr.audit import audit_puzzles, by_the_ends
-from blmlib.clutrr.datasets import PuzzleSplit
-from blmlib.stats import share_over_runs
+from blmlib.clutrr.kinship.audit import audit_puzzles, by_the_ends
+from blmlib.clutrr.kinship.datasets import PuzzleSplit
+from blmlib.experiments.stats import share_over_runs
 
 
 def item_table(data: PuzzleSplit) -> pd.DataFrame:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from blmlib.stats import share_over_runs
+from blmlib.experiments.stats import share_over_runs
 
 Counts = Sequence[int] | np.ndarray | pd.Series
 NAMES = {

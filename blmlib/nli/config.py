@@ -8,16 +8,16 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
-from blmlib import encoders
-from blmlib.corpora import locate, require_used
-from blmlib.encoders import Encoder, find_encoder
+from blmlib.data.corpora import locate, require_used
+from blmlib.data.splits import DEV_SHARE, shuffled
+from blmlib.data.storage import digest, file_checksum, names_in, short_name
 from blmlib.errors import InputError
+from blmlib.experiments.parameters import Experiment
+from blmlib.models import encoders
+from blmlib.models.encoders import Encoder, find_encoder
+from blmlib.models.training import Schedule
 from blmlib.nli.networks import NETWORKS
 from blmlib.nli.pairs import EXAMPLES, Pair, PairSet, in_usual_order, labels_of, read_set
-from blmlib.parameters import Experiment
-from blmlib.splits import DEV_SHARE, shuffled
-from blmlib.storage import digest, file_checksum, names_in, short_name
-from blmlib.training import Schedule
 
 METHOD = 1  # raised whenever a fix changes results, so that older records are not taken for new ones
 SYSTEMS = ("pretrained", "finetuned", *NETWORKS)

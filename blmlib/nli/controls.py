@@ -8,9 +8,9 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
+from blmlib.data.splits import shuffled
+from blmlib.data.storage import digest
 from blmlib.nli.stimuli import Sides, Stimuli
-from blmlib.splits import shuffled
-from blmlib.storage import digest
 
 CONTROLS = {"bag": "bag of words", "hypothesis": "hypothesis only", "random": "random guesser"}
 FOLDS, MOST_PAIRS = 5, 50_000

@@ -9,11 +9,15 @@ import pandas as pd
 import torch
 from scipy.stats import entropy
 
-from blmlib import encoders
-from blmlib.corpora import read_treebank
-from blmlib.devices import quicken
+from blmlib.data.corpora import read_treebank
+from blmlib.data.permute import bleu_2
+from blmlib.data.storage import digest
 from blmlib.errors import InputError
-from blmlib.finetune import Classifier, Labelled, Transformer, encode, finetune, probabilities
+from blmlib.experiments.recording import RecordedRun, rounded
+from blmlib.models import encoders
+from blmlib.models.devices import quicken
+from blmlib.models.finetune import Classifier, Labelled, Transformer, encode, finetune, probabilities
+from blmlib.models.training import Fit, seeded
 from blmlib.nli import word_vectors
 from blmlib.nli.acceptance import measures
 from blmlib.nli.config import METHOD, NliConfig
@@ -22,10 +26,6 @@ from blmlib.nli.minitrees import MiniTrees, Tagger
 from blmlib.nli.networks import NETWORKS, PairNetwork
 from blmlib.nli.pairs import Pair, in_usual_order
 from blmlib.nli.stimuli import ORIGINAL, PERMUTED, SPACED, Sides, Stimuli, scrambled, segment_pairs, spaced
-from blmlib.permute import bleu_2
-from blmlib.recording import RecordedRun, rounded
-from blmlib.storage import digest
-from blmlib.training import Fit, seeded
 
 TRAINING_TOKENS = 156  # a longer training pair is cut, as in the paper's code; a test pair never is
 BLEU_STEP = 0.1

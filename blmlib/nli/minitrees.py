@@ -8,9 +8,9 @@ from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import SGDClassifier
 
-from blmlib.corpora import TaggedSentence
+from blmlib.data.corpora import TaggedSentence
+from blmlib.data.splits import shuffled
 from blmlib.errors import InputError
-from blmlib.splits import shuffled
 
 K = 4  # tags within K // 2 words are counted, and the K commonest compared
 REACH = 2  # the tagger sees this many words on each side

@@ -6,10 +6,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from blmlib.finetune import Classifier, Example
-from blmlib.recurrent import Recurrent
-from blmlib.storage import checksum
-from blmlib.tokens import Tokens
+from blmlib.data.storage import checksum
+from blmlib.models.finetune import Classifier, Example
+from blmlib.models.recurrent import Recurrent
+from blmlib.models.tokens import Tokens
 
 NETWORKS = ("infersent", "bilstm", "convnet")
 WIDTH, HIDDEN, DROPOUT = 400, 200, 0.2

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from blmlib.corpora import Entry, Fields, assignments, locate, read_entries, require_used
-from blmlib.encoders import Encoder
+from blmlib.data.corpora import Entry, Fields, assignments, locate, read_entries, require_used
+from blmlib.data.storage import digest, short_name
+from blmlib.data.tables import column_name
+from blmlib.data.textfiles import clean, whole_number
 from blmlib.errors import InputError, shorten
-from blmlib.storage import digest, short_name
-from blmlib.tables import column_name
-from blmlib.textfiles import clean, whole_number
+from blmlib.models.encoders import Encoder
 
 EXAMPLES = "examples/nli"
 USUAL_ORDER = ("entailment", "neutral", "contradiction", "not_entailment")

@@ -6,9 +6,9 @@ from typing import Any
 
 import torch
 
-from blmlib.devices import pick_device, quicken
-from blmlib.embedding import BATCH_TOKENS
-from blmlib.finetune import Transformer
+from blmlib.models.devices import pick_device, quicken
+from blmlib.models.embedding import BATCH_TOKENS
+from blmlib.models.finetune import Transformer
 from blmlib.nli.config import NliConfig
 from blmlib.nli.stimuli import Stimuli
 

@@ -10,12 +10,13 @@ from typing import Any
 import pandas as pd
 from matplotlib.axes import Axes
 
-from blmlib import plots, stats
-from blmlib.encoders import without_owner
+from blmlib.display import plots
+from blmlib.experiments import stats
+from blmlib.experiments.runs import Record, Runs, records_of, told_apart
+from blmlib.models.encoders import without_owner
 from blmlib.nli.acceptance import NAMES, measures, omega_curve
 from blmlib.nli.config import SYSTEMS
 from blmlib.nli.controls import CONTROLS
-from blmlib.runs import Record, Runs, records_of, told_apart
 
 _TRAINING = (
     "labels",

@@ -6,12 +6,12 @@ from functools import cached_property
 from random import Random
 from typing import Any
 
+from blmlib.data.permute import Sentence, segment
+from blmlib.data.splits import shuffled
+from blmlib.data.storage import digest
 from blmlib.errors import InputError
 from blmlib.nli.pairs import Pair, PairSet
-from blmlib.permute import Sentence, segment
 from blmlib.progress import progress_bar
-from blmlib.splits import shuffled
-from blmlib.storage import digest
 
 Sides = tuple[Sentence, Sentence]
 ORIGINAL, SPACED, PERMUTED = 0, 1, slice(2, None)  # places among an item's versions

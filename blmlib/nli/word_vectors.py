@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from blmlib import encoders
-from blmlib.encoders import Encoder
 from blmlib.errors import InputError
+from blmlib.models import encoders
+from blmlib.models.encoders import Encoder
 
 DEVIATION = 0.4  # about GloVe's; a transformer's embeddings are far smaller, since a layer norm follows them
 

@@ -9,17 +9,17 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 import pandas as pd
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator, model_validator
 
-from blmlib import encoders
-from blmlib.encoders import ORIGIN, Encoder, find_encoder
+from blmlib.data.grammar import EXAMPLES
+from blmlib.data.storage import check_format, digest
+from blmlib.data.textfiles import read_json, whole_number
 from blmlib.errors import InputError, one_of
-from blmlib.parameters import Experiment
-from blmlib.pretraining.grammar import EXAMPLES
+from blmlib.experiments.parameters import Experiment
+from blmlib.models import encoders
+from blmlib.models.encoders import ORIGIN, Encoder, find_encoder
+from blmlib.pretraining.corpus.shuffling import KINDS, NATURAL, RESAMPLED, VARIANTS, count_words, transform
+from blmlib.pretraining.corpus.text import Corpus, find_corpus
+from blmlib.pretraining.corpus.token_files import TokenFile, made_once, trained_tokenizer
 from blmlib.pretraining.perplexity import draw_texts
-from blmlib.pretraining.shuffling import KINDS, NATURAL, RESAMPLED, VARIANTS, count_words, transform
-from blmlib.pretraining.text import Corpus, find_corpus
-from blmlib.pretraining.token_files import TokenFile, made_once, trained_tokenizer
-from blmlib.storage import check_format, digest
-from blmlib.textfiles import read_json, whole_number
 
 METHOD = 1  # raised whenever a fix changes results
 MODEL_FORMAT = 1

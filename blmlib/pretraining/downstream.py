@@ -15,18 +15,18 @@ from pydantic import NonNegativeInt, PositiveFloat, PositiveInt, field_validator
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from blmlib import encoders
-from blmlib.corpora import require_used
+from blmlib.data.corpora import require_used
+from blmlib.data.grammar import EXAMPLES
+from blmlib.data.splits import shuffled
+from blmlib.data.storage import digest
 from blmlib.errors import InputError, suggest
-from blmlib.finetune import Example, Labelled, Transformer, encode, finetune, probabilities
-from blmlib.pretraining.evaluation import METHOD, Evaluation, EvaluationRun
-from blmlib.pretraining.grammar import EXAMPLES
-from blmlib.pretraining.scores import as_metrics, confusion, matthews
-from blmlib.pretraining.shuffling import shuffle
+from blmlib.experiments.evaluation import METHOD, Evaluation, EvaluationRun
+from blmlib.experiments.scores import as_metrics, confusion, matthews
+from blmlib.models import encoders
+from blmlib.models.finetune import Example, Labelled, Transformer, encode, finetune, probabilities
+from blmlib.models.training import Fit, Schedule, seeded
+from blmlib.pretraining.corpus.shuffling import shuffle
 from blmlib.pretraining.tasks import TASKS, Item, ItemSet, read_task
-from blmlib.splits import shuffled
-from blmlib.storage import digest
-from blmlib.training import Fit, Schedule, seeded
 
 DEV_SHARE, MOST_DEV_ITEMS = 0.1, 2000
 MOST_CONTROL_ITEMS = 50_000

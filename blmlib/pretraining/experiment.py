@@ -8,14 +8,14 @@ from pathlib import Path
 import pandas as pd
 from torch import distributed
 
-from blmlib.encoders import find_encoder
+from blmlib.data.storage import require_writable
 from blmlib.errors import InputError
+from blmlib.experiments.recording import RecordedRun, rounded
+from blmlib.models.encoders import find_encoder
+from blmlib.models.training import Fit
 from blmlib.pretraining import trainer
 from blmlib.pretraining.config import METHOD, PretrainConfig
 from blmlib.pretraining.perplexity import perplexities, scored
-from blmlib.recording import RecordedRun, rounded
-from blmlib.storage import require_writable
-from blmlib.training import Fit
 
 
 class PretrainRun(RecordedRun):

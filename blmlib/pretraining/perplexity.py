@@ -8,9 +8,9 @@ from random import Random
 import numpy as np
 import pandas as pd
 
-from blmlib import stats
-from blmlib.pretraining.shuffling import KINDS, transform
-from blmlib.scoring import score_sentences
+from blmlib.experiments import stats
+from blmlib.models.scoring import score_sentences
+from blmlib.pretraining.corpus.shuffling import KINDS, transform
 
 DRAWS, SENTENCES_A_DRAW = 5, 100
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import pandas as pd
 
-from blmlib.encoders import without_owner
-from blmlib.pretraining.shuffling import VARIANTS
-from blmlib.runs import Record, Runs, records_of, told_apart
+from blmlib.experiments.runs import Record, Runs, records_of, told_apart
+from blmlib.models.encoders import without_owner
+from blmlib.pretraining.corpus.shuffling import VARIANTS
 
 # None of these makes a run another kind of run, or else the task's name and checksums stand for it.
 _ASIDE = {"encoder", "variant", "seed", "device", "snapshots", "description_length", "task", "train", "dev", "test"}

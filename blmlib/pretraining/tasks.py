@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from blmlib.corpora import Fields, locate, read_entries
+from blmlib.data.corpora import Fields, locate, read_entries
+from blmlib.data.grammar import EXAMPLES, treebank, written
+from blmlib.data.storage import digest, short_name
+from blmlib.data.tables import column_name
+from blmlib.data.textfiles import whole_number
 from blmlib.errors import InputError
-from blmlib.pretraining.grammar import EXAMPLES, treebank, written
-from blmlib.storage import digest, short_name
-from blmlib.tables import column_name
-from blmlib.textfiles import whole_number
 
 _NO_YES, _ENTAILED = ("0", "1"), ("not_entailment", "entailment")
 _UNLABELLED = "-"

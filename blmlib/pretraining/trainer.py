@@ -20,16 +20,16 @@ from transformers import (
     TrainingArguments,
 )
 
-from blmlib import encoders
+from blmlib.data.storage import whole_or_nothing
 from blmlib.errors import InputError
-from blmlib.positions import keep_without_positions, sinusoids
-from blmlib.pretraining.batches import Batches
+from blmlib.models import encoders
+from blmlib.models.positions import keep_without_positions, sinusoids
+from blmlib.models.scoring import only_at
+from blmlib.models.training import TrainingDiverged, seeded
 from blmlib.pretraining.config import PretrainConfig
-from blmlib.pretraining.seals import SEAL, is_intact, seal
+from blmlib.pretraining.corpus.batches import Batches
+from blmlib.pretraining.corpus.seals import SEAL, is_intact, seal
 from blmlib.progress import progress_bar
-from blmlib.scoring import only_at
-from blmlib.storage import whole_or_nothing
-from blmlib.training import TrainingDiverged, seeded
 
 HISTORY_ROWS = 40
 MOST_STEPS_UNSAVED = 500

@@ -17,11 +17,12 @@ import pytest
 from documents import PAGES, blocks, run_script
 from support import ROOT, SHARED, delimited, run_cells, tiny_model
 
-from blmlib import read_pairs, read_problems, workers, write_problems
-from blmlib.encoders import find_encoder
-from blmlib.jobs import Outcome
-from blmlib.notebooks import Notebook
-from blmlib.pretraining import grammar
+from blmlib import read_pairs, read_problems, write_problems
+from blmlib.data import grammar
+from blmlib.models.encoders import find_encoder
+from blmlib.runner import workers
+from blmlib.runner.jobs import Outcome
+from blmlib.runner.notebooks import Notebook
 
 MARKED = re.compile(r"# Needs a (cluster|GPU)\.")
 PUBLIC = re.compile(r"agrf|clutrr/k|blimp|linzen|real_data")

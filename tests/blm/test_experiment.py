@@ -9,9 +9,9 @@ import torch
 from blmlib import load_runs, read_problems, write_problems
 from blmlib.blm.config import TrainConfig
 from blmlib.blm.experiment import Run
-from blmlib.blm.templates import BUILT_IN
+from blmlib.blm.generate.templates import BUILT_IN
 from blmlib.errors import InputError
-from blmlib.runs import read_record
+from blmlib.experiments.runs import read_record
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*are also trained on")
 

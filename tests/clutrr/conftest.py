@@ -1,7 +1,7 @@
 import pytest
 from support import SHARED
 
-from blmlib.clutrr.generation import Generator
+from blmlib.clutrr.kinship.generation import Generator
 
 
 @pytest.fixture(scope="session")

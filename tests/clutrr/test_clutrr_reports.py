@@ -9,13 +9,13 @@ from support import ROOT, report
 from blmlib import load_runs, write_puzzles
 from blmlib.clutrr.config import ClutrrConfig
 from blmlib.clutrr.experiment import ClutrrRun
-from blmlib.clutrr.generation import Generator
-from blmlib.clutrr.proof_experiment import ProofConfig, ProofRun
+from blmlib.clutrr.kinship.generation import Generator
+from blmlib.clutrr.proving.proof_experiment import ProofConfig, ProofRun
 from blmlib.clutrr.results import Results
 from blmlib.clutrr.scores import share
-from blmlib.notebooks import Notebook
-from blmlib.runs import read_record
-from blmlib.sweep import Sweep
+from blmlib.experiments.runs import read_record
+from blmlib.runner.notebooks import Notebook
+from blmlib.runner.sweep import Sweep
 
 STORED = ROOT / "tests/formats/v2/clutrr"
 

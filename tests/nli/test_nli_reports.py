@@ -4,12 +4,12 @@ import pytest
 from support import ROOT, delimited, report, tiny_model
 
 from blmlib import read_pairs
+from blmlib.acceptability.shift_experiment import ShiftConfig, ShiftRun
 from blmlib.blm.config import TrainConfig
 from blmlib.blm.experiment import Run
 from blmlib.nli.config import NliConfig
 from blmlib.nli.results import read_cells
-from blmlib.nli.shift_experiment import ShiftConfig, ShiftRun
-from blmlib.notebooks import Notebook
+from blmlib.runner.notebooks import Notebook
 
 ODD = "<b>$\\mine$"
 

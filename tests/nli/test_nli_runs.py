@@ -9,14 +9,15 @@ import transformers
 from scipy.stats import entropy
 from support import delimited, tiny_model
 
-from blmlib import InputError, encoders, load_runs, training
-from blmlib.finetune import Classifier, Labelled, Transformer, finetune
+from blmlib import InputError, load_runs
+from blmlib.acceptability.shift_experiment import ShiftConfig, ShiftRun, by_shift
+from blmlib.experiments.runs import read_record
+from blmlib.models import encoders, training
+from blmlib.models.finetune import Classifier, Labelled, Transformer, finetune
+from blmlib.models.tokens import Tokens
 from blmlib.nli import word_vectors
 from blmlib.nli.config import NliConfig
 from blmlib.nli.networks import NETWORKS, ConvEncoder
-from blmlib.nli.shift_experiment import ShiftConfig, ShiftRun, by_shift
-from blmlib.runs import read_record
-from blmlib.tokens import Tokens
 
 CUES = {"entailment": "x", "neutral": "y", "contradiction": "z"}
 

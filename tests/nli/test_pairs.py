@@ -4,11 +4,11 @@ import pytest
 from support import ROOT, delimited
 
 from blmlib import InputError, read_pairs
-from blmlib.corpora import read_treebank
-from blmlib.encoders import Encoder
-from blmlib.nli.minimal_pairs import read_minimal_pairs, stratified
+from blmlib.acceptability.minimal_pairs import read_minimal_pairs, stratified
+from blmlib.data.corpora import read_treebank
+from blmlib.data.textfiles import read_yaml
+from blmlib.models.encoders import Encoder
 from blmlib.nli.pairs import Pair, labels_of, read_set
-from blmlib.textfiles import read_yaml
 
 PAIR = Pair('"Yes," she said.', "She spoke.", "entailment")
 

@@ -5,9 +5,9 @@ from sklearn.metrics import matthews_corrcoef
 
 from blmlib import load_runs
 from blmlib.errors import InputError
+from blmlib.experiments.scores import difference, score
 from blmlib.pretraining import downstream
 from blmlib.pretraining.downstream import DownstreamConfig, DownstreamRun, block_ends
-from blmlib.pretraining.scores import difference, score
 from blmlib.pretraining.tasks import TASKS, read_task
 
 ROWS = {

@@ -13,17 +13,17 @@ from safetensors.torch import load_file
 from transformers import AutoModelForMaskedLM, AutoTokenizer
 
 from blmlib import embed, load_runs
-from blmlib.encoders import ORIGIN, find_encoder
 from blmlib.errors import InputError
-from blmlib.finetune import Transformer
+from blmlib.models.encoders import ORIGIN, find_encoder
+from blmlib.models.finetune import Transformer
+from blmlib.models.training import TrainingDiverged
 from blmlib.pretraining import trainer
-from blmlib.pretraining.batches import Batches
 from blmlib.pretraining.config import PretrainConfig
+from blmlib.pretraining.corpus.batches import Batches
+from blmlib.pretraining.corpus.shuffling import KINDS
 from blmlib.pretraining.experiment import PretrainRun, pretrain_each
 from blmlib.pretraining.perplexity import perplexities
-from blmlib.pretraining.shuffling import KINDS
-from blmlib.sweep import Sweep
-from blmlib.training import TrainingDiverged
+from blmlib.runner.sweep import Sweep
 
 
 def weights(folder):

@@ -4,17 +4,17 @@ import shutil
 import pytest
 from support import ROOT, report
 
+from blmlib.acceptability.verb_probes import VerbProbeConfig, VerbProbeRun
+from blmlib.blm.analysis.study import Study
 from blmlib.blm.config import TrainConfig
 from blmlib.blm.experiment import Run
-from blmlib.blm.study import Study
-from blmlib.notebooks import Notebook
 from blmlib.pretraining.config import PretrainConfig
 from blmlib.pretraining.downstream import DownstreamConfig, DownstreamRun
 from blmlib.pretraining.experiment import PretrainRun
+from blmlib.pretraining.probing.sentence_probes import SentenceProbeConfig, SentenceProbeRun
+from blmlib.pretraining.probing.word_probes import WordProbeConfig, WordProbeRun
 from blmlib.pretraining.results import read_cells
-from blmlib.pretraining.sentence_probes import SentenceProbeConfig, SentenceProbeRun
-from blmlib.pretraining.verb_probes import VerbProbeConfig, VerbProbeRun
-from blmlib.pretraining.word_probes import WordProbeConfig, WordProbeRun
+from blmlib.runner.notebooks import Notebook
 
 QUICK = {"limit": 128, "epochs": 1, "test_limit": 30, "permutations": 2}
 

@@ -2,6 +2,8 @@
 
 import json
 import pkgutil
+import subprocess
+import sys
 from importlib import import_module
 from pathlib import Path
 
@@ -76,3 +78,17 @@ def test_every_data_set_keeps_its_name():
 
 def test_the_api_page_of_the_release_names_nothing_that_is_gone():
     assert all(pkgutil.resolve_name(name) for name in RELEASED["names"]["API page"])
+
+
+def test_an_old_path_and_its_new_one_are_one_module():
+    from blmlib._moved import MODULES
+
+    assert set(MODULES) <= {place.partition(":")[0] for place in RELEASED["library"]}
+    for old, new in MODULES.items():
+        assert import_module(old) is import_module(new) and import_module(old).__spec__.name == new
+
+
+def test_an_old_module_is_an_attribute_of_its_old_folder_in_a_new_process():
+    script = "import blmlib, blmlib.blm; print(blmlib.storage.digest.__module__, blmlib.blm.labels.__name__)"
+    printed = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert printed.split() == ["blmlib.data.storage", "blmlib.blm.files.labels"]

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from blmlib.parameters import Experiment
-from blmlib.storage import digest
+from blmlib.data.storage import digest
+from blmlib.experiments.parameters import Experiment
 
 
 class Toy(Experiment):
@@ -22,7 +22,7 @@ class Toy(Experiment):
         note(f"prepare {len(experiments)}")
 
     def work(self):
-        from blmlib.runs import write_record
+        from blmlib.experiments.runs import write_record
 
         note(f"start {self.number} threads={os.environ['OMP_NUM_THREADS']}")
         while Path(f"hold-{self.number}").exists():

@@ -1,0 +1,143 @@
+"""One run of the `phase_shift` notebook: a language model's choice between minimal pairs, at several shifts."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import NonNegativeInt, PositiveInt, field_validator
+
+from blmlib.acceptability.minimal_pairs import EXAMPLES, read_minimal_pairs, stratified
+from blmlib.data.storage import digest
+from blmlib.experiments import stats
+from blmlib.experiments.parameters import Experiment
+from blmlib.experiments.recording import RecordedRun, rounded
+from blmlib.models import encoders
+from blmlib.models.encoders import Encoder, find_encoder
+from blmlib.models.positions import Shift
+from blmlib.models.scoring import METHOD, encode_for_scoring, totals_and_counts
+from blmlib.models.training import Fit
+
+
+class ShiftConfig(Experiment):
+    """One language model on one set of minimal pairs."""
+
+    test: str = EXAMPLES
+    columns: str | None = None
+    per_paradigm: PositiveInt | None = None
+    data_seed: NonNegativeInt = 0
+    encoder: str = "openai-community/gpt2"
+    shifts: str = "0,100,200,300"
+    pin_first: bool = False
+
+    @field_validator("shifts")
+    @classmethod
+    def _whole_numbers(cls, shifts: str) -> str:
+        if not re.fullmatch(r"\d+(,\d+)*", shifts := shifts.replace(" ", "")):
+            raise ValueError(f"{shifts!r} is not a list of whole numbers from 0, such as 0,100,200")
+        return ",".join(map(str, sorted({0, *map(int, shifts.split(","))})))  # all are compared with 0
+
+    @cached_property
+    def data(self) -> tuple[str, pd.DataFrame]:
+        """The set's name, and the pairs that are tested."""
+        name, pairs = read_minimal_pairs(self.test, self.columns)
+        return name, stratified(pairs, self.per_paradigm, self.data_seed)
+
+    @cached_property
+    def model(self) -> Encoder:
+        """The encoder, resolved to one revision."""
+        return find_encoder(self.encoder)
+
+    @property
+    def sentences(self) -> list[str]:
+        """The good sentences, and then the bad ones."""
+        return [*self.data[1]["good"], *self.data[1]["bad"]]
+
+    @property
+    def checksum(self) -> str:
+        """A hash of the pairs that are tested."""
+        return digest(self.data[1].to_numpy().tolist())[:32]
+
+    @cached_property
+    def steps(self) -> list[Shift]:
+        """The shifts, each of which fits the window."""
+        steps = [Shift.of(self.model, int(by), self.pin_first) for by in self.shifts.split(",")]
+        encode_for_scoring(self.sentences, self.model, steps[-1])
+        return steps
+
+    def identity(self) -> str:
+        """A hash of the pairs, the model, the shifts and the method."""
+        steps = [(step.by, step.pin_first) for step in self.steps]
+        return digest(["phase shift", METHOD, self.checksum, self.model.revision, steps])[:16]
+
+    @classmethod
+    def prepare(cls, experiments: Sequence[Self]) -> None:
+        """Download each model."""
+        encoders.download(*(each.model for each in experiments))
+
+
+class ShiftRun(RecordedRun):
+    """Making one checks the data, the model and the window."""
+
+    def __init__(self, config: ShiftConfig) -> None:
+        super().__init__(config)
+        self.config = config
+        self.name, self.pairs = config.data
+
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        """A row for each shift and pair, with none of its text. A tie is not solved."""
+        config, tables = self.config, []
+        for step in config.steps:
+            totals, counts = totals_and_counts(config.sentences, config.model, step, config.device).reshape(2, 2, -1)
+            columns = {
+                "shift": step.by,
+                **dict(zip(("good_score", "bad_score"), totals.astype(np.float32), strict=True)),
+                **dict(zip(("good_tokens", "bad_tokens"), counts.astype(int), strict=True)),
+                "solved": np.greater(*totals),
+                "solved_by_mean": np.greater(*totals / counts),
+                "shorter": (np.sign(counts[1] - counts[0]) + 1) / 2,  # a coin decides between equal lengths
+            }
+            tables.append(self.pairs.drop(columns=["good", "bad"]).assign(test=self.name, **columns))
+        return pd.concat(tables, ignore_index=True)
+
+    def record(self) -> bool:
+        """Write the run record into `folder`. False if the run was already recorded: that record then stays."""
+        config, found = self.config, by_shift(self.predictions).reset_index()
+        metrics: dict[str, Any] = {
+            f"{self.name}, shift {row['shift']}": rounded(row) for row in found.to_dict("records")
+        }
+        summary = {
+            "experiment": "phase_shift",
+            "method": METHOD,
+            "config": config.model_dump(exclude={"runs"}) | {"test": self.name, "encoder": config.model.name},
+            "embedding": config.model.describe(),
+            "data": {f"test {name}": {"checksum": config.checksum} for name in metrics},
+            "metrics": metrics,
+        }
+        return self._store(summary, self._with_all_seconds(Fit()), self.predictions, {})
+
+
+def by_shift(rows: pd.DataFrame, column: str = "solved") -> pd.DataFrame:
+    """For each shift: accuracy, its paired `change` from shift 0, both with 95% intervals over pairs, and more.
+
+    `flipped` is the share of pairs whose outcome differs from shift 0's, and `nats` a good sentence's loss a token.
+    """
+    unshifted, found = rows[rows["shift"] == 0].set_index("item")[column], {}
+    for shift, part in rows.groupby("shift"):
+        solved = part.set_index("item")[column]
+        differences = solved.astype(float) - unshifted.astype(float)
+        change = stats.paired_difference(differences, np.zeros(len(part)), differences.index.to_numpy(), len(part))
+        found[shift] = {
+            "problems": len(part),
+            "accuracy": solved.mean(),
+            **dict(zip(("accuracy_low", "accuracy_high"), stats.share_interval(solved.to_numpy()), strict=True)),
+            "change": change.value,
+            **dict(zip(("change_low", "change_high"), np.clip(change.interval(), -1, 1) * bool(shift), strict=True)),
+            "flipped": differences.abs().mean(),
+            "nats": float(-part["good_score"].sum() / part["good_tokens"].sum()),
+            "shorter": part["shorter"].mean(),
+        }
+    return pd.DataFrame.from_dict(found, orient="index").rename_axis("shift")

@@ -1,0 +1,117 @@
+"""One run of the `verb_probe` notebook: which form a masked language model puts in a gap. Nothing is trained."""
+
+import json
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+from pydantic import PositiveInt
+
+from blmlib.acceptability.stimuli import read_stimuli
+from blmlib.data.grammar import EXAMPLES
+from blmlib.data.splits import shuffled
+from blmlib.data.storage import digest
+from blmlib.errors import InputError
+from blmlib.experiments.evaluation import METHOD, Evaluation, EvaluationRun
+from blmlib.experiments.scores import as_metrics
+from blmlib.models import encoders
+from blmlib.models.scoring import masked_span_scores
+from blmlib.models.vector_cache import remembered
+
+NO_CONTEXT = {"before": "... ", "after": " ..."}
+PAIRS_AT_ONCE = 2000
+_TEXTS = ["before", "good", "bad", "after"]
+
+
+class VerbProbeConfig(Evaluation):
+    """One masked language model on one set of agreement stimuli."""
+
+    notebook: ClassVar = "verb_probe"
+    files: ClassVar = ("test",)
+    shared: ClassVar = {"data": ("test", "test_limit", "even", "data_seed")}
+
+    encoder: str = "FacebookAI/roberta-base"
+    test: str = EXAMPLES
+    test_limit: PositiveInt | None = None
+    even: bool = False
+
+    @cached_property
+    def data(self) -> tuple[str, int, pd.DataFrame]:
+        """The name for a record, how many pairs the set has, and the sample."""
+        name, rows = read_stimuli(self.test)
+        mixed = rows.iloc[shuffled(range(len(rows)), "sample", self.data_seed)]
+        if self.even:
+            mixed = mixed.iloc[mixed.groupby("condition").cumcount().argsort(kind="stable")]
+        return name, len(rows), mixed[: self.test_limit].sort_index()
+
+    def described(self) -> dict[str, dict[str, Any]]:
+        """The pairs in the set, and in the sample."""
+        name, count, rows = self.data
+        return {
+            "test": {
+                "name": name,
+                "checksum": digest(rows.to_numpy().tolist())[:32],
+                "rows": count,
+                "problems": len(rows),
+            }
+        }
+
+
+class VerbProbeRun(EvaluationRun):
+    """`pairs` are those of the sample in which each form is one token. The rest cannot be asked with one mask."""
+
+    def __init__(self, config: VerbProbeConfig) -> None:
+        super().__init__(config)
+        self.config, sample = config, config.data[2]
+        tokenizer = encoders.load_tokenizer(config.model)
+
+        def is_one_token(text: str, start: int, stop: int) -> bool:
+            found = tokenizer(text, return_offsets_mapping=True, verbose=False)
+            spans = zip(found["input_ids"], found["offset_mapping"], strict=True)
+            inside = [
+                (token, text[left:right].strip()) for token, (left, right) in spans if left < stop and right > start
+            ]
+            return len(inside) == 1 and inside[0][0] != tokenizer.unk_token_id and inside[0][1] == text[start:stop]
+
+        self.pairs = sample[np.reshape([is_one_token(*span) for span in _spans(sample)], (2, -1)).all(0)]
+        if self.pairs.empty:
+            raise InputError(f"{config.model.name} has a token for both forms of none of the {len(sample):,} pairs.")
+
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        """A row for each pair, without its text. A tie is not solved. The control is the choice with no context."""
+        config, names = self.config, [json.dumps(texts) for texts in self.pairs[_TEXTS].to_numpy().tolist()]
+
+        def compute(missing: list[str]) -> Iterator[tuple[list[str], np.ndarray]]:
+            for start in range(0, len(missing), PAIRS_AT_ONCE):
+                pairs = pd.DataFrame(map(json.loads, some := missing[start : start + PAIRS_AT_ONCE]), columns=_TEXTS)
+                spans = [*_spans(pairs), *_spans(pairs.assign(**NO_CONTEXT))]
+                yield some, masked_span_scores(spans, config.encoder, config.device).reshape(4, -1).T
+
+        key = digest(["forms in a gap", METHOD, config.model.revision])[:32]
+        good, bad, *alone = remembered(key, names, compute, "Filling gaps").T
+        scores = {"good_score": good, "bad_score": bad}
+        rows = self.pairs[["item", "group", "condition"]].reset_index(drop=True)
+        return rows.assign(**scores, solved=good > bad, control=np.greater(*alone))
+
+    def record(self) -> bool:
+        """Write the run record into `folder`. False if the run was already recorded: that record then stays."""
+        rows = self.predictions
+        more = {"skipped": len(self.config.data[2]) - len(rows), "margin": float(margins(rows).mean())}
+        more["contrasts"] = len(set(map(frozenset, self.pairs[["good", "bad"]].to_numpy())))
+        return self._record({"": as_metrics(rows) | more}, rows)
+
+
+def margins(rows: pd.DataFrame) -> pd.Series:
+    """100 (P(good) - P(bad)). Accuracy can be high where both are tiny."""
+    return 100 * (rows["good_score"].apply(np.exp) - rows["bad_score"].apply(np.exp))
+
+
+def _spans(pairs: pd.DataFrame) -> list[tuple[str, int, int]]:
+    return [
+        (before + form + after, len(before), len(before) + len(form))
+        for side in ("good", "bad")
+        for before, form, after in zip(pairs["before"], pairs[side], pairs["after"], strict=True)
+    ]

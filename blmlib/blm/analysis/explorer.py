@@ -1,0 +1,157 @@
+"""Widgets for a live notebook: choose or type a problem, move the latent, and watch the candidates re-rank."""
+
+import html
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import ipywidgets as widgets
+import pandas as pd
+import torch
+from torch import Tensor
+
+from blmlib.blm.building import Trained
+from blmlib.blm.problems import CORRECT, Problem
+from blmlib.blm.solvers.inspection import MOST_UNITS
+from blmlib.blm.solvers.recipes import similarity
+from blmlib.blm.solvers.systems import EncoderDecoder, Solver
+from blmlib.display.plots import BLUE, GREY
+from blmlib.errors import BlmlibError, InputError, shorten, suggest
+from blmlib.models.embedding import embed_views
+
+LISTED_PROBLEMS = 200
+SLIDER_REACH = 4.0
+
+
+class Reading:
+    """One problem as a trained encoder-decoder reads it. `units` is the latent that the context sets, with no noise."""
+
+    def __init__(self, trained: Trained, context: Sequence[str], candidates: Sequence[str]) -> None:
+        solver, self.system = _encoder_decoder(trained)
+        if len(context) != trained.context_length:
+            raise InputError(f"This solver reads contexts of {trained.context_length} sentences, not {len(context)}.")
+        if len(candidates) < 2:
+            raise InputError(f"A problem needs at least two candidates, not {len(candidates)}.")
+        spec, latent = trained.config.embedding, self.system.latent
+        vectors = embed_views([*context, *candidates], [spec])[spec].to(self.system.to_latent.weight.device)
+        with torch.no_grad():
+            arrays = solver.seen(vectors[None, : len(context)]).unflatten(-1, self.system.shape)
+            self._code = latent.draw(self.system.encode(arrays), self.system.temperature, noise=False).values
+        self._candidates, self._vectors = list(candidates), solver.view(vectors[None, len(context) :])
+        self.units = {
+            name: float(self._code[0, at].argmax() if name[0] == "c" else self._code[0, at])
+            for name, at in latent.unit_columns.items()
+        }
+
+    def ranking(self, changes: Mapping[str, float | None] | None = None) -> pd.DataFrame:
+        """Each `sentence` with its `cosine`, the best first. `changes` gives units a value, or None to mask them."""
+        with torch.no_grad():
+            predicted = self.system.decode(self._changed(changes or {}))
+        cosines = similarity(predicted.cpu().double(), self._vectors.cpu().double(), cosine=True)[0]
+        table = pd.DataFrame({"sentence": self._candidates, "cosine": cosines.numpy()})
+        return table.sort_values("cosine", ascending=False, kind="stable")
+
+    def _changed(self, changes: Mapping[str, float | None]) -> Tensor:
+        code, latent = self._code, self.system.latent
+        for unit, value in changes.items():
+            if unit not in self.units:
+                raise InputError(f"The latent {latent} has no unit {unit!r}. {suggest(unit, self.units)}")
+            if unit[0] == "c" and value not in (None, *range(latent.categories)):
+                raise InputError(f"The categories of {unit} are 0 to {latent.categories - 1}, not {value}.")
+            code = latent.with_unit(code, unit, value)
+        return code
+
+
+class Explorer(widgets.VBox):
+    """Show it as the last line of a cell. `problems` fill the list; the two text boxes take any other."""
+
+    def __init__(self, trained: Trained, problems: Sequence[Problem]) -> None:
+        latent = _encoder_decoder(trained)[1].latent
+        if len(latent.unit_names) > MOST_UNITS:
+            raise InputError(f"The explorer shows at most {MOST_UNITS} units, and {latent} has more.")
+        if not problems:
+            raise InputError("The explorer needs at least one problem to start from.")
+        self.trained, self.problems = trained, problems[:LISTED_PROBLEMS]
+        self.reading: Reading | None = None
+        wide = {"layout": widgets.Layout(width="98%")}
+        names = [(f"{n + 1}. {shorten(problem.context[0])}", n) for n, problem in enumerate(self.problems)]
+        self.choice = widgets.Dropdown(options=names, description="problem", **wide)
+        self.context = widgets.Textarea(description="context", rows=trained.context_length, **wide)
+        self.candidates = widgets.Textarea(description="candidates", rows=len(problems[0].answers), **wide)
+        self.solve = widgets.Button(description="Solve", tooltip="Read the text boxes, and reset the latent")
+        self.values = {
+            unit: widgets.IntSlider(max=latent.categories - 1, description=unit)
+            if unit[0] == "c"
+            else widgets.FloatSlider(min=-SLIDER_REACH, max=SLIDER_REACH, step=0.01, description=unit)
+            for unit in latent.unit_names
+        }
+        self.masks = {unit: widgets.Checkbox(description="mask", indent=False) for unit in latent.unit_names}
+        self.result = widgets.HTML()
+        sliders = [widgets.HBox([self.values[unit], self.masks[unit]]) for unit in latent.unit_names]
+        super().__init__([self.choice, self.context, self.candidates, self.solve, *sliders, self.result])
+        self.choice.observe(self._choose, "value")
+        self.solve.on_click(self._read)
+        for control in (*self.values.values(), *self.masks.values()):
+            control.observe(self._show, "value")
+        self._choose()
+
+    @property
+    def changes(self) -> dict[str, float | None]:
+        """What the controls ask for, as `Reading.ranking` takes it."""
+        return {unit: None if self.masks[unit].value else slider.value for unit, slider in self.values.items()}
+
+    def _choose(self, _: Any = None) -> None:
+        problem = self.problems[self.choice.value]
+        self.context.value, self.candidates.value = (
+            "\n".join(" ".join(sentence.splitlines()) for sentence in part)
+            for part in (problem.context, problem.answers)
+        )
+        self._read()
+
+    def _read(self, _: Any = None) -> None:
+        self.reading, self.result.value = None, "Embedding…"
+        try:
+            reading = Reading(self.trained, _lines(self.context.value), _lines(self.candidates.value))
+        except BlmlibError as error:
+            self.result.value = f"<b>{html.escape(str(error))}</b>"
+            return
+        for unit, value in reading.units.items():
+            slider = self.values[unit]
+            if unit[0] == "z":
+                reach = max(SLIDER_REACH, abs(value))
+                slider.min, slider.max = -reach, reach
+            slider.value, self.masks[unit].value = value, False
+        self.reading = reading
+        self._show()
+
+    def _show(self, _: Any = None) -> None:
+        if self.reading is None:
+            return
+        problem = self.problems[self.choice.value]
+        # A label says how a candidate fails its own context, so it is void once the context is edited.
+        unedited = _lines(self.context.value) == list(problem.context)
+        labels = dict(zip(problem.answers, problem.labels, strict=True)) if unedited else {}
+        self.result.value = _as_html(self.reading.ranking(self.changes), labels)
+
+
+def _encoder_decoder(trained: Trained) -> tuple[Solver, EncoderDecoder]:
+    solver = trained.solver
+    if not isinstance(solver, Solver) or not isinstance(solver.system, EncoderDecoder):
+        raise InputError(f"The explorer needs a system with a latent, and {trained.config.system} has none.")
+    return solver, solver.system
+
+
+def _lines(text: str) -> list[str]:
+    return [line.strip() for line in text.splitlines() if line.strip()]
+
+
+def _as_html(ranking: pd.DataFrame, labels: Mapping[str, str]) -> str:
+    """The bars span the range of these cosines, which may differ in the third digit only."""
+    low, spread = ranking["cosine"].min(), ranking["cosine"].max() - ranking["cosine"].min()
+    rows = []
+    for sentence, cosine in zip(ranking["sentence"], ranking["cosine"], strict=True):
+        label, width = labels.get(sentence, ""), 4 + 96 * (cosine - low) / (spread or 1)
+        bar = f'<div style="width:{width:.0f}px;height:12px;background:{BLUE if label == CORRECT else GREY}"></div>'
+        cells = (bar, f"{cosine:.4f}", html.escape(label), html.escape(sentence))
+        rows.append("<tr>" + "".join(f'<td style="padding-right:1em">{cell}</td>' for cell in cells) + "</tr>")
+    # MathJax would read the text between two dollar signs.
+    return f'<table class="tex2jax_ignore mathjax_ignore">{"".join(rows)}</table>'

@@ -1,0 +1,85 @@
+"""How a run's recorded choices change when parts of its latent are masked."""
+
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import cohen_kappa_score
+
+from blmlib.blm.analysis.study import Cell
+from blmlib.blm.files.labels import rules_of
+from blmlib.blm.problems import CORRECT
+from blmlib.experiments import stats
+
+UNMASKED = "none"
+PARTS, WAYS = {"c": "discrete", "z": "continuous"}, ("masked", "swapped")
+BLOCKS = 10  # of problems, for the jackknife
+
+
+def units_of(cell: Cell) -> list[str]:
+    """The continuous units that were masked one at a time."""
+    return [part for part in cell.parts if part[1:]]
+
+
+def f1_lost(cell: Cell, part: str, way: str) -> stats.Estimate:
+    """What it costs to set one of the `PARTS` to 0, or to take it from another problem: the two `WAYS`."""
+    return cell.mean(cell.chose([CORRECT]) - cell.chose([CORRECT], f"{way}_{part}"))
+
+
+def share_of(labels: pd.Series, rule: str) -> float:
+    """The share of `labels` that name `rule`."""
+    return float(labels.isin([label for label in labels.unique() if rule in rules_of(label)]).mean())
+
+
+def kappa(first: pd.Series, second: pd.Series) -> float:
+    """Cohen's kappa between two lists of labels. Equal lists get 1, also where they hold one label only."""
+    if first.equals(second):
+        return 1.0
+    codes = pd.factorize(pd.concat([first, second]))[0]
+    return float(cohen_kappa_score(*np.split(codes, 2)))
+
+
+def choices(cell: Cell) -> list[pd.DataFrame]:
+    """For each run, the chosen labels with no mask, with the discrete part masked, and with each continuous unit.
+
+    Unit 3 of one run has nothing to do with unit 3 of another. So the units are renamed by rank: `1st` is the one
+    whose masking changes the most answers in that run.
+    """
+    tables = []
+    for _, rows in cell.predictions.groupby("run"):
+        masked = {unit: rows[f"masked_{unit}"] for unit in units_of(cell)}
+        ranked = sorted(masked.values(), key=lambda labels: -(labels != rows["label"]).sum())
+        discrete = {"discrete": rows["masked_c"]} if "c" in cell.parts else {}
+        by_rank = {_ordinal(rank): labels for rank, labels in enumerate(ranked, 1)}
+        tables.append(pd.DataFrame({UNMASKED: rows["label"], **discrete, **by_rank}))
+    return tables
+
+
+def kappa_matrix(table: pd.DataFrame) -> pd.DataFrame:
+    """Kappa between every two columns of one run's `choices`."""
+    matrix = pd.DataFrame(1.0, index=table.columns, columns=table.columns)
+    for first, second in combinations(table.columns, 2):
+        matrix.loc[first, second] = matrix.loc[second, first] = kappa(table[first], table[second])
+    return matrix
+
+
+def distinctness(cell: Cell, part: str) -> stats.Estimate:
+    """Kappa with the unmasked system when the other part is masked, less that when `part` (`c` or `z`) is.
+
+    For the continuous part it is the mean over units. The error covers runs and problems.
+    """
+    tables, blocks = choices(cell), pd.Series(pd.factorize(cell.predictions["cluster"])[0] % BLOCKS)
+
+    def lead(table: pd.DataFrame) -> float:
+        of_discrete, *of_units = (kappa(table[UNMASKED], table[name]) for name in table.columns[1:])
+        return float(np.mean(of_units) - of_discrete) * (1 if part == "c" else -1)
+
+    without = [
+        float(np.mean([lead(rest) for table in tables if len(rest := table[blocks[table.index] != block])]))
+        for block in (blocks.unique() if blocks.nunique() > 1 else [])
+    ]
+    return stats.with_item_error(stats.mean_over_runs([lead(table) for table in tables]), without)
+
+
+def _ordinal(rank: int) -> str:
+    return f"{rank}{'th' if 10 < rank % 100 < 14 else {1: 'st', 2: 'nd', 3: 'rd'}.get(rank % 10, 'th')}"

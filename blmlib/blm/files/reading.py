@@ -1,0 +1,98 @@
+"""Problems from a file or a folder."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from sys import intern
+
+from blmlib.blm.files.labels import paper_labels, releases_of
+from blmlib.blm.files.layouts import Entry, json_folder_entries, json_lines_entries, table_entries
+from blmlib.blm.files.published import with_known_groups, with_recovered_labels
+from blmlib.blm.problems import Problem
+from blmlib.data import tables
+from blmlib.errors import InputError
+
+JSON_LINES_SUFFIXES = (".jsonl", ".ndjson", ".json")
+
+
+def read_path(path: Path) -> list[Problem]:
+    """A table, JSON Lines, the authors' JSON folder, or a folder of such files in the order of their names."""
+    if not path.is_dir():
+        if path.suffix.lower() in JSON_LINES_SUFFIXES:
+            return with_recovered_labels(_problems(json_lines_entries(path), path), path)
+        return _problems(table_entries(path), path)
+    if (path / "x.json").exists():
+        return _problems(json_folder_entries(path), path)
+    suffixes = {*tables.SUFFIXES, *JSON_LINES_SUFFIXES}
+    files = sorted(
+        file
+        for file in path.iterdir()
+        if file.is_file()
+        and file.suffix.lower() in suffixes
+        and not file.name.lower().startswith((".", "~$", "readme"))
+    )
+    if not files:
+        raise InputError(f"{path}: the folder holds no table, JSON Lines file or x.json. Subfolders are not searched.")
+    return read_files(files)
+
+
+def read_files(files: Sequence[Path]) -> list[Problem]:
+    """The problems of several files. Each id starts with its file's name."""
+    stems = Counter(file.stem for file in files)
+    return [
+        replace(problem, id=f"{file.stem if stems[file.stem] == 1 else file.name}/{problem.id}")
+        for file in files
+        for problem in read_path(file)
+    ]
+
+
+def _problems(entries: Iterable[Entry], path: Path) -> list[Problem]:
+    problems, ids = [], Counter[str]()
+    for index, entry in enumerate(entries):
+        given = entry.id or str(index)
+        ids[given] += 1
+        names = _label_names(entry)
+        problems.append(
+            Problem(
+                context=tuple(map(intern, entry.context)),  # a sentence recurs in many problems
+                answers=tuple(map(intern, entry.answers)),
+                correct=entry.correct,
+                labels=paper_labels(names or ("",) * len(entry.answers), entry.correct),
+                id=given if ids[given] == 1 else f"{given}#{ids[given]}",
+                source_labels=names,
+                groups=tuple(map(intern, entry.groups)),
+                factors=entry.factors or {},
+                context_factors=tuple(entry.context_factors) if any(entry.context_factors) else (),
+                answer_factors=tuple(entry.answer_factors) if any(entry.answer_factors) else (),
+                origin=entry.origin,
+            )
+        )
+    if not problems:
+        raise InputError(f"{path} holds no problems.")
+    return with_known_groups(_with_file_release(problems))
+
+
+def _label_names(entry: Entry) -> tuple[str, ...]:
+    if not any(entry.names):
+        return ()
+    # The authors label the answer "True", which a spreadsheet saves as TRUE or VRAI.
+    names = list(entry.names)
+    if tables.truth_value(names[entry.correct]):
+        names[entry.correct] = "True"
+    for index, name in enumerate(names):
+        if index != entry.correct and (name.lower() == "correct" or (len(name) > 3 and tables.truth_value(name))):
+            raise InputError(
+                f"{entry.origin}: answer {index + 1} is labelled {name}, but {entry.correct + 1} is marked correct."
+            )
+    return tuple(map(intern, names))
+
+
+def _with_file_release(problems: list[Problem]) -> list[Problem]:
+    """A problem whose own names do not tell the release takes it from the rest of the file."""
+    releases = frozenset(releases_of({name for problem in problems for name in problem.source_labels}))
+    for index, problem in enumerate(problems if releases else []):
+        labels = paper_labels(problem.source_labels, problem.correct, releases)
+        if labels and labels != problem.labels:
+            problems[index] = replace(problem, labels=labels)
+    return problems

@@ -1,0 +1,156 @@
+"""What is wrong with a BLM data set: repeats, and ways to solve it without reading the context."""
+
+import textwrap
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from blmlib.blm.problems import Problem, distinct_sentences
+from blmlib.blm.sets import shortcuts
+from blmlib.blm.sets.datasets import Problems, as_problems
+from blmlib.data import splits
+from blmlib.errors import InputError
+
+# A shortcut is flagged when it beats guessing by this much, and luck would do so less often than this.
+MARGIN, LUCK = 0.05, 0.001
+MOST_OVERLAP = 0.5
+_LEAST_TO_LEARN_FROM, _MOST_TO_LEARN_FROM = 50, 3_000
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One check. `value` is a count or a share, and `baseline` what guessing would score, where that applies."""
+
+    check: str
+    value: float
+    flagged: bool
+    detail: str
+    baseline: float | None = None
+
+    @property
+    def rounded(self) -> str:
+        """The value, for reading."""
+        return f"{self.value:,}" if isinstance(self.value, int) else f"{self.value:.2f}"
+
+
+@dataclass(frozen=True)
+class Report:
+    """The findings by name, and how many candidates bear each label."""
+
+    summary: str
+    findings: dict[str, Finding]
+    labels: dict[str, int]
+
+    @property
+    def flagged(self) -> list[str]:
+        """The checks that found something."""
+        return [check for check, finding in self.findings.items() if finding.flagged]
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """A row for each check, for reading."""
+        rows = [("⚑" if f.flagged else "", f.rounded, f.detail, f.baseline) for f in self.findings.values()]
+        return pd.DataFrame(rows, list(self.findings), ["flag", "value", "detail", "guessing"])
+
+    def __str__(self) -> str:
+        lines = [self.summary, ""]
+        for finding in self.findings.values():
+            flag = "FLAG" if finding.flagged else "ok"
+            versus = "" if finding.baseline is None else f" (guessing: {finding.baseline:.2f})"
+            lines.append(f"{flag:4}  {finding.check:24} {finding.rounded:>6}  {finding.detail}{versus}")
+        counts = ", ".join(f"{label} {count:,}" for label, count in self.labels.items())
+        text = "\n".join(
+            [
+                *lines,
+                "",
+                textwrap.fill(f"Labels: {counts}", 100),
+                "",
+                f"{len(self.flagged)} of {len(self.findings)} checks flagged.",
+            ]
+        )
+        return "".join(letter if letter.isprintable() or letter == "\n" else repr(letter)[1:-1] for letter in text)
+
+
+def audit(problems: Problems, against: Problems | None = None) -> Report:
+    """Check problems, a file or a named set. With `against`, a training set, also measure what the two share.
+
+    The shortcuts that learn do so from `against`, or else from four fifths of `problems`.
+    """
+    problems, against = as_problems(problems), as_problems(against or [])
+    if not problems:
+        raise InputError("There are no problems to audit.")
+    findings = [*_repeats(problems), *_giveaways(problems, against)]
+    if against:
+        for name, share in shortcuts.overlap(problems, against).items():
+            what = name.removesuffix("_seen")
+            most = {"problems": 0, "words": 1}.get(what, MOST_OVERLAP)
+            findings.append(Finding(f"{what} seen", share, share > most, f"of the {what} also occur in the second set"))
+    groups = {group for problem in problems for group in problem.groups}
+    summary = (
+        f"{len(problems):,} problems, {len(distinct_sentences(problems)):,} distinct sentences, "
+        f"{f'{len(groups):,} lexical groups' if groups else 'no lexical groups (so no lexical split)'}."
+    )
+    labels = Counter(label for problem in problems for label in problem.labels)
+    return Report(summary, {finding.check: finding for finding in findings}, dict(labels.most_common()))
+
+
+def _repeats(problems: Sequence[Problem]) -> Iterator[Finding]:
+    first_asked: dict[tuple[str, ...], int] = {}
+    repeated = [p for index, p in enumerate(problems) if first_asked.setdefault(p.question, index) != index]
+    yield _count("duplicate problems", repeated, "repeat an earlier context and answer")
+    right = {problem.question for problem in problems}
+    conflicting = [p for p in problems if any((*p.context, other) in right for other in set(p.answers) - {p.answer})]
+    yield _count("conflicting problems", conflicting, "call wrong what is right elsewhere for the same context")
+    wrong = ([answer for answer in problem.answers if answer != problem.answer] for problem in problems)
+    twins = [problem for problem, answers in zip(problems, wrong, strict=True) if len(set(answers)) < len(answers)]
+    yield _count("duplicate candidates", twins, "offer one wrong sentence twice")
+    yield _count(
+        "correct sentence twice", [p for p in problems if p.answers.count(p.answer) > 1], "can only end in a tie"
+    )
+    straight, curly = (sum(mark in sentence for sentence in distinct_sentences(problems)) for mark in "'’")
+    fewer = min(straight, curly)
+    yield Finding(
+        "mixed apostrophes", fewer, fewer > 0, f"sentences have the rarer kind ({straight:,} have ', {curly:,} have ’)"
+    )
+
+
+def _count(check: str, faulty: list[Problem], fault: str) -> Finding:
+    example = f"; first: {faulty[0].where()}" if faulty else ""
+    return Finding(check, len(faulty), bool(faulty), f"problems {fault}{example}")
+
+
+def _giveaways(problems: Sequence[Problem], against: Sequence[Problem] | None) -> Iterator[Finding]:
+    guessing = float(shortcuts.chance(problems).mean())
+    position, _ = Counter(problem.correct for problem in problems).most_common(1)[0]
+    always_there = np.array([problem.correct == position for problem in problems])
+    yield _shortcut(guessing, "position", always_there, f"by always taking candidate {position + 1}")
+    if all(problem.answer_factors for problem in problems):
+        # Knowing grammar rules out some candidates in any set. What counts is to do better than that.
+        informed = float(shortcuts.possible_answers(problems).mean())
+        yield Finding("possible answers", informed, informed > 0.5, "by guessing among the forms that are ever right")
+        guessing = informed if informed <= 0.5 else guessing
+    judge = partial(_shortcut, guessing)
+    yield judge("shortest", shortcuts.by_length(problems, longest=False), "by taking the shortest candidate")
+    yield judge("longest", shortcuts.by_length(problems, longest=True), "by taking the longest candidate")
+    yield judge("central", shortcuts.central(problems), "by taking the candidate most like the others")
+    if against:
+        training, tested = splits.shuffled(against, "audit"), splits.shuffled(problems, "audit")
+    elif len(problems) >= _LEAST_TO_LEARN_FROM:
+        training, tested, _ = splits.split(problems, seed=0, fold=None)
+    else:
+        return
+    yield judge("lookup", shortcuts.lookup(tested, training), "by taking a sentence that was right in training")
+    if len(training) >= _LEAST_TO_LEARN_FROM * (1 - splits.DEV_SHARE):
+        credits = shortcuts.answer_set_classifier(tested[:_MOST_TO_LEARN_FROM], training[:_MOST_TO_LEARN_FROM])
+        yield judge("answer-set classifier", credits, "by a classifier that sees the candidates and no context")
+
+
+def _shortcut(guessing: float, check: str, credits: np.ndarray, how: str) -> Finding:
+    score = float(credits.mean())
+    by_luck = stats.binom.sf(np.floor(credits.sum() + 1e-9) - 1, len(credits), guessing)
+    return Finding(check, score, bool(score > guessing + MARGIN and by_luck < LUCK), f"solved {how}", guessing)

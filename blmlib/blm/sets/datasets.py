@@ -1,0 +1,127 @@
+"""What a user may write for a data set: a path, the name of a download, or the name of a generated set."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from blmlib.blm.files.published import DOWNLOADS
+from blmlib.blm.files.reading import read_files, read_path
+from blmlib.blm.generate.generation import Generator
+from blmlib.blm.generate.templates import TYPES, built_in_templates, read_template
+from blmlib.blm.problems import Problem
+from blmlib.data.sources import fetch
+from blmlib.data.storage import find_data, short_name
+from blmlib.errors import InputError, shorten, suggest
+
+_GENERATED = re.compile(r"(?P<template>.+\.ya?ml|[\w-]+)(/(?P<set>[\w-]+))?/(?P<kind>I{1,3})(:(?P<count>\d+))?")
+
+
+@dataclass(frozen=True, eq=False)
+class Stored:
+    """Problems in files. Sets of one `family` are made of the same words."""
+
+    name: str
+    family: str
+    path: Path | None = None
+
+    @cached_property
+    def problems(self) -> list[Problem]:
+        """Read, after a download if need be."""
+        if self.path:
+            return read_path(self.path)
+        files = [fetch(remote) for remote in DOWNLOADS[self.name]]
+        return read_files(files) if len(files) > 1 else read_path(files[0])
+
+
+@dataclass(frozen=True, eq=False)
+class Generated:
+    """Problems to generate. Sets of one `family` are made of the same words."""
+
+    name: str
+    family: str
+    generator: Generator
+    kind: str
+    count: int
+    seed: int
+
+    @cached_property
+    def problems(self) -> list[Problem]:
+        """The whole set."""
+        return self.generator.generate(self.kind, self.count, self.seed)
+
+
+DataSet = Stored | Generated
+Problems = Sequence[Problem] | str | os.PathLike[str]
+
+
+def read_problems(
+    source: str | os.PathLike[str], *, data_seed: int = 0, lexicon: str | os.PathLike[str] | None = None
+) -> list[Problem]:
+    """The problems of a file, a folder or a name.
+
+    Each has `.context`, `.answers`, `.correct` (an index) and `.labels`. A name is a download such as `agrf/I`,
+    or a generated set, `TEMPLATE[/SET]/TYPE[:COUNT]`, such as `agreement/I` or `spray-load/ALT-ATL/III:500`.
+    `data_seed` and `lexicon` apply to generated sets.
+    """
+    data_set = find_data_set(source, data_seed, lexicon)
+    if lexicon and isinstance(data_set, Stored):
+        raise InputError(f"A lexicon applies to generated sets, and {source} is not one.")
+    return data_set.problems
+
+
+def as_problems(given: Problems) -> Sequence[Problem]:
+    """The problems themselves, or those of a path or a name."""
+    return read_problems(given) if isinstance(given, str | os.PathLike) else given
+
+
+def find_data_set(
+    source: str | os.PathLike[str], data_seed: int = 0, lexicon: str | os.PathLike[str] | None = None
+) -> DataSet:
+    """Work out what `source` names. A relative path is tried here, and then under `BLMLIB_DATA`."""
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"A data set is one path or name, not {shorten(str(source))}.")
+    path = Path(source)
+    if isinstance(source, str):
+        if not source.strip():
+            raise InputError("The name of a data set is empty.")
+        generated = _GENERATED.fullmatch(source)
+        template = generated["template"] if generated else ""
+        is_generated = template in built_in_templates() or template.endswith((".yml", ".yaml"))
+        if (is_generated or source in DOWNLOADS) and path.exists():
+            raise InputError(f"{source} is both a data set's name and a path here. For the path, write ./{source}.")
+        if generated and is_generated:
+            return _generated(generated, data_seed, lexicon)
+        if source in DOWNLOADS:
+            # The spray/load files come already split, so each is used whole.
+            return Stored(source, "agrf" if source.startswith("agrf/") else source)
+    found = find_data(path)
+    if found is None:
+        raise InputError(f"{source}: no such file, folder or data set. {suggest(str(source), known_names())}")
+    whole = found.resolve()
+    return Stored(short_name(whole), str(whole), found)
+
+
+def is_built_in(name: str) -> bool:
+    """Whether a data set's name is that of a set generated from one of blmlib's own templates."""
+    generated = _GENERATED.fullmatch(name)
+    return generated is not None and generated["template"] in built_in_templates()
+
+
+def known_names() -> list[str]:
+    """The built-in generated sets and the downloads."""
+    sets = [
+        name if set_name == "standard" else f"{name}/{set_name}"
+        for name, path in built_in_templates().items()
+        for set_name in read_template(path).sets
+    ]
+    return [*(f"{name}/{kind}" for name in sets for kind in TYPES), *DOWNLOADS]
+
+
+def _generated(match: re.Match[str], seed: int, lexicon: str | os.PathLike[str] | None) -> Generated:
+    generator = Generator(match["template"], match["set"], lexicon)
+    name = Path(match["template"]).name + match[0].removeprefix(match["template"])
+    count = int(match["count"]) if match["count"] else generator.default_count(match["kind"])
+    return Generated(name, str(generator.language.lexicon.resolve()), generator, match["kind"], count, seed)

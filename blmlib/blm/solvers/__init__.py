@@ -1,0 +1,3 @@
+"""The systems that solve a matrix from its sentences' vectors.
+Each has a network and a loss, and a trained one can be looked into.
+"""

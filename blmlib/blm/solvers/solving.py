@@ -1,0 +1,91 @@
+"""Train a solver on embedded problems, and let it answer others."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from blmlib.blm.solvers.batches import Batch, EmbeddedProblems
+from blmlib.blm.solvers.matcher import Matcher, MatcherObjective
+from blmlib.blm.solvers.recipes import Recipe, choose, loss_terms, similarity
+from blmlib.blm.solvers.systems import Prediction, Solver
+from blmlib.models.training import Fit, Schedule, fit
+
+BATCH = 100
+
+
+@dataclass(frozen=True)
+class Answers:
+    """A solver's answers to n problems, on the CPU. A system with no latent has 0 columns of `latents` and `kl`."""
+
+    cosines: Tensor  # (n, candidates); minus infinity where a problem has fewer
+    chosen: Tensor  # (n,); TIE where two share the top
+    solved: Tensor  # (n,)
+    latents: Tensor  # (n, latent size)
+    kl: Tensor  # (n, discrete variables + continuous units)
+    loss: float
+
+    @property
+    def f1(self) -> float:
+        """Each miss is one false positive and one false negative, so F1 is the share of problems solved."""
+        return self.solved.double().mean().item()
+
+
+@dataclass(frozen=True)
+class Objective:
+    """A recipe with its KL weight settled."""
+
+    recipe: Recipe
+    kl_weight: float = 0.0
+
+    def terms(self, prediction: Prediction, candidates: Tensor, batch: Batch) -> dict[str, Tensor]:
+        """The loss of a batch and its parts, from a solver's output."""
+        return loss_terms(self.recipe, self.kl_weight, prediction, candidates, batch.correct, batch.offered)
+
+
+def loss_of(solver: Solver | Matcher, objective: Objective | MatcherObjective, batch: Batch) -> dict[str, Tensor]:
+    """The loss of a batch, and its parts."""
+    prediction, candidates = solver(batch.context, batch.candidates)
+    return objective.terms(prediction, candidates, batch)
+
+
+def train_solver(
+    solver: Solver | Matcher,
+    objective: Objective | MatcherObjective,
+    train: EmbeddedProblems,
+    dev: EmbeddedProblems,
+    schedule: Schedule,
+    checkpoint: Path | None = None,
+) -> Fit:
+    """Leave `solver` with the weights of its best epoch on `dev`."""
+
+    def check_dev() -> dict[str, float]:
+        answers = solve(solver, objective, dev)
+        return {"dev_score": answers.f1, "dev_loss": answers.loss}
+
+    return fit(
+        solver, len(train), lambda items: loss_of(solver, objective, train[items]), check_dev, schedule, checkpoint
+    )
+
+
+@torch.no_grad()
+def solve(solver: Solver | Matcher, objective: Objective | MatcherObjective, problems: EmbeddedProblems) -> Answers:
+    """Pick for each problem the candidate with the highest cosine to the prediction."""
+    solver.eval()
+    cosines, latents, kl, loss = [], [], [], 0.0
+    for items in torch.arange(len(problems)).split(BATCH):
+        batch = problems[items]
+        prediction, candidates = solver(batch.context, batch.candidates)
+        terms = objective.terms(prediction, candidates, batch)
+        loss += terms["loss"].item() * len(items) / len(problems)
+        # XLM-R's vectors are nearly parallel, and float32 would turn close cosines into false ties.
+        scores = similarity(prediction.vector.cpu().double(), candidates.cpu().double(), cosine=True)
+        cosines.append(scores.masked_fill(~batch.offered.cpu(), -torch.inf))
+        code, nothing = prediction.code, torch.empty(len(items), 0)
+        latents.append(code.values.cpu() if code else nothing)
+        kl.append(torch.cat([code.discrete_kl, code.continuous_kl], 1).cpu() if code else nothing)
+    chosen = choose(torch.cat(cosines))
+    return Answers(
+        torch.cat(cosines), chosen, chosen == problems.correct.cpu(), torch.cat(latents), torch.cat(kl), loss
+    )

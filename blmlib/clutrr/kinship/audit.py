@@ -1,0 +1,81 @@
+"""What can be said of puzzles with no model: whether their labels are right, and what shortcuts score."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+
+import pandas as pd
+
+from blmlib.clutrr.kinship.puzzles import Puzzle
+from blmlib.clutrr.kinship.readings import readings
+from blmlib.clutrr.kinship.relations import GENDER_OF
+from blmlib.clutrr.kinship.rules import RuleBase
+from blmlib.errors import InputError
+
+SOUND, AMBIGUOUS, WRONG, IMPOSSIBLE = LABELS = ("sound", "ambiguous", "wrong", "impossible")
+_MEANINGS = {
+    SOUND: "the chain allows the target and nothing else",
+    AMBIGUOUS: "it allows the target and another answer",
+    WRONG: "it rules the target out",
+    IMPOSSIBLE: "no family fits it",
+}
+
+
+def audit_puzzles(puzzles: Iterable[Puzzle], rules: RuleBase | None = None) -> pd.DataFrame:
+    """A row for each puzzle.
+
+    By the rules: `derivable` (some bracketing gives the target), `rule_answers` (how many answers all bracketings give)
+    and `folds` (left to right gives it). By family trees, `label`: sound, ambiguous, wrong or impossible. `revisits`
+    says whether somebody recurs on the chain. Noise is not read, since the released files do not type it.
+    """
+    rules, rows = rules or RuleBase.read(), []
+    for puzzle in puzzles:
+        words = [fact.word for fact in puzzle.path]
+        derived = rules.solve(words)
+        try:
+            allowed = readings(puzzle.path, puzzle.genders)
+        except InputError as error:
+            raise InputError(f"{puzzle.where}: {error}") from None
+        possible = (SOUND if len(allowed) == 1 else AMBIGUOUS) if puzzle.target in allowed else WRONG
+        rows.append(
+            {
+                "item": puzzle.id,
+                "task": puzzle.task,
+                "length": puzzle.length,
+                "target": puzzle.target,
+                "derivable": puzzle.target in derived,
+                "rule_answers": len(derived),
+                "folds": rules.fold(words) == puzzle.target,
+                "label": possible if allowed else IMPOSSIBLE,
+                "revisits": len({puzzle.chain[0].person, *(fact.relative for fact in puzzle.chain)}) <= puzzle.length,
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def describe_audit(table: pd.DataFrame) -> str:
+    """The counts of `audit_puzzles`, as text."""
+    counts = {
+        "puzzles": len(table),
+        "whose target the rules derive": table["derivable"].sum(),
+        "for which the rules derive several answers": (table["rule_answers"] > 1).sum(),
+        "on whose chain somebody recurs": table["revisits"].sum(),
+        **{f"{label}: {meaning}": (table["label"] == label).sum() for label, meaning in _MEANINGS.items()},
+    }
+    lines = [f"{count:>9,} {what}" for what, count in counts.items()]
+    if flawed := table.loc[table["label"] != SOUND, "item"].head(3).tolist():
+        lines.append(f"The first that are not sound: {', '.join(map(repr, flawed))}")
+    return "\n".join(lines)
+
+
+def by_the_ends(learnt: Sequence[Puzzle], tested: Sequence[Puzzle]) -> list[str]:
+    """A shortcut that composes nothing: training's commonest answer to chains with the same first and last word."""
+
+    def cues(puzzle: Puzzle) -> list[Hashable]:
+        first, last = puzzle.path[0].word, puzzle.path[-1].word
+        return [(first, last), last, GENDER_OF[last], None]
+
+    answers: dict[Hashable, Counter[str]] = defaultdict(Counter)
+    for puzzle in learnt:
+        for cue in cues(puzzle):
+            answers[cue][puzzle.target] += 1
+    return [next(answers[cue] for cue in cues(puzzle) if cue in answers).most_common(1)[0][0] for puzzle in tested]

@@ -1,0 +1,136 @@
+"""What a user may write for a set of puzzles, and its split into training, development and test parts."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Any
+
+from blmlib.clutrr.kinship.files import read_file
+from blmlib.clutrr.kinship.generation import Generator
+from blmlib.clutrr.kinship.puzzles import Puzzle
+from blmlib.clutrr.kinship.rules import DATA
+from blmlib.data.sources import RemoteFile, fetch
+from blmlib.data.splits import shuffled, split
+from blmlib.data.storage import digest, find_data, short_name
+from blmlib.data.textfiles import read_yaml
+from blmlib.errors import InputError, shorten, suggest
+
+DEFAULT_COUNT = 100
+
+# A third party's copy of the release, with one address for each file.
+_MIRROR = "https://raw.githubusercontent.com/uclnlp/ctp/c6f3306a3b3f13aa44665e2e6763545420cbfd4f/data/clutrr-emnlp"
+_LENGTHS = r"\d{1,4}(?:-\d{1,4})?"
+_GENERATED = re.compile(rf"kinship/(\w+)/(\d+)\.({_LENGTHS}(?:\+{_LENGTHS})*)(?::(\d+))?")
+
+
+@dataclass(frozen=True)
+class Request:
+    """A generated set, `kinship/PART/TASK.LENGTHS[:COUNT]`. LENGTHS is like 3, 2-10 or 2+4+6, and COUNT is for each."""
+
+    part: str
+    task: int
+    lengths: tuple[int, ...]
+    count: int
+
+    @classmethod
+    def parse(cls, name: str) -> "Request":
+        """The request that a name spells."""
+        if not (match := _GENERATED.fullmatch(name)):
+            raise InputError(
+                f"{shorten(name)} is not of the form kinship/train/1.2-3:5000 or kinship/test/4.2+4+6:100."
+            )
+        ranges = [[int(end) for end in span.split("-")] for span in match[3].split("+")]
+        if any(ends[0] > ends[-1] for ends in ranges):
+            raise InputError(f"{name}: a range of lengths goes upwards, such as 2-10.")
+        lengths = dict.fromkeys(length for ends in ranges for length in range(ends[0], ends[-1] + 1))
+        return cls(match[1], int(match[2]), tuple(lengths), int(match[4] or DEFAULT_COUNT))
+
+
+@cache
+def downloads() -> dict[str, RemoteFile]:
+    """The released files, by names such as clutrr/k23/train and clutrr/k23/1.10."""
+    return {
+        f"clutrr/{release}/{'train' if 'train' in file else file.removesuffix('_test.csv')}": RemoteFile(
+            f"{_MIRROR}/{entry['folder']}/{file}", blob, f"clutrr/{entry['folder']}/{file}"
+        )
+        for release, entry in read_yaml(DATA / "releases.yml").items()
+        for file, blob in entry["files"].items()
+    }
+
+
+def read_sets(source: str | os.PathLike[str], data_seed: int = 0) -> dict[str, list[Puzzle]]:
+    """The puzzles of a path or a name, with a set for each released file or generated length."""
+    name = os.fspath(source)
+    release, _, file = name.rpartition("/")
+    tests = [each for each in downloads() if each.startswith(f"{release}/") and not each.endswith("train")]
+    released = [name] if name in downloads() else tests if file == "test" and "/" in release else []
+    if isinstance(source, str) and released:
+        return {each: list(read_file(fetch(downloads()[each]))) for each in released}
+    if name.strip() and (path := find_data(name)):
+        if path.is_dir():
+            raise InputError(f"{path} is a folder. Name its files one by one.")
+        return {short_name(path.resolve(), parts=2): list(read_file(path))}
+    if name.startswith("kinship/"):
+        request = Request.parse(name)
+        generator = Generator(request.part, data_seed)
+        streams = {length: generator.stream(request.task, length, request.count) for length in request.lengths}
+        prefix = f"kinship/{request.part}/{request.task}"
+        return {f"{prefix}.{length}:{request.count}": list(stream) for length, stream in streams.items()}
+    known = [*(each for each in downloads() if each.endswith("train")), "clutrr/k23/test", "kinship/test/1.2-10:100"]
+    raise InputError(f"{shorten(name, 200)}: no such file or set of puzzles. {suggest(name, known)}")
+
+
+def read_puzzles(source: str | os.PathLike[str], *, data_seed: int = 0) -> list[Puzzle]:
+    """The puzzles of a file, or of a name such as `clutrr/k23/1.4` or `kinship/all/1.2-10:50`."""
+    return [puzzle for puzzles in read_sets(source, data_seed).values() for puzzle in puzzles]
+
+
+@dataclass(frozen=True, eq=False)
+class PuzzleSplit:
+    """A fifth of the training set is for development. With no test sets, a tenth is held out first."""
+
+    name: str
+    train: list[Puzzle]
+    dev: list[Puzzle]
+    tests: dict[str, list[Puzzle]]
+
+    @classmethod
+    def of(cls, train: str, tests: Sequence[str], seed: int = 0, limit: int | None = None) -> "PuzzleSplit":
+        """Read or generate the sets. `limit` is the most puzzles to take from `train`."""
+        tested: dict[str, list[Puzzle]] = {}
+        for source in tests:
+            for name, puzzles in read_sets(source, seed).items():
+                if name in tested:
+                    raise InputError(f"Parameter test: it has {name} twice.")
+                tested[name] = puzzles
+        sets = read_sets(train, seed)
+        name = next(iter(sets)) if len(sets) == 1 else train
+        # The released rows are sorted by length.
+        pool = shuffled((puzzle for puzzles in sets.values() for puzzle in puzzles), "limit", seed)[:limit]
+        parts = split(pool, seed, fold=None if tests else 0, what="puzzles")
+        return cls(name, parts.train, parts.dev, tested or {name: parts.test})
+
+    @property
+    def puzzles(self) -> list[Puzzle]:
+        """Those of every part."""
+        return [puzzle for part in (self.train, self.dev, *self.tests.values()) for puzzle in part]
+
+    @cached_property
+    def description(self) -> dict[str, dict[str, Any]]:
+        """Each part's size, lengths and checksum."""
+        parts = {"train": self.train, "dev": self.dev, **{f"test {name}": part for name, part in self.tests.items()}}
+        return {
+            name: {
+                "problems": len(part),
+                "lengths": sorted({puzzle.length for puzzle in part}),
+                "checksum": digest([_content(puzzle) for puzzle in part])[:16],
+            }
+            for name, part in parts.items()
+        }
+
+
+def _content(puzzle: Puzzle) -> tuple[Any, ...]:
+    people = puzzle.names, puzzle.genders
+    return puzzle.task, puzzle.story, people, puzzle.chain, puzzle.noise, puzzle.query, puzzle.target, puzzle.proof

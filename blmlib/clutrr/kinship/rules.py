@@ -1,0 +1,81 @@
+"""The rule base, and the symbolic solver that tries it in every order."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from blmlib.clutrr.kinship.relations import GENDER_OF, KIND_OF, KINDS, WORD
+from blmlib.data.storage import check_format
+from blmlib.data.textfiles import read_yaml
+from blmlib.errors import InputError, suggest
+from blmlib.experiments.parameters import validated
+
+FORMAT = 1
+DATA = Path(__file__).parents[1] / "data"
+
+Table = Mapping[tuple[str, str], str]
+
+
+class _RuleFile(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    format: int = FORMAT
+    rules: list[tuple[str, str, str]] = Field(min_length=1)
+    guesses: list[tuple[str, str, str]] = []
+
+
+@dataclass(frozen=True)
+class RuleBase:
+    """What two kinds in a row make. `certain` rules hold in every family, and `guesses` in some."""
+
+    certain: Table
+    guesses: Table
+
+    @classmethod
+    def read(cls, path: str | os.PathLike[str] | None = None) -> "RuleBase":
+        """A rule file, or CLUTRR's sixteen rules."""
+        path = Path(path or DATA / "rules.yml").expanduser()
+        content = read_yaml(path)
+        if not isinstance(content, dict):
+            raise InputError(f"{path}: a rule file is a mapping with rules and perhaps guesses.")
+        check_format(content.get("format", FORMAT), FORMAT, path)
+        file = validated(_RuleFile, {key: value for key, value in content.items() if value != ""}, f"{path},")
+        pairs = set()
+        for rule in [*file.rules, *file.guesses]:
+            if unknown := [kind for kind in rule if kind not in KINDS]:
+                raise InputError(f"{path}: {unknown[0]!r} is no kind of relative. {suggest(unknown[0], KINDS)}")
+            if rule[:2] in pairs:
+                raise InputError(f"{path}: there are two rules for a {rule[0]}'s {rule[1]}.")
+            pairs.add(rule[:2])
+        return cls(*({(first, second): kind for first, second, kind in part} for part in (file.rules, file.guesses)))
+
+    @cached_property
+    def every(self) -> Table:
+        """The rules and the guesses together."""
+        return {**self.certain, **self.guesses}
+
+    def solve(self, words: Sequence[str]) -> set[str]:
+        """Every answer that some bracketing of a chain gives: for son, grandmother it is {"mother"}."""
+        spans = {(start, start + 1): {KIND_OF[word]} for start, word in enumerate(words)}
+        for width in range(2, len(words) + 1):
+            for start in range(len(words) - width + 1):
+                end = start + width
+                spans[start, end] = {
+                    self.every[first, second]
+                    for cut in range(start + 1, end)
+                    for first in spans[start, cut]
+                    for second in spans[cut, end]
+                    if (first, second) in self.every
+                }
+        return {WORD[kind, GENDER_OF[words[-1]]] for kind in spans[0, len(words)]}
+
+    def fold(self, words: Sequence[str]) -> str | None:
+        """The answer from reading strictly left to right, or None where that gets stuck."""
+        kind: str | None = KIND_OF[words[0]]
+        for word in words[1:]:
+            kind = kind and self.every.get((kind, KIND_OF[word]))
+        return kind and WORD[kind, GENDER_OF[words[-1]]]

@@ -1,0 +1,189 @@
+"""One run of the `proofs_train` notebook: learn to write proofs at some lengths, and write them at others."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from random import Random
+from statistics import fmean
+from typing import Literal, Self
+
+import pandas as pd
+import torch
+from pydantic import Field, PositiveFloat, PositiveInt, ValidationInfo, field_validator
+from torch import Tensor
+
+from blmlib.clutrr.config import PuzzleExperiment
+from blmlib.clutrr.kinship.puzzles import Puzzle
+from blmlib.clutrr.kinship.relations import UNKNOWN
+from blmlib.clutrr.kinship.rules import RuleBase
+from blmlib.clutrr.proving.proof_checker import Judgement, judge
+from blmlib.clutrr.proving.proofs import ANSWER, Problem, tokens_for, written
+from blmlib.clutrr.proving.prover import Prover
+from blmlib.clutrr.scores import item_table, metrics_of
+from blmlib.errors import InputError
+from blmlib.experiments.recording import RecordedRun
+from blmlib.models.training import Fit, Schedule, fit, seeded
+from blmlib.progress import progress_bar
+
+METHOD = 1  # raised whenever a fix changes results, so that older records are not taken for new ones
+STAGES = 20  # development checks in a run; the history calls them epochs
+DEV_PUZZLES, BATCH, QUOTED = 300, 100, 3
+
+
+class ProofConfig(PuzzleExperiment):
+    """One transformer, trained on one proof format."""
+
+    train: str = "kinship/train/1.2+4+6:2000"
+    test: str | None = "kinship/test/1.2-10:20"
+    proof: Literal["sp", "spr", "lp", "lpr", "np"] = "sp"
+    layers: PositiveInt = 2
+    width: PositiveInt = 48
+    heads: PositiveInt = Field(3, validate_default=True)
+    window: PositiveInt = 1024
+    dropout: float = Field(0.0, ge=0, lt=1)
+    tokens: PositiveInt = 1_500_000
+    batch_size: PositiveInt = 16
+    lr: PositiveFloat = 0.004
+    warmup: float = Field(0.05, gt=0, lt=1)
+
+    @field_validator("heads")
+    @classmethod
+    def _divides_the_width(cls, heads: int, info: ValidationInfo) -> int:
+        if (width := info.data.get("width", heads)) % heads:
+            raise ValueError(f"a width of {width} cannot be shared among {heads} heads")
+        return heads
+
+    def identity(self) -> str:
+        """A hash of the settings, the puzzles of each part and the method."""
+        identity, rules = self._identity("proofs", METHOD), RuleBase.read().certain
+        # The generator's proofs are right by construction, and a file's may not be.
+        for puzzle in (puzzle for puzzle in self.data.puzzles if puzzle.source or not puzzle.proof):
+            if any(fact.word == UNKNOWN for fact in puzzle.noise):
+                raise InputError(f"{puzzle.where}: a proof needs a type for every edge, and the noise has none.")
+            problem = Problem.of(puzzle, self.entities, Random(0))
+            if fault := judge(problem, " ".join([*written(problem.steps), ANSWER]), "sp", rules).fault:
+                cause = f"its proof is not sound ({fault})" if puzzle.proof else "it has no proof"
+                raise InputError(f"{puzzle.where}: {cause}. Use generated puzzles of tasks 1 to 5.")
+        return identity
+
+    @classmethod
+    def prepare(cls, experiments: Sequence[Self]) -> None:
+        """There is nothing to embed."""
+
+
+class ProofRun(RecordedRun):
+    """Making one checks the parameters and the data. Each step is done once, when asked."""
+
+    def __init__(self, config: ProofConfig) -> None:
+        super().__init__(config)
+        self.config, self.data, self.rules = config, config.data, RuleBase.read().certain
+        self.vocabulary = tokens_for(config.entities)
+        self._ids = {token: number for number, token in enumerate(self.vocabulary)}
+        self.problems = {name: self._fixed(puzzles) for name, puzzles in self.data.tests.items()}
+        self._dev = [self._encoded(self.sequence(problem)) for problem in self._fixed(self.data.dev[:DEV_PUZZLES])]
+        tested = (len(self.sequence(problem)) for problems in self.problems.values() for problem in problems)
+        if (longest := max(*tested, *map(len, self._dev))) > config.window:
+            raise InputError(
+                f"Parameter window: a sequence has {longest:,} tokens, and the window is {config.window:,}."
+            )
+        self.examples = STAGES * max(1, round(config.tokens / fmean(map(len, self._dev)) / STAGES))
+
+    def sequence(self, problem: Problem) -> list[str]:
+        """The story, query, gold proof and answer."""
+        return [*problem.prompt(), *problem.proof(self.config.proof, self.rules), *problem.ending()]
+
+    @cached_property
+    def model(self) -> Prover:
+        """The transformer, untrained until `fit` is asked for."""
+        config = self.config
+        sizes = config.layers, config.width, config.heads, config.window
+        with seeded(config.seed, "weights"):
+            return Prover(len(self.vocabulary), *sizes, config.dropout).to(self.device)
+
+    @cached_property
+    def fit(self) -> Fit:
+        """Train on `examples` draws from the training puzzles, each with new entities and a new order of facts."""
+        config = self.config
+
+        def batch_loss(items: Tensor) -> dict[str, Tensor]:
+            random = Random(int(torch.randint(2**62, ())))  # from the stage's own stream, so that a run resumes exactly
+            drawn = [
+                Problem.of(puzzle, config.entities, random) for puzzle in random.choices(self.data.train, k=len(items))
+            ]
+            return {"loss": self.model.loss([self._encoded(self.sequence(each))[: config.window] for each in drawn])}
+
+        def check_dev() -> dict[str, float]:
+            loss = self.model.loss(self._dev).item()
+            return {"dev_score": -loss, "dev_loss": loss}
+
+        schedule = Schedule(STAGES, config.seed, config.lr, config.batch_size, warmup=config.warmup, clip=1.0)
+        return fit(self.model, self.examples // STAGES, batch_loss, check_dev, schedule, self._checkpoint)
+
+    @cached_property
+    def writings(self) -> pd.DataFrame:
+        """For each test puzzle, the `prompt`, the `text` that the model wrote, and its answer `after_gold` proof."""
+        _ = self.fit
+        rows: list[tuple[str, str, str]] = []
+        with progress_bar("Writing proofs", sum(map(len, self.problems.values())), " puzzles") as bar:
+            for problems in self.problems.values():
+                gold = [problem.proof(self.config.proof, self.rules) for problem in problems]
+                for start in range(0, len(problems), BATCH):
+                    prompts = [problem.prompt() for problem in problems[start : start + BATCH]]
+                    helped = [[*prompt, *proof, ANSWER] for prompt, proof in zip(prompts, gold[start:], strict=False)]
+                    # A model that is twice as long-winded as the longest gold proof is going in circles.
+                    texts = self._write(prompts, 2 * max(map(len, gold)) + 100)
+                    rows += zip(map(" ".join, prompts), texts, self._write(helped, 4), strict=True)
+                    bar.update(len(prompts))
+        return pd.DataFrame(rows, columns=["prompt", "text", "after_gold"])
+
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        """A row for each test puzzle, with the judgement of the model's proof and of its two answers."""
+        own, helped = self._judged(self.writings["text"]), self._judged(f"{ANSWER} " + self.writings["after_gold"])
+        names = (
+            ("answer", "solved")
+            if self.config.proof == "np"
+            else ("answer", "solved", "valid", "proved", "fault", "steps")
+        )
+        columns = {name: [getattr(judgement, name) for judgement in own] for name in names}
+        return item_table(self.data).assign(**columns, solved_after_gold=[judgement.solved for judgement in helped])
+
+    @cached_property
+    def metrics(self) -> dict[str, dict[str, float]]:
+        """For each test set: the answers' accuracy and its 95% interval, the proofs' shares, and the controls."""
+        also = [name for name in ("valid", "proved", "solved_after_gold") if name in self.predictions]
+        return metrics_of(self.predictions, also)
+
+    def record(self) -> bool:
+        """Write the run record into `folder`. False if the run was already recorded: that record then stays."""
+        summary = {
+            "experiment": "proofs_train",
+            "method": METHOD,
+            "config": self.config.for_record(),
+            "model": {
+                "parameters": sum(weights.numel() for weights in self.model.parameters()),
+                "examples": self.examples,
+            },
+            "data": self.data.description,
+            "metrics": self.metrics,
+        }
+        # Only blmlib's own puzzles are quoted.
+        ours = [not puzzle.source for puzzles in self.data.tests.values() for puzzle in puzzles]
+        quoted = self.predictions[["test", "item"]].join(self.writings)[ours].groupby("test").head(QUOTED)
+        return self._store(summary, self.fit, self.predictions, self.model.state_dict(), {"proofs": quoted})
+
+    def _fixed(self, puzzles: Sequence[Puzzle]) -> list[Problem]:
+        """Every format and seed gets the same entities and order of facts."""
+        return [Problem.of(puzzle, self.config.entities, Random(puzzle.story)) for puzzle in puzzles]
+
+    def _encoded(self, tokens: Sequence[str]) -> list[int]:
+        return [self._ids[token] for token in tokens]
+
+    def _write(self, prompts: Sequence[Sequence[str]], most: int) -> list[str]:
+        continuations = self.model.write([self._encoded(prompt) for prompt in prompts], most)
+        return [" ".join(self.vocabulary[number] for number in numbers) for numbers in continuations]
+
+    def _judged(self, texts: pd.Series) -> list[Judgement]:
+        problems = (problem for problems in self.problems.values() for problem in problems)
+        return [
+            judge(problem, text, self.config.proof, self.rules) for problem, text in zip(problems, texts, strict=True)
+        ]

@@ -1,0 +1,189 @@
+"""Files of labelled sentences: entries with named fields, from JSON or a table, and CoNLL-U treebanks."""
+
+import io
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from blmlib.data.storage import find_data
+from blmlib.data.tables import HeaderTest, column_name, read_table
+from blmlib.data.textfiles import clean, open_text, read_json_lines, sentence_fault
+from blmlib.errors import InputError, shorten, suggest
+
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+_CONLLU_COLUMNS = ("form", "upos", "head", "deprel", "feats")
+
+
+class Entry(NamedTuple):
+    """A place in a file, for messages, and the text and the column of each role that the file has.
+
+    In a table, a line break in a sentence is taken for a quotation mark left open. JSON has no such risk.
+    """
+
+    where: str
+    cells: dict[str, str]
+    columns: Mapping[str, str]
+    in_table: bool
+
+    def sentence(self, role: str) -> str:
+        """The role's text, which must be one sentence or passage."""
+        text = self.cells[role]
+        if fault := sentence_fault(text if self.in_table else " ".join(text.splitlines())):
+            raise InputError(f"{self.where}, {role}: {fault}")
+        return text
+
+
+@dataclass(frozen=True)
+class Fields:
+    """The names that each role may have in a file, the likeliest first. A file has all of one set in `required`.
+
+    `implied` names the columns of a tab-separated file that has no header.
+    """
+
+    names: Mapping[str, Sequence[str]]
+    required: Sequence[Collection[str]]
+    unquoted: HeaderTest | None = None
+    implied: Sequence[str] = ()
+
+    def renamed(self, columns: str | None) -> "Fields":
+        """With a user's `role=name` pairs tried first."""
+        names = {role: list(known) for role, known in self.names.items()}
+        for role, name in reversed(assignments(columns, "columns", "premise=first")):
+            if role not in names:
+                raise InputError(f"Parameter columns: {role!r} is no role. The roles are {', '.join(names)}.")
+            names[role].insert(0, column_name(name))
+        return replace(self, names=names)
+
+    def among(self, columns: Collection[str]) -> dict[str, str]:
+        """The column of each role, or nothing if a required role has none. A column serves its first role only."""
+        found: dict[str, str] = {}
+        for rank in range(max(map(len, self.names.values()))):
+            for role, names in self.names.items():
+                if rank < len(names) and names[rank] in columns and names[rank] not in found.values():
+                    found.setdefault(role, names[rank])
+        return found if any(set(roles) <= set(found) for roles in self.required) else {}
+
+    def __str__(self) -> str:
+        wanted = "; ".join(" or ".join(dict.fromkeys(self.names[role])) for role in self.required[0])
+        return f"these names: {wanted}. The parameter columns gives others, as in {next(iter(self.names))}=mine"
+
+
+MINIMAL_PAIRS = Fields(
+    {
+        "good": ("sentence_good", "good", "grammatical"),
+        "bad": ("sentence_bad", "bad", "ungrammatical"),
+        "phenomenon": ("linguistics_term", "phenomenon"),
+        "paradigm": ("paradigm", "uid"),
+    },
+    required=[("good", "bad")],
+)
+
+
+class TaggedSentence(NamedTuple):
+    """A treebank's words with their universal tags, heads (from 1; 0 is the root), arcs' labels and features."""
+
+    words: tuple[str, ...]
+    tags: tuple[str, ...]
+    heads: tuple[int | None, ...]
+    labels: tuple[str, ...]
+    features: tuple[str, ...] = ()
+
+
+def locate(name: str, parameter: str) -> Path:
+    """A file or folder, here or under `BLMLIB_DATA`."""
+    if not name.strip() or (path := find_data(name)) is None:
+        raise InputError(f"Parameter {parameter}: {name!r} is neither a path here nor one under BLMLIB_DATA.")
+    return path.resolve()
+
+
+def files_in(path: Path, suffixes: Collection[str]) -> list[Path]:
+    """The file itself, or a folder's files that end in one of `suffixes` and are not hidden."""
+    if not path.is_dir():
+        return [path]
+    inside = sorted(each for each in path.iterdir() if each.name[0] not in ".~" and each.is_file())
+    if not (files := [each for each in inside if each.suffix.lower() in suffixes]):
+        raise InputError(f"{path} holds no file that ends in {', '.join(suffixes)}.")
+    return files
+
+
+def assignments(text: str | None, parameter: str, example: str) -> list[tuple[str, str]]:
+    """`a=b,c=d` as pairs."""
+    pairs = [part.partition("=") for part in text.split(",")] if text else []
+    for left, sign, right in pairs:
+        if not (left.strip() and right.strip()):
+            raise InputError(f"Parameter {parameter}: {shorten(left + sign + right)} is not like {example}.")
+    return [(left.strip(), right.strip()) for left, _, right in pairs]
+
+
+def require_used(columns: str | None, used: Iterable[str]) -> None:
+    """Refuse a name in `columns` that no file has. It may be misspelt, and a usual column was read in its place."""
+    found = set(map(column_name, used))
+    for _, name in assignments(columns, "columns", "premise=first"):
+        if column_name(name) not in found:
+            raise InputError(f"Parameter columns: there is no column {name!r} to read. {suggest(name, sorted(found))}")
+
+
+def read_entries(path: Path, fields: Fields) -> list[Entry]:
+    """Every entry of a JSON Lines file, a JSON array or a table. None is passed over."""
+    is_json = path.suffix.lower() in JSON_SUFFIXES
+    if not (entries := list((_json_entries if is_json else _table_entries)(path, fields))):
+        raise InputError(f"{path} holds no entries.")
+    return entries
+
+
+def read_treebank(path: Path) -> list[TaggedSentence]:
+    """The sentences of a CoNLL-U file, without multiword ranges and empty nodes."""
+    import conllu
+
+    sentences: list[TaggedSentence] = []
+    with open_text(path) as stream:
+        try:
+            lines = io.StringIO(stream.read(), newline=None)  # conllu takes only \n for the end of a line
+            for tokens in conllu.parse_incr(lines, field_parsers={"feats": _raw, "deps": _raw, "misc": _raw}):
+                words = [token for token in tokens if isinstance(token["id"], int)]
+                if words:
+                    fields = (tuple(word[name] for word in words) for name in _CONLLU_COLUMNS)
+                    sentences.append(TaggedSentence(*fields))
+        except (conllu.exceptions.ParseException, KeyError) as error:
+            cause = f"a line lacks the column {error}" if isinstance(error, KeyError) else error
+            raise InputError(f"{path}, sentence {len(sentences) + 1}: not CoNLL-U: {cause}") from None
+    if not sentences:
+        raise InputError(f"{path} holds no CoNLL-U sentences.")
+    return sentences
+
+
+def _raw(line: list[str], column: int) -> str:
+    return line[column]
+
+
+def _table_entries(path: Path, fields: Fields) -> Iterator[Entry]:
+    table = read_table(path, lambda columns: bool(fields.among(columns)), str(fields), fields.unquoted, fields.implied)
+    columns = fields.among(table.columns)
+    places = {role: table.columns.index(name) for role, name in columns.items()}
+    for number, cells in table.rows:
+        yield Entry(table.where(number), {role: cells[place] for role, place in places.items()}, columns, in_table=True)
+
+
+def _json_entries(path: Path, fields: Fields) -> Iterator[Entry]:
+    layouts: dict[tuple[str, ...], dict[str, str]] = {}
+    for where, value in read_json_lines(path):
+        if not isinstance(value, dict):
+            raise InputError(f"{where}: {shorten(str(value))} is not a JSON object.")
+        if (keys := tuple(value)) not in layouts:
+            spelt = {column_name(key): key for key in keys}
+            layouts[keys] = {role: spelt[name] for role, name in fields.among(spelt).items()}
+        if not layouts[keys]:
+            raise InputError(f"{where} has the keys {shorten(', '.join(keys), 120)}. Expected {fields}.")
+        yield Entry(
+            where,
+            {role: _as_text(value[key], where, key) for role, key in layouts[keys].items()},
+            layouts[keys],
+            in_table=False,
+        )
+
+
+def _as_text(value: Any, where: str, key: str) -> str:
+    if isinstance(value, list | dict):
+        raise InputError(f"{where}: {key} holds {shorten(str(value))}, which is not text.")
+    return "" if value is None else clean(str(value))

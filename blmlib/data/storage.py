@@ -1,0 +1,128 @@
+"""Where blmlib keeps files, and how they appear whole or not at all."""
+
+import hashlib
+import json
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+from blmlib.data.textfiles import whole_number
+from blmlib.errors import BlmlibError, InputError, StorageError, shorten
+
+
+def cache_folder() -> Path:
+    """`BLMLIB_CACHE`, or the user's cache folder."""
+    return Path(os.environ.get("BLMLIB_CACHE") or platformdirs.user_cache_dir("blmlib")).expanduser()
+
+
+def data_folder() -> Path | None:
+    """`BLMLIB_DATA`, if it is set."""
+    folder = os.environ.get("BLMLIB_DATA")
+    return Path(folder).expanduser() if folder else None
+
+
+def find_data(name: str | os.PathLike[str]) -> Path | None:
+    """The path if it exists, or else the same path under `BLMLIB_DATA` if that does."""
+    # Path.expanduser would raise for a file whose name merely starts with a tilde.
+    path, data = Path(os.path.expanduser(name)), data_folder()  # noqa: PTH111
+    return next((place for place in (path, data and data / path) if place and place.exists()), None)
+
+
+def names_in(listed: str | None) -> list[str]:
+    """The data sets in a list with commas. A single path may hold a comma itself."""
+    if not listed:
+        return []
+    # Path.exists would fail on a list that is too long for a file name.
+    is_path = any(os.path.exists(place) for place in (listed, (data_folder() or Path()) / listed))  # noqa: PTH110
+    return [name.strip() for name in ([listed] if is_path else listed.split(","))]
+
+
+def short_name(path: Path, parts: int = 1) -> str:
+    """A path for a record, which must say nothing of this machine: under `BLMLIB_DATA`, or else its last parts."""
+    data = data_folder()
+    if data and data.resolve() in path.parents:
+        return path.relative_to(data.resolve()).as_posix()
+    return "/".join(path.parts[1:][-parts:])
+
+
+def digest(value: Any) -> str:
+    """The SHA-256 of a JSON value, whatever the order of its keys."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def checksum(label: str, *contents: bytes) -> str:
+    """A hash of a label and the bytes that go with it, to detect a damaged file."""
+    running = hashlib.sha256(label.encode())
+    for content in contents:
+        running.update(content)
+    return running.hexdigest()[:32]
+
+
+def file_checksum(path: Path) -> str:
+    """The SHA-256 of a file of any size."""
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def check_format(found: object, newest: int, where: object) -> None:
+    """Refuse a stored file whose format version this release does not know."""
+    version = whole_number(found)
+    if not version:
+        raise InputError(f"{where}: its format version, {shorten(str(found))}, is not a whole number from 1.")
+    if version > newest:
+        raise InputError(f"{where} has format version {version}; this blmlib reads up to {newest}. Upgrade blmlib.")
+
+
+def require_writable(folder: Path) -> None:
+    """Fail now, rather than after long work, if nothing can be written in `folder`."""
+    with _explained(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        probe = folder / f".probe-{uuid.uuid4().hex}"
+        try:
+            probe.write_bytes(b"\0")
+        finally:
+            probe.unlink(missing_ok=True)
+
+
+@contextmanager
+def whole_or_nothing(target: Path) -> Iterator[Path]:
+    """Yield a hidden path to write a file or a folder at; it becomes `target` by one rename."""
+    draft = target.with_name(f".draft-{uuid.uuid4().hex}{target.suffix}")
+    try:
+        with _explained(target):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            yield draft
+            for path in draft.iterdir() if draft.is_dir() else [draft]:
+                if path.is_file():
+                    with path.open("rb+") as written:  # else a power cut can leave a renamed, empty file
+                        os.fsync(written.fileno())
+            draft.replace(target)
+    finally:
+        if draft.is_dir():
+            shutil.rmtree(draft, ignore_errors=True)
+        elif draft.exists():
+            draft.unlink()
+
+
+def write_file(target: Path, content: bytes) -> None:
+    """Write `content` whole or not at all."""
+    with whole_or_nothing(target) as draft:
+        draft.write_bytes(content)
+
+
+@contextmanager
+def _explained(target: Path) -> Iterator[None]:
+    try:
+        yield
+    except BlmlibError:
+        raise
+    except OSError as error:
+        raise StorageError(
+            f"Cannot write {target}: {error.strerror or error}. Free some space or choose another folder."
+        ) from error

@@ -1,0 +1,224 @@
+"""Run records: one folder a run, named by what decides its result, and never changed once written."""
+
+import json
+import os
+import platform
+from collections import Counter
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from importlib import metadata
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from blmlib import __version__
+from blmlib.data.storage import check_format, names_in, whole_or_nothing
+from blmlib.data.textfiles import read_json
+from blmlib.errors import InputError, StorageError
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+FORMAT, WEIGHTS_FORMAT = 2, 1
+_SUMMARY, _PREDICTIONS, _WEIGHTS = "run.json", "predictions.parquet", "weights.safetensors"
+_VECTORS = "vectors.parquet"
+_REQUIRED = ("format", "experiment", "identity", "config", "metrics", "seconds")
+
+
+@dataclass(frozen=True)
+class Record:
+    """A stored run. `summary` is its run.json."""
+
+    folder: Path
+    summary: dict[str, Any]
+
+    @property
+    def history(self) -> pd.DataFrame:
+        """A row for each epoch."""
+        return pd.DataFrame(self.summary["history"])
+
+    @property
+    def predictions(self) -> pd.DataFrame:
+        """A row for each test item, with its scores and latent where those were kept."""
+        predictions = _read_parquet(self.folder / _PREDICTIONS)
+        if (self.folder / _VECTORS).is_file():
+            return predictions.join(_read_parquet(self.folder / _VECTORS))
+        return predictions
+
+    def table(self, name: str) -> pd.DataFrame | None:
+        """A further table of the run, if it has one of that name."""
+        path = self.folder / f"{name}.parquet"
+        return _read_parquet(path) if path.is_file() else None
+
+    @property
+    def weights(self) -> dict[str, "Tensor"]:
+        """The best weights, where they were kept."""
+        from safetensors import safe_open
+
+        path = self.folder / _WEIGHTS
+        if not path.is_file():
+            raise InputError(f"{self.folder} has no weights. Redo the run into another folder to get them.")
+        with safe_open(path, "pt") as stored:
+            check_format(stored.metadata()["format"], WEIGHTS_FORMAT, path)
+            names = stored.keys()
+            return {name: stored.get_tensor(name) for name in names}
+
+
+Runs = str | os.PathLike[str] | list[Record]
+
+
+def _read_parquet(path: Path) -> pd.DataFrame:
+    try:
+        return pd.read_parquet(path)
+    except (OSError, ValueError) as error:
+        raise InputError(f"{path} is missing or damaged: {error}") from None
+
+
+def _parquet(table: pd.DataFrame) -> bytes:
+    """Without statistics and schemas, which would be most of a small file."""
+    import pyarrow as pa
+    from pyarrow import parquet
+
+    content, columns = pa.BufferOutputStream(), pa.Table.from_pandas(table, preserve_index=False)
+    parquet.write_table(columns, content, compression="zstd", write_statistics=False, store_schema=False)
+    return content.getvalue().to_pybytes()
+
+
+def has_record(folder: Path) -> bool:
+    """Whether a run is recorded in `folder`. Weights are not needed: reports use none."""
+    return (folder / _SUMMARY).is_file() and (folder / _PREDICTIONS).is_file()
+
+
+def is_done(folder: Path, products: Sequence[str | Path]) -> bool:
+    """Whether a run is recorded, and what later runs need of it is there."""
+    return has_record(folder) and all(Path(product).exists() for product in products)
+
+
+def write_record(
+    folder: Path,
+    summary: Mapping[str, Any],
+    predictions: pd.DataFrame,
+    weights: Mapping[str, "Tensor"],
+    tables: Mapping[str, pd.DataFrame] | None = None,
+) -> bool:
+    """Store a run by one rename. If it is already recorded, that record stays and the result is False.
+
+    The columns of `predictions` that hold arrays are large, and no report needs them. Like the weights, they get a
+    file of their own, which can be left out when records are shared.
+    """
+    from safetensors.torch import save
+
+    if has_record(folder):
+        return False
+    whole = {"format": FORMAT, **summary, "versions": library_versions()}
+    tensors = {name: value.detach().cpu().contiguous() for name, value in weights.items()}
+    arrays = [name for name, first in predictions.head(1).to_dict("list").items() if first and np.ndim(first[0])]
+    files = {_PREDICTIONS: predictions.drop(columns=arrays), **({_VECTORS: predictions[arrays]} if arrays else {})}
+    files |= {f"{name}.parquet": table for name, table in (tables or {}).items()}
+    try:
+        with whole_or_nothing(folder) as draft:
+            draft.mkdir()
+            (draft / _SUMMARY).write_text(json.dumps(whole, indent=1, allow_nan=False) + "\n", encoding="utf-8")
+            for name, table in files.items():
+                (draft / name).write_bytes(_parquet(table))
+            (draft / _WEIGHTS).write_bytes(save(tensors, {"format": str(WEIGHTS_FORMAT)}))
+    except StorageError:
+        if has_record(folder):  # another process finished the same run first
+            return False
+        raise
+    return True
+
+
+def read_record(folder: str | os.PathLike[str]) -> Record:
+    """The run stored in `folder`."""
+    path = Path(folder) / _SUMMARY
+    summary = read_json(path)
+    if not isinstance(summary, dict) or "format" not in summary:
+        raise InputError(f"{path} is not a blmlib run record.")
+    check_format(summary["format"], FORMAT, path)
+    if missing := [key for key in _REQUIRED if key not in summary]:
+        raise InputError(f"{path} is damaged: it lacks {missing[0]!r}.")
+    return Record(Path(folder), summary)
+
+
+def find_records(folder: str | os.PathLike[str]) -> list[Record]:
+    """Every run at or below `folder`. A run that is stored twice counts once, so it is never averaged twice."""
+    root = Path(folder).expanduser()
+    if not root.is_dir():
+        raise InputError(f"{root}: no such folder of runs.")
+    records: dict[str, Record] = {}
+    for path in sorted(root.rglob(_SUMMARY)):
+        if any(part.startswith(".") for part in path.relative_to(root).parts):
+            continue  # a draft that a killed run left
+        record = read_record(path.parent)
+        twin = records.setdefault(record.summary["identity"], record)
+        if list(twin.summary["metrics"].values()) != list(record.summary["metrics"].values()):
+            raise InputError(
+                f"{twin.folder} and {record.folder} record the same run with different results "
+                "(another machine may round differently). Keep one of them."
+            )
+    if not records:
+        raise InputError(f"{root} holds no run records.")
+    return list(records.values())
+
+
+def records_of(source: Runs, experiment: str, only: str | None = None) -> list[Record]:
+    """The runs of one notebook, at or below a folder or among some records. `only` names some, with commas."""
+    found = source if isinstance(source, list) else find_records(source)
+    place = "The list" if isinstance(source, list) else source
+    if not (records := [record for record in found if record.summary["experiment"] == experiment]):
+        raise InputError(f"{place} holds no runs of the {experiment} notebook.")
+    named = {record.summary["identity"]: record for record in records}
+    if lacking := [name for name in names_in(only) if name not in named]:
+        raise InputError(f"{place} holds no run {lacking[0]} of the {experiment} notebook.")
+    return [named[name] for name in dict.fromkeys(names_in(only))] or records
+
+
+def load_runs(folder: str | os.PathLike[str]) -> pd.DataFrame:
+    """A row for each run and test set at or below `folder`.
+
+    The columns are `run` (its folder's name), the config's fields, `test` (one test set's name), that set's
+    metrics such as `f1`, `seconds`, and `folder`. `revision`, `train_checksum`, `test_checksum` and `method` tell
+    apart runs whose models or files merely have the same names.
+    """
+    return pd.DataFrame(
+        {
+            "run": record.folder.name,
+            "experiment": record.summary["experiment"],
+            **record.summary["config"],
+            "test": test,
+            **metrics,
+            "seconds": record.summary["seconds"],
+            **_provenance(record.summary, test),
+            "folder": str(record.folder),
+        }
+        for record in find_records(folder)
+        for test, metrics in record.summary["metrics"].items()
+    )
+
+
+def told_apart(names: Sequence[str], keys: Sequence[Hashable], details: Sequence[str]) -> list[str]:
+    """Add the detail to each name whose key occurs with more than one, so that unlike runs are never averaged."""
+    variants = Counter(key for key, _ in set(zip(keys, details, strict=True)))
+    return [
+        f"{name}, {detail}" if variants[key] > 1 and detail else name
+        for name, key, detail in zip(names, keys, details, strict=True)
+    ]
+
+
+def _provenance(summary: Mapping[str, Any], test: str) -> dict[str, Any]:
+    data = summary.get("data", {})
+    return {
+        "revision": summary.get("embedding", {}).get("revision"),
+        "train_checksum": data.get("train", {}).get("checksum"),
+        "test_checksum": data.get(f"test {test}", {}).get("checksum"),
+        "method": summary.get("method"),
+    }
+
+
+def library_versions() -> dict[str, str]:
+    """The software behind a result."""
+    libraries = {name: metadata.version(name) for name in ("torch", "transformers", "numpy")}
+    return {"blmlib": __version__, "python": platform.python_version(), **libraries}

@@ -1,0 +1,73 @@
+"""Scores with intervals, from rows with an `item`, a column of outcomes, and perhaps `run`, `record` and `group`."""
+
+import numpy as np
+import pandas as pd
+
+from blmlib.experiments import stats
+
+
+def score(rows: pd.DataFrame, column: str = "solved", metric: str = "accuracy") -> dict[str, float]:
+    """`score`, and a 95% interval from `low` to `high` over runs and items. `metric` may be `matthews`."""
+    if metric == "accuracy":
+        return stats.share_over_runs(rows[column], *_clusters(rows))
+    return _bounded(stats.paired_difference(credits(rows, column, metric), *_clusters(rows)), "score")
+
+
+def difference(rows: pd.DataFrame, others: pd.DataFrame, metric: str = "accuracy") -> dict[str, float]:
+    """The score of `rows` less that of `others`, as `value`, `low` and `high`. Paired, if runs and items match."""
+    sides = [each.assign(run=_runs(each)).sort_values(["run", "item"], kind="stable") for each in (rows, others)]
+    ours, theirs = (credits(each, "solved", metric) for each in sides)
+    if np.array_equal(sides[0][["run", "item"]], sides[1][["run", "item"]]):
+        return _bounded(stats.paired_difference(ours - theirs, *_clusters(sides[0])), "value")
+    apart = stats.paired_difference(theirs, *_clusters(sides[1]))
+    return _bounded(stats.paired_difference(ours, *_clusters(sides[0])).minus(apart), "value")
+
+
+def credits(rows: pd.DataFrame, column: str, metric: str) -> np.ndarray:
+    """A number for each row, whose mean in each record is that record's score.
+
+    Matthews' correlation is no mean over items, so it gets the jackknife's pseudo-values, which vary as it does.
+    """
+    values = rows[column].to_numpy(float, copy=True)
+    if metric == "matthews":
+        for places in rows.groupby(_records(rows).to_numpy()).indices.values():
+            cells = confusion(rows["label"].to_numpy()[places], values[places])
+            without = matthews(cells.sum(0) - cells)
+            values[places] = matthews(cells.sum(0)) + (len(places) - 1) * (without.mean() - without)
+    return values
+
+
+def confusion(labels: np.ndarray, solved: np.ndarray) -> np.ndarray:
+    """(items, 4): each item's share of true and false positives, and of false and true negatives."""
+    return np.stack([solved * labels, (1 - solved) * (1 - labels), (1 - solved) * labels, solved * (1 - labels)], -1)
+
+
+def matthews(cells: np.ndarray) -> np.ndarray:
+    """(..., 4) counts as `confusion` orders them -> (...). It is 0 where the labels or the answers never vary."""
+    hits, alarms, misses, rejections = np.moveaxis(cells, -1, 0)
+    spread = (hits + alarms) * (hits + misses) * (rejections + alarms) * (rejections + misses)
+    return np.where(spread > 1e-6, hits * rejections - alarms * misses, 0) / np.sqrt(np.maximum(spread, 1e-6))
+
+
+def as_metrics(rows: pd.DataFrame, metric: str = "accuracy") -> dict[str, float]:
+    """For a run record: the score under the metric's name, its interval, and the control's score."""
+    found = score(rows, "solved", metric)
+    named = {metric: found["score"], f"{metric}_low": found["low"], f"{metric}_high": found["high"]}
+    return {"problems": rows["item"].nunique(), **named, "control": score(rows, "control", metric)["score"]}
+
+
+def _runs(rows: pd.DataFrame) -> pd.Series:
+    return rows["run"] if "run" in rows else pd.Series(0, rows.index)
+
+
+def _records(rows: pd.DataFrame) -> pd.Series:
+    return rows["record"] if "record" in rows else _runs(rows)
+
+
+def _clusters(rows: pd.DataFrame) -> tuple[pd.Series, pd.Series, int]:
+    return _runs(rows), rows["group" if "group" in rows else "item"], len(rows) // _records(rows).nunique()
+
+
+def _bounded(found: stats.Estimate, name: str) -> dict[str, float]:
+    low, high = np.clip(found.interval(), -1, 1).tolist()
+    return {name: found.value, "low": low, "high": high}

@@ -1,0 +1,213 @@
+"""Classifiers of sentences and sentence pairs: fine-tune one, and get its probabilities once."""
+
+import json
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from blmlib.data.storage import checksum, whole_or_nothing
+from blmlib.models import encoders
+from blmlib.models.embedding import BATCH_TOKENS, equal_length_batches
+from blmlib.models.encoders import Encoder, SentenceTooLong
+from blmlib.models.positions import keep_without_positions
+from blmlib.models.training import Fit, Schedule, fit
+from blmlib.models.vector_cache import remembered
+
+Example = tuple[Any, ...]  # one or two sentences; `str` gives each one's text
+Scramble = Callable[[Example, Random], Example | None]
+
+DEV_BATCH = 200
+
+
+class Classifier(nn.Module):
+    """Takes a list of examples, and gives (examples, classes) logits."""
+
+    cut_to: int | None = None
+
+    @contextmanager
+    def cutting(self, tokens: int) -> Iterator[None]:
+        """For training: a model that has a window cuts examples to `tokens`, where it would refuse those past it."""
+        self.cut_to = tokens
+        try:
+            yield
+        finally:
+            self.cut_to = None
+
+    def lengths(self, examples: Sequence[Example]) -> list[int]:
+        """Each example's count of tokens."""
+        raise NotImplementedError
+
+    @property
+    def device(self) -> torch.device:
+        """Where the weights are."""
+        return next(self.parameters()).device
+
+    def fingerprint(self) -> str:
+        """A hash of the weights."""
+        return checksum("weights", *(value.cpu().numpy().tobytes() for value in self.state_dict().values()))
+
+
+class Transformer(Classifier):
+    """A Hugging Face classifier with its tokenizer."""
+
+    def __init__(self, encoder: Encoder, model: Any) -> None:
+        super().__init__()
+        self.encoder, self.model, self.tokenizer = encoder, model, encoders.load_tokenizer(encoder)
+        self.limit = encoders.token_limit(encoder, self.tokenizer)
+        if self.tokenizer.pad_token is None:  # as in GPT-2, which classifies the last token that is no padding
+            self.tokenizer.pad_token = self.tokenizer.eos_token or self.tokenizer.unk_token
+            self.model.config.pad_token_id = self.tokenizer.pad_token_id
+        self.tokenizer.padding_side = "right"
+
+    @classmethod
+    def trained(cls, encoder: Encoder) -> "Transformer":
+        """A model that is a classifier already."""
+        return cls(encoder, encoders.load_model(encoder, "AutoModelForSequenceClassification"))
+
+    @classmethod
+    def with_new_head(cls, encoder: Encoder, classes: Sequence[str]) -> "Transformer":
+        """The encoder under a random head. Any head that it had is left behind: its classes may be in another order."""
+        from transformers import AutoModelForSequenceClassification
+
+        body = encoders.load_model(encoder)
+        body.config.id2label = dict(enumerate(classes))
+        body.config.label2id = {name: number for number, name in enumerate(classes)}
+        vars(body.config).pop(encoders.ORIGIN, None)  # it is about to become another model
+        model = AutoModelForSequenceClassification.from_config(body.config)
+        weights = body.state_dict()
+        model.base_model.load_state_dict({name: weights[name] for name in model.base_model.state_dict()})
+        keep_without_positions(model)
+        return cls(encoder, model)
+
+    def lengths(self, examples: Sequence[Example]) -> list[int]:
+        """Each example's count of tokens, special ones included."""
+        batches = (examples[start : start + 1000] for start in range(0, len(examples), 1000))
+        return [len(ids) for batch in batches for ids in self._encode(batch)["input_ids"]]
+
+    def forward(self, examples: Sequence[Example]) -> Tensor:
+        """Examples of like length are padded together, which changes no logit."""
+        encoded = self._encode(examples)
+        lengths = torch.tensor([len(ids) for ids in encoded["input_ids"]])
+        order = lengths.argsort(stable=True)
+        # A CPU pays for every padding token. A GPU pays for every call, and so in part does a narrow model.
+        together = len(order)
+        if self.device.type == "cpu" and lengths.min() < lengths.max():
+            together = 8 if self.encoder.width > 256 else 16
+        logits = []
+        for rows in order.split(together):
+            chosen = {name: [values[row] for row in rows.tolist()] for name, values in encoded.items()}
+            logits.append(self.model(**self.tokenizer.pad(chosen, return_tensors="pt").to(self.device)).logits)
+        return torch.cat(logits)[order.argsort()]
+
+    def save(self, folder: Path) -> None:
+        """Write an ordinary model folder, which every notebook accepts as its `encoder`."""
+        with whole_or_nothing(folder) as draft, encoders.quiet():
+            self.model.save_pretrained(draft)
+            self.tokenizer.save_pretrained(draft)
+
+    def _encode(self, examples: Sequence[Example]) -> Any:
+        cutting = {"truncation": True, "max_length": min(self.cut_to, self.limit)} if self.cut_to else {}
+        return encode(examples, self.tokenizer, self.encoder, **cutting)
+
+
+def encode(examples: Sequence[Example], tokenizer: Any, encoder: Encoder, **options: Any) -> Any:
+    """The tokenizer's output. Text that looks like a special token stays text, and nothing is cut unless asked."""
+    sides = [[str(sentence) for sentence in side] for side in zip(*examples, strict=True)]
+    encoded = tokenizer(*sides, split_special_tokens=True, verbose=False, **options)
+    limit = encoders.token_limit(encoder, tokenizer)
+    for example, ids in zip(examples, encoded["input_ids"], strict=True):
+        if len(ids) > limit:
+            raise SentenceTooLong(" ".join(map(str, example)), len(ids), limit, encoder.name)
+    return encoded
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """Examples, and their (examples,) class numbers."""
+
+    examples: Sequence[Example]
+    targets: Tensor
+
+
+def entropy(logits: Tensor) -> Tensor:
+    """(examples, classes) -> (examples,), in nats."""
+    return -(logits.softmax(1) * logits.log_softmax(1)).sum(1)
+
+
+def finetune(
+    model: Classifier,
+    train: Labelled,
+    dev: Labelled,
+    schedule: Schedule,
+    checkpoint: Path | None = None,
+    scramble: Scramble | None = None,
+    entropy_weight: float = 0.0,
+    choose_by_acceptance: bool = False,
+    metric: Callable[[np.ndarray, np.ndarray], float] | None = None,
+) -> Fit:
+    """Minimise the cross-entropy, less `entropy_weight` times the mean entropy on scrambled examples.
+
+    The best weights have the highest development accuracy, or `metric` of the targets and the answers. With an entropy
+    term, the entropy on scrambled development examples counts too, as a share of its maximum: accuracy alone might
+    choose weights that have not learnt to doubt. With `choose_by_acceptance`, the share of those examples that still
+    get their label counts against the weights, as far as it is above chance.
+    """
+
+    def scrambled(examples: Sequence[Example], random: Random) -> dict[int, Example]:
+        if not (scramble and entropy_weight):
+            return {}
+        return {row: found for row, example in enumerate(examples) if (found := scramble(example, random))}
+
+    def batch_loss(items: Tensor) -> dict[str, Tensor]:
+        natural = [train.examples[item] for item in items.tolist()]
+        # The seed comes from the epoch's own stream, so that a run resumes exactly.
+        nonsense = scrambled(natural, Random(int(torch.randint(2**62, ())))) if entropy_weight else {}
+        logits = model([*natural, *nonsense.values()])
+        loss = functional.cross_entropy(logits[: len(natural)], train.targets[items].to(logits.device))
+        return {"loss": loss - entropy_weight * entropy(logits[len(natural) :]).mean() if nonsense else loss}
+
+    def logits_of(examples: Sequence[Example]) -> Tensor:
+        return torch.cat([model(examples[at : at + DEV_BATCH]).cpu() for at in range(0, len(examples), DEV_BATCH)])
+
+    dev_nonsense = scrambled(dev.examples, Random(0))
+
+    def check_dev() -> dict[str, float]:
+        logits = logits_of(dev.examples)
+        accuracy = (logits.argmax(1) == dev.targets).double().mean().item()
+        score = metric(dev.targets.numpy(), logits.argmax(1).numpy()) if metric else accuracy
+        row = {"dev_accuracy": accuracy, "dev_score": float(score)}
+        row["dev_loss"] = functional.cross_entropy(logits, dev.targets).item()
+        if dev_nonsense:
+            doubted, classes = logits_of([*dev_nonsense.values()]), logits.shape[1]
+            row["dev_entropy"] = entropy(doubted).mean().item()
+            row["dev_acceptance"] = (doubted.argmax(1) == dev.targets[[*dev_nonsense]]).double().mean().item()
+            row["dev_score"] += row["dev_entropy"] / math.log(classes)
+            row["dev_score"] -= choose_by_acceptance * max(0.0, row["dev_acceptance"] - 1 / classes)
+        return row
+
+    return fit(model, len(train.examples), batch_loss, check_dev, schedule, checkpoint)
+
+
+def probabilities(examples: Sequence[Example], key: str, load: Callable[[], Classifier]) -> np.ndarray:
+    """(examples, classes). They are stored under `key` as the work goes on, and the model is loaded only if needed."""
+    names = [json.dumps([str(sentence) for sentence in example]) for example in examples]
+    named = dict(zip(names, examples, strict=True))
+
+    def compute(missing: list[str]) -> Iterator[tuple[list[str], np.ndarray]]:
+        model = load().eval()
+        lengths = dict(zip(missing, map(range, model.lengths([named[name] for name in missing])), strict=True))
+        for batch in equal_length_batches(lengths, BATCH_TOKENS[model.device.type]):
+            with torch.no_grad():  # not around `load`, which may train
+                logits = model([named[name] for name in batch])
+            yield batch, logits.float().softmax(1).cpu().numpy()
+
+    return remembered(key, names, compute, "Classifying")

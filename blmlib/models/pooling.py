@@ -1,0 +1,104 @@
+"""One pass of a frozen model over a batch of equal-length sentences, reduced to sentence vectors."""
+
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from blmlib.models.devices import quicken
+
+POOLINGS = ("cls", "mean", "last", "tokens")
+View = tuple[int, str]  # a layer (0 is the input embeddings) and a pooling
+
+BERT_LIKE = ("bert", "roberta", "xlm-roberta", "camembert", "electra")
+# Families in which hidden state n is exactly what block n receives. Any other model runs to its end.
+_BLOCKS = {**dict.fromkeys(BERT_LIKE, "encoder.layer"), "distilbert": "transformer.layer", "gpt2": "h"}
+
+
+class _DeepEnough(Exception):
+    """Leaves the forward pass once the deepest layer asked for is known."""
+
+
+def pool(states: Tensor, pooling: str) -> Tensor:
+    """(batch, tokens, width) with no padding -> (batch, width). The mean includes special tokens.
+
+    The pooling `tokens` keeps every token's vector.
+    """
+    states = states.float()
+    if pooling == "tokens":
+        return states
+    return states.mean(1) if pooling == "mean" else states[:, 0 if pooling == "cls" else -1].clone()
+
+
+class Pooler:
+    """Takes over a model, and computes the given views of a batch with no work past the deepest one.
+
+    `inputs_for` makes the model's arguments from token ids, where those are not the plain ones.
+    """
+
+    def __init__(
+        self, model: Any, views: Collection[View], inputs_for: Callable[[Tensor], dict[str, Tensor]] | None = None
+    ) -> None:
+        self.inputs_for = inputs_for or (lambda ids: {"input_ids": ids, "attention_mask": torch.ones_like(ids)})
+        self.model = model.get_encoder() if getattr(model.config, "is_encoder_decoder", False) else model
+        self.views = views
+        family = model.config.model_type
+        self.blocks = model.get_submodule(_BLOCKS[family]) if family in _BLOCKS else None
+        self.deepest = max(layer for layer, _ in views)
+        self.first_token_only = (
+            family in BERT_LIKE
+            and not getattr(model.config, "is_decoder", False)
+            and self.deepest > 0
+            and all(pooling == "cls" for layer, pooling in views if layer == self.deepest)
+        )
+        quicken(model)
+
+    @torch.no_grad()
+    def __call__(self, token_ids: Tensor) -> dict[View, Tensor]:
+        """(batch, tokens) -> a float32 (batch, width) tensor on the CPU for each view."""
+        inputs = self.inputs_for(token_ids)
+        if self.blocks is None:
+            states = self.model(**inputs, output_hidden_states=True).hidden_states
+        else:
+            states = self._states_up_to(self.deepest - self.first_token_only, inputs)
+            if self.first_token_only:
+                states.append(_first_token_through(self.blocks[self.deepest - 1], states[-1]))
+        return {(layer, pooling): pool(states[layer], pooling).cpu() for layer, pooling in self.views}
+
+    def _states_up_to(self, layer: int, inputs: dict[str, Tensor]) -> list[Tensor]:
+        assert self.blocks is not None
+        states: list[Tensor] = []
+
+        def note(_: nn.Module, arguments: tuple[Any, ...], named: dict[str, Any]) -> None:
+            states.append(arguments[0] if arguments else named["hidden_states"])
+            if len(states) > layer:
+                raise _DeepEnough
+
+        hooks = [block.register_forward_pre_hook(note, with_kwargs=True) for block in self.blocks]
+        try:
+            with suppress(_DeepEnough):
+                last = self.model(**inputs).last_hidden_state
+                states.append(last)
+        finally:
+            for hook in hooks:
+                hook.remove()
+        return states
+
+
+def _first_token_through(block: Any, states: Tensor) -> Tensor:
+    """A BERT block's output at the first token alone: (batch, tokens, width) -> (batch, 1, width).
+
+    That token attends to all the others, so they need keys and values, but nothing else.
+    """
+    attention, first = block.attention.self, states[:, :1].contiguous()
+
+    def heads(projected: Tensor) -> Tensor:
+        return projected.unflatten(-1, (attention.num_attention_heads, -1)).transpose(1, 2)
+
+    mixed = nn.functional.scaled_dot_product_attention(
+        heads(attention.query(first)), heads(attention.key(states)), heads(attention.value(states))
+    )
+    attended = block.attention.output(mixed.transpose(1, 2).flatten(2), first)
+    return block.output(block.intermediate(attended), attended)

@@ -1,0 +1,85 @@
+"""Absolute positions: where their table starts, and the phase shift, which numbers tokens as if they came later."""
+
+from collections.abc import Mapping, Sized
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from blmlib.errors import InputError
+from blmlib.models.encoders import Encoder, SentenceTooLong, first_position
+
+# Each takes `position_ids` and looks them up in a table. A test shifts each against a model whose table is moved.
+SHIFTABLE = (
+    *("albert", "bert", "camembert", "distilbert", "electra", "mpnet", "roberta", "xlm-roberta"),
+    *("gpt2", "gpt_neo", "opt"),
+)
+_RELATIVE = ("t5", "mt5", "xlnet", "bloom", "mpt", "roformer", "gptj")
+
+
+@dataclass(frozen=True)
+class Shift:
+    """Add `by` to every position. With `pin_first`, the first token keeps its own."""
+
+    by: int = 0
+    pin_first: bool = False
+
+    @classmethod
+    def of(cls, encoder: Encoder, by: int, pin_first: bool = False) -> "Shift":
+        """Check that the model can be shifted. Any model can be shifted by 0."""
+        if isinstance(by, bool) or not hasattr(by, "__index__") or by < 0:
+            raise InputError(f"Parameter shift: {by!r} is not a whole number from 0.")
+        if by and (cause := _why_not(encoder)):
+            raise InputError(f"Parameter shift: {encoder.name} {cause}")
+        return cls(int(by), bool(by and pin_first))
+
+    def require_room(self, tokens: Mapping[str, Sized], limit: int, encoder: Encoder) -> None:
+        """Refuse sentences of which one would end past the window of `limit` positions."""
+        for sentence, ids in tokens.items():
+            if len(ids) > limit:
+                raise SentenceTooLong(sentence, len(ids), limit, encoder.name)
+        if (longest := max(map(len, tokens.values()), default=0)) + self.by > limit:
+            raise InputError(
+                f"Parameter shift: {self.by:,} is past the window. {encoder.name} has {limit:,} positions and the "
+                f"longest sentence has {longest:,} tokens, so the largest shift is {limit - longest:,}."
+            )
+
+    def inputs(self, encoder: Encoder, token_ids: Tensor) -> dict[str, Tensor]:
+        """A model's arguments for (batch, tokens) ids with no padding. Unshifted, the model numbers them itself."""
+        inputs = {"input_ids": token_ids, "attention_mask": torch.ones_like(token_ids)}
+        if self.by:
+            positions = first_position(encoder) + torch.arange(token_ids.shape[1], device=token_ids.device)
+            positions[int(self.pin_first) :] += self.by
+            inputs["position_ids"] = positions.expand_as(token_ids)
+        return inputs
+
+
+UNSHIFTED = Shift()
+
+
+def sinusoids(window: int, width: int, deviation: float) -> Tensor:
+    """(window, width) to start learnt positions from. From random ones, a short run never finds a neighbour."""
+    angles = torch.arange(window)[:, None] / window ** (torch.arange(width) // 2 * 2 / width)
+    waves = (angles + torch.arange(width) % 2 * torch.pi / 2).sin()
+    return waves * deviation / waves.std()
+
+
+def keep_without_positions(model: nn.Module) -> None:
+    """A table of positions that is all zero stands for none, and so is never trained."""
+    for name, weights in model.named_parameters():
+        if name.endswith("position_embeddings.weight") and not weights.any():
+            weights.requires_grad_(False)
+
+
+def _why_not(encoder: Encoder) -> str | None:
+    config, family = encoder.config, encoder.config.get("model_type")
+    if (
+        family in _RELATIVE
+        or any("rope" in key.split("_") or "rotary" in key for key in config)
+        or config.get("position_biased_input") is False
+        or config.get("position_embedding_type", "absolute") != "absolute"
+    ):
+        return "has no absolute positions. It sees only how far apart tokens are, which a shift does not change."
+    if family not in SHIFTABLE:
+        return f"is a model of type {family}, whose positions blmlib cannot set. It shifts {', '.join(SHIFTABLE)}."
+    return None

@@ -1,0 +1,134 @@
+"""One run of the `sentence_probe` notebook: SentEval's protocol on one task."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+import pandas as pd
+import torch
+from pydantic import NonNegativeInt, PositiveInt, field_validator
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.linear_model import LogisticRegression
+
+from blmlib.data.corpora import files_in, locate
+from blmlib.data.grammar import EXAMPLES
+from blmlib.data.splits import shuffled
+from blmlib.data.storage import digest, short_name
+from blmlib.errors import InputError, one_of
+from blmlib.experiments.evaluation import Evaluation, EvaluationRun
+from blmlib.experiments.scores import as_metrics
+from blmlib.models.embedding import EmbeddingSpec, embed_views
+from blmlib.models.tokens import Tokens
+from blmlib.models.training import Schedule
+from blmlib.pretraining.probing.probes import Part, SentEval, Setting, search
+from blmlib.pretraining.probing.sentence_tasks import PARTS, TASKS, derive, read_senteval
+from blmlib.pretraining.probing.treebanks import read_trees
+
+# Without a hidden layer there is nothing to drop out, and so SentEval's twelve settings are ten.
+SETTINGS = [Setting(), *(Setting((hidden,), dropout) for hidden in (50, 100, 200) for dropout in (0.0, 0.1, 0.2))]
+
+
+class SentenceProbeConfig(Evaluation):
+    """One probing task, on one sentence vector of one encoder."""
+
+    notebook: ClassVar = "sentence_probe"
+    files: ClassVar = ("test",)
+    shared: ClassVar = {"data": ("test", "task", "limit", "data_seed")}
+
+    task: str = "subj_number"
+    test: str = EXAMPLES
+    limit: PositiveInt | None = None
+    layer: int = -1
+    pooling: Literal["mean", "cls", "last"] = "mean"
+    epochs: PositiveInt | None = None
+    seed: NonNegativeInt = 0
+
+    @field_validator("task")
+    @classmethod
+    def _known_task(cls, task: str) -> str:
+        return one_of(task, TASKS)
+
+    @cached_property
+    def data(self) -> tuple[str, bool, pd.DataFrame]:
+        """The name for a record, whether the task is derived from a treebank, and its sentences."""
+        path = None if self.test == EXAMPLES else locate(self.test, "test")
+        own = path and (path / f"{self.task}.txt" if path.is_dir() else path)
+        if own and own.is_file() and own.suffix != ".conllu":
+            if own.stem in TASKS and own.stem != self.task:
+                raise InputError(f"Parameter task: it is {self.task}, and {own} is the file of {own.stem}.")
+            name, derived, rows = short_name(own), False, read_senteval(own)
+        else:
+            files = [*map(str, files_in(path, (".conllu", f"{self.task}.txt")))] if path else [EXAMPLES]
+            trees = [sentence for file in files for sentence in read_trees(file, "test" if path else "train").sentences]
+            name, derived, rows = short_name(path) if path else EXAMPLES, True, derive(self.task, trees, self.data_seed)
+        unused = shuffled(rows.index[rows["part"] == "train"], "train", self.data_seed)[self.limit or len(rows) :]
+        rows = rows.drop(unused)
+        for part in PARTS.values():
+            if rows.loc[rows["part"] == part, "label"].nunique() < 2:
+                raise InputError(f"{name} gives fewer than two classes of {self.task} in the part for {part}.")
+        return name, derived, rows
+
+    @cached_property
+    def embedding(self) -> EmbeddingSpec:
+        """The sentence vector."""
+        return EmbeddingSpec.of(self.model, self.layer, self.pooling)
+
+    def described(self) -> dict[str, dict[str, Any]]:
+        """The size of each part."""
+        _, (name, derived, rows) = self.embedding, self.data
+        sizes = {"classes": rows["label"].nunique(), **Counter(rows["part"])}
+        return {"test": {"name": name, "checksum": digest(rows.to_numpy().tolist())[:32], "derived": derived, **sizes}}
+
+    def vectors(self, device: str) -> torch.Tensor:
+        """(sentences, width)."""
+        return embed_views(self.data[2]["text"], [self.embedding], device)[self.embedding]
+
+    @classmethod
+    def prepare(cls, experiments: Sequence[Self]) -> None:
+        """Embed each sentence."""
+        for each in experiments:
+            each.vectors(each.preparing_device)
+
+
+class SentenceProbeRun(EvaluationRun):
+    """Each step is done once, when asked."""
+
+    def __init__(self, config: SentenceProbeConfig) -> None:
+        super().__init__(config)
+        self.config, self.rows = config, config.data[2]
+
+    @cached_property
+    def searched(self) -> tuple[pd.DataFrame, np.ndarray]:
+        """A row for each configuration, and the chosen one's outcomes on the test."""
+        config, (targets, classes), parts = self.config, pd.factorize(self.rows["label"], sort=True), []
+        vectors = config.vectors(config.device)
+        for name in PARTS.values():
+            own = torch.tensor((self.rows["part"] == name).to_numpy())
+            sentences = Tokens.of_vectors(vectors[own])
+            parts.append(Part(sentences, Tokens(torch.tensor(targets)[own], sentences.lengths)))
+        # Four epochs of SentEval's files are 6,000 steps. Of a small task, they would be too few to learn anything.
+        epochs = config.epochs or int(np.clip(100_000 // len(parts[0].targets.lengths), 4, 40))
+        schedule = Schedule(epochs, config.seed, batch_size=64, title="A probe")
+        return search(
+            SentEval, SETTINGS, parts, len(classes), schedule, self.device, digest(["probes", self.identity])[:32]
+        )
+
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        """A row for each test sentence. The control is logistic regression on the counts of its words."""
+        train, test = (self.rows[self.rows["part"] == part] for part in ("train", "test"))
+        counter = CountVectorizer(tokenizer=str.split, token_pattern=None)
+        control = LogisticRegression(max_iter=1000).fit(counter.fit_transform(train["text"]), train["label"])
+        columns = {
+            "item": test.index + 1,
+            "group": pd.factorize(test["group"])[0],
+            "solved": self.searched[1],
+            "control": control.predict(counter.transform(test["text"])) == test["label"].to_numpy(),
+        }
+        return pd.DataFrame(columns)
+
+    def record(self) -> bool:
+        """Write the run record into `folder`. False if the run was already recorded: that record then stays."""
+        return self._record({"": as_metrics(self.predictions)}, self.predictions, {"configurations": self.searched[0]})

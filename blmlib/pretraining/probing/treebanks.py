@@ -1,0 +1,71 @@
+"""A treebank for probing: whole trees, and an encoder's vector for each word."""
+
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+
+from blmlib.data.corpora import TaggedSentence, locate, read_treebank
+from blmlib.data.grammar import EXAMPLES, treebank
+from blmlib.data.storage import digest, short_name
+from blmlib.errors import InputError, shorten
+from blmlib.models import encoders
+from blmlib.models.embedding import EmbeddingSpec, cached_vectors
+from blmlib.models.tokens import Tokens
+
+_EXAMPLE_PARTS = {"train": slice(0, 1000), "dev": slice(1000, 1200), "test": slice(1200, 1400)}
+
+
+class Treebank(NamedTuple):
+    """The name for a record, and the sentences."""
+
+    name: str
+    sentences: list[TaggedSentence]
+
+    def describe(self) -> dict[str, Any]:
+        """For a record."""
+        counts = {"problems": len(self.sentences), "words": sum(len(each.words) for each in self.sentences)}
+        return {"name": self.name, "checksum": digest(self.sentences)[:32], **counts}
+
+
+def read_trees(name: str, role: str, parsed: bool = True) -> Treebank:
+    """With `parsed`, every word must lead to the root. Without, it needs only its tag."""
+    if name == EXAMPLES:
+        return Treebank(name, treebank()[_EXAMPLE_PARTS[role]])
+    sentences = read_treebank(path := locate(name, role))
+    for number, sentence in enumerate(sentences, 1):
+        if parsed and not depth(sentence):
+            raise InputError(
+                f"{path}, sentence {number}: the heads of {shorten(' '.join(sentence.words))} form no tree."
+            )
+        if not parsed and {None, "_"} & set(sentence.tags):
+            raise InputError(
+                f"{path}, sentence {number}: a word of {shorten(' '.join(sentence.words))} has no UPOS tag."
+            )
+    return Treebank(short_name(path), sentences)
+
+
+def depth(sentence: TaggedSentence) -> int:
+    """How many words the longest path from the root has, or 0 if some word is on no such path."""
+    level, levels, reached = {0}, 0, 0
+    while level := {place for place, head in enumerate(sentence.heads, 1) if head in level}:
+        levels, reached = levels + 1, reached + len(level)
+    return levels if reached == len(sentence.words) else 0
+
+
+def word_vectors(sentences: Sequence[TaggedSentence], spec: EmbeddingSpec, device: str = "auto") -> Tokens:
+    """The mean of each word's tokens, where the encoder reads the words with spaces between them."""
+    texts, tokenizer = [" ".join(sentence.words) for sentence in sentences], encoders.load_tokenizer(spec.encoder)
+    found, lengths = cached_vectors(texts, [spec], device)[spec], torch.tensor([len(each.words) for each in sentences])
+    vectors = torch.zeros(int(lengths.sum()), spec.encoder.width)
+    for sentence, text, own in zip(sentences, texts, vectors.split(lengths.tolist()), strict=True):
+        spans = tokenizer(text, return_offsets_mapping=True, verbose=False)["offset_mapping"]
+        # Special tokens cover no characters. Others may begin at the space before their word, and so their end decides.
+        kept = [token for token, (start, stop) in enumerate(spans) if text[start:stop].strip()]
+        ends = list(accumulate(len(word) + 1 for word in sentence.words))
+        owners = torch.from_numpy(np.searchsorted(ends, [spans[token][1] for token in kept], "right"))
+        own.index_add_(0, owners, torch.from_numpy(found[text][kept]))
+        own /= owners.bincount(minlength=len(own)).clamp(min=1)[:, None]
+    return Tokens(vectors, lengths)

@@ -1,0 +1,156 @@
+"""One run of the `word_probe` notebook: Pareto probing (Pimentel et al. 2020) for tags, arc labels or parses."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+import pandas as pd
+import torch
+from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
+from scipy.stats import qmc
+
+from blmlib.data.corpora import TaggedSentence
+from blmlib.data.grammar import EXAMPLES
+from blmlib.data.splits import shuffled
+from blmlib.data.storage import digest
+from blmlib.errors import InputError
+from blmlib.experiments.evaluation import Evaluation, EvaluationRun
+from blmlib.experiments.scores import as_metrics
+from blmlib.models.embedding import EmbeddingSpec, cached_vectors
+from blmlib.models.tokens import Tokens
+from blmlib.models.training import Schedule
+from blmlib.pretraining.probing.probes import Linear, Part, Perceptron, Setting, search
+from blmlib.pretraining.probing.treebanks import Treebank, read_trees, word_vectors
+
+SENTENCES_A_BATCH = 32
+
+
+class WordProbeConfig(Evaluation):
+    """One family of probes for one task, on one layer of one encoder."""
+
+    notebook: ClassVar = "word_probe"
+    files: ClassVar = ("train", "dev", "test")
+    shared: ClassVar = {"treebanks": (*files, "task", "limit", "data_seed")}
+
+    task: Literal["pos", "arcs", "parsing"] = "arcs"
+    train: str = EXAMPLES
+    dev: str = EXAMPLES
+    test: str = EXAMPLES
+    limit: PositiveInt | None = None
+    layer: int = -1
+    probe: Literal["mlp", "linear"] = "mlp"
+    configurations: PositiveInt = 8
+    epochs: PositiveInt = 5
+    lr: PositiveFloat | None = None
+    seed: NonNegativeInt = 0
+
+    @cached_property
+    def treebanks(self) -> list[Treebank]:
+        """For training, development and test. A sentence of one word has no arc to label."""
+        found = [read_trees(getattr(self, role), role, parsed=self.task != "pos") for role in self.files]
+        if len({tuple(part.sentences) for part in found}) < 3:
+            raise InputError("Parameters train, dev and test: give three different files.")
+        kept = [[each for each in part.sentences if self.task != "arcs" or any(each.heads)] for part in found]
+        if not all(kept):
+            raise InputError(f"Parameter {self.files[kept.index([])]}: its sentences have no arcs.")
+        kept[0] = shuffled(kept[0], "train", self.data_seed)[: self.limit]
+        return [Treebank(part.name, sentences) for part, sentences in zip(found, kept, strict=True)]
+
+    @cached_property
+    def embedding(self) -> EmbeddingSpec:
+        """Every token's vector at the layer."""
+        return EmbeddingSpec.of(self.model, self.layer, "tokens")
+
+    @property
+    def settings(self) -> list[Setting]:
+        """Drawn as a Latin hypercube, so that even a few cover each range."""
+        draws = qmc.LatinHypercube(3, rng=self.seed).random(self.configurations).tolist()
+        if self.probe == "linear":
+            alphas = [0.0, *np.geomspace(2**-10, 2**3, self.configurations - 1).tolist()]
+            return [Setting((), round(draw[0] / 2, 3), alpha) for draw, alpha in zip(draws, alphas, strict=True)]
+        return [
+            Setting(tuple(round(32 ** (1 + width) / 2**n) for n in range(int(6 * layers))), round(dropout / 2, 3))
+            for dropout, layers, width in draws
+        ]
+
+    def described(self) -> dict[str, dict[str, Any]]:
+        """Each part's sentences and words."""
+        _ = self.embedding  # checks the layer
+        return {role: part.describe() for role, part in zip(self.files, self.treebanks, strict=True)}
+
+    @classmethod
+    def prepare(cls, experiments: Sequence[Self]) -> None:
+        """Embed each sentence."""
+        for each in experiments:
+            texts = [" ".join(sentence.words) for part in each.treebanks for sentence in part.sentences]
+            cached_vectors(texts, [each.embedding], each.preparing_device)
+
+
+class WordProbeRun(EvaluationRun):
+    """Each step is done once, when asked."""
+
+    def __init__(self, config: WordProbeConfig) -> None:
+        super().__init__(config)
+        self.config = config
+        self.train, _, self.test = (part.sentences for part in config.treebanks)
+        self.classes = sorted({label for each in self.train for _, label in self._labelled(each)})
+
+    @cached_property
+    def searched(self) -> tuple[pd.DataFrame, np.ndarray]:
+        """A row for each configuration, and the chosen one's outcomes on the test."""
+        config, linear = self.config, self.config.probe == "linear"
+        parts = [self._part(part.sentences) for part in config.treebanks]
+        lr = config.lr or (0.01 if linear else 0.002)
+        schedule = Schedule(config.epochs, config.seed, lr, SENTENCES_A_BATCH, title="A probe", warmup=0.05)
+        classes, key = None if config.task == "parsing" else len(self.classes), digest(["probes", self.identity])[:32]
+        return search(Linear if linear else Perceptron, config.settings, parts, classes, schedule, self.device, key)
+
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        """A row for each test word or arc, or in parsing for each sentence. `item` is the sentence.
+
+        The control needs no encoder. It gives a word its commonest label, or attaches it at its commonest distance.
+        """
+        seen: dict[str | None, Counter[str]] = defaultdict(Counter)
+        for word, label in (pair for sentence in self.train for pair in self._labelled(sentence)):
+            seen[word][label] += 1
+            seen[None][label] += 1
+        usual = {word: labels.most_common(1)[0][0] for word, labels in seen.items()}
+        right = [
+            (item, usual.get(word, usual[None]) == label)
+            for item, sentence in enumerate(self.test, 1)
+            for word, label in self._labelled(sentence)
+        ]
+        rows = pd.DataFrame(right, columns=["item", "control"]).astype({"control": "float32"})
+        if self.config.task == "parsing":
+            rows = rows.groupby("item").mean().reset_index()
+        return rows.assign(solved=self.searched[1])
+
+    def record(self) -> bool:
+        """Write the run record into `folder`. False if the run was already recorded: that record then stays."""
+        return self._record({"": as_metrics(self.predictions)}, self.predictions, {"configurations": self.searched[0]})
+
+    def _labelled(self, sentence: TaggedSentence) -> list[tuple[str, str]]:
+        words = [word.lower() for word in sentence.words]
+        if self.config.task == "pos":
+            return list(zip(words, sentence.tags, strict=True))
+        arcs = list(enumerate(zip(words, sentence.heads, sentence.labels, strict=True), 1))
+        if self.config.task == "arcs":
+            return [(word, label) for _, (word, head, label) in arcs if head]
+        return [(word, str(head - place) if head else "root") for place, (word, head, _) in arcs]
+
+    def _part(self, sentences: list[TaggedSentence]) -> Part:
+        words, task = word_vectors(sentences, self.config.embedding, self.config.device), self.config.task
+        if task != "pos":
+            heads = torch.tensor([head for sentence in sentences for head in sentence.heads])
+        if task == "parsing":
+            return Part(words, Tokens(heads, words.lengths), by_item=True)
+        if task == "arcs":
+            pairs = torch.stack([torch.arange(len(heads)), words.starts[words.owners] + heads - 1], 1)[heads > 0]
+            words = Tokens(words.vectors[pairs].flatten(1), words.sum((heads > 0).long()))
+        numbers = {label: number for number, label in enumerate(self.classes)}
+        # A label that training never shows is always wrong.
+        targets = [numbers.get(label, -1) for sentence in sentences for _, label in self._labelled(sentence)]
+        return Part(words, Tokens(torch.tensor(targets), words.lengths))

@@ -1,0 +1,158 @@
+"""Build the book: execute every chapter with papermill in a staged copy, then make the HTML."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections import deque
+from collections.abc import Callable, Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from pathlib import Path
+from typing import Any
+
+import jupytext
+import nbformat
+import yaml
+
+from blmlib.data.storage import require_writable, whole_or_nothing
+from blmlib.errors import BlmlibError, InputError, one_of
+from blmlib.progress import announce
+from blmlib.runner.jobs import absolute_settings
+from blmlib.runner.notebooks import Notebook, NotebookFailed, book_root, reusable_kernel, without_widgets
+from blmlib.runner.workers import thread_limits
+
+_MARK = ".blmlib-book"
+_PARAMETER_PROMPTS = {"code_prompt_show": "Show the parameters", "code_prompt_hide": "Hide the parameters"}
+# The chapters read the records from the installed library, and headline.py is for the README.
+_NOT_SOURCE = shutil.ignore_patterns("results", "headline.*", "runs", ".*", "__pycache__")
+
+
+def build_book(out: Path, root: Path | None = None, only: Collection[str] = (), workers: int = 2) -> Path:
+    """Build the HTML into `out`, with warnings as errors, and return its first page.
+
+    With `only`, the other chapters are not executed. An earlier build in `out` is replaced only by one that succeeds,
+    and no other folder is ever emptied.
+    """
+    root, out = (root or book_root()).expanduser().resolve(), out.expanduser().resolve()
+    if not (root / "_toc.yml").is_file():
+        raise InputError(f"{root} has no _toc.yml. Give a folder that blmlib copy made.")
+    is_a_build = (out / _MARK).exists() or all((out / name).exists() for name in (".buildinfo", "searchindex.js"))
+    if not is_a_build:
+        _require_empty(out, "other files than a built book")
+    sources = {Path(name).name: Notebook.find(root / f"{name}.py") for name in chapters(root)}
+    wanted = [sources[one_of(name, sources, "chapter")] for name in only or sources]
+    require_writable(out.parent)
+    # Always a fresh folder: after a failed build, Sphinx would pass the same pages the second time.
+    with tempfile.TemporaryDirectory(prefix="blmlib-book-") as scratch:
+        stage = Path(scratch)
+        _stage(root, stage, sources)
+        _execute_all(wanted, stage / "notebooks", out, workers)
+        for chapter in (stage / "notebooks").glob("*.ipynb"):
+            _fit_for_the_book(chapter)
+        _make_html(stage)
+        (stage / "_build/html" / _MARK).touch()
+        if out.exists():
+            shutil.rmtree(out)
+        shutil.move(stage / "_build/html", out)
+    return out / "index.html"
+
+
+def copy_book(folder: Path) -> None:
+    """Write the book's sources into a new or empty folder."""
+    _require_empty(folder := folder.expanduser(), "files already")
+    require_writable(folder)
+    for name in ("notebooks", "book"):
+        with whole_or_nothing(folder / name) as draft:
+            shutil.copytree(book_root() / name, draft, ignore=_NOT_SOURCE, copy_function=shutil.copyfile)
+    for name in ("_config.yml", "_toc.yml"):
+        shutil.copyfile(book_root() / name, folder / name)
+
+
+def chapters(root: Path) -> list[str]:
+    """The notebooks in the table of contents, in order, as `notebooks/NAME`."""
+
+    def files(entry: dict[str, Any]) -> Iterator[str]:
+        yield from (entry[key] for key in ("root", "file") if key in entry)
+        for below in (each for key in ("parts", "chapters", "sections") for each in entry.get(key, [])):
+            yield from files(below)
+
+    contents = yaml.safe_load((root / "_toc.yml").read_text(encoding="utf-8"))
+    return [name for name in files(contents) if name.startswith("notebooks/")]
+
+
+def _require_empty(folder: Path, content: str) -> None:
+    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        raise InputError(f"{folder} holds {content}. Give an empty or a new folder.")
+
+
+def _stage(root: Path, stage: Path, sources: dict[str, Notebook]) -> None:
+    shutil.copytree(root / "book", stage / "book", ignore=_NOT_SOURCE)
+    shutil.copy(root / "_toc.yml", stage)
+    config = yaml.safe_load((root / "_config.yml").read_text(encoding="utf-8"))
+    config["execute"] = {"execute_notebooks": "off"}
+    (stage / "_config.yml").write_text(yaml.safe_dump(config), encoding="utf-8")
+    (stage / "notebooks").mkdir()
+    for name, notebook in sources.items():
+        jupytext.write(notebook.content, stage / "notebooks" / f"{name}.ipynb")
+
+
+def _execute_all(notebooks: Sequence[Notebook], staged: Path, out: Path, workers: int) -> None:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    workers, waiting = min(workers, len(notebooks)), deque(notebooks)
+    environment = absolute_settings() | thread_limits(max(1, cores // (workers or 1)))
+
+    def work(take: Callable[[], Notebook]) -> None:
+        with reusable_kernel(staged, environment) as kernel:
+            while True:
+                try:
+                    notebook = take()
+                except IndexError:
+                    return
+                name, started = notebook.path.stem, time.monotonic()
+                try:
+                    notebook.execute({}, copy := staged / f"{name}.ipynb", kernel)
+                except NotebookFailed as error:
+                    kept = shutil.copy(copy, out.with_name(f"failed-{copy.name}"))
+                    cause = str(error).replace(str(copy), str(kept))
+                    raise BlmlibError(f"The chapter {name} failed. {cause}") from None
+                announce(f"Executed {name} in {time.monotonic() - started:.0f} s")
+
+    announce(f"Chapters to execute: {len(notebooks)}. The first build also downloads their models.")
+    # From both ends, since neighbours embed the same sentences, and one would wait for the other.
+    with ThreadPoolExecutor(workers or 1) as pool:
+        try:
+            for future in as_completed(
+                [pool.submit(work, (waiting.popleft, waiting.pop)[n % 2]) for n in range(workers)]
+            ):
+                future.result()
+        finally:
+            waiting.clear()
+
+
+def _fit_for_the_book(chapter: Path) -> None:
+    content = without_widgets(chapter)
+    for cell in content.cells:
+        if "parameters" in cell.metadata.get("tags", []):
+            cell.metadata["mystnb"] = _PARAMETER_PROMPTS
+        # Sphinx resolves the links of Markdown cells, but not those of computed prose.
+        for data in (output.get("data", {}) for output in cell.get("outputs", [])):
+            if "text/markdown" in data:
+                data["text/markdown"] = re.sub(r"(\]\([\w./-]+)\.(?:ipynb|md)\b", r"\1.html", data["text/markdown"])
+    nbformat.write(content, chapter)
+
+
+def _make_html(stage: Path) -> None:
+    announce("Building the HTML")
+    code = "import blmlib.startup; blmlib.startup.start_quickly(); from jupyter_book.cli.main import main; main()"
+    built = subprocess.run(
+        [sys.executable, "-c", code, "build", str(stage), "--warningiserror", "--keep-going", "--quiet"],
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    if built.returncode:
+        report = built.stderr.partition("Traceback (most recent call last)")[0].strip() or built.stderr + built.stdout
+        raise BlmlibError(f"Jupyter Book gave warnings or errors:\n{report.replace(f'{stage}/', '')}")

@@ -1,0 +1,245 @@
+"""A grid of runs of one experiment notebook: checked first, embedded once, and resumed where it stopped."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import product
+from pathlib import Path
+from typing import Annotated, Any
+
+import pandas as pd
+from pydantic import BaseModel, BeforeValidator, ConfigDict
+
+from blmlib.data.sources import blob_id
+from blmlib.data.storage import check_format, find_data, require_writable
+from blmlib.data.textfiles import read_yaml
+from blmlib.errors import InputError, Unavailable
+from blmlib.experiments import runs
+from blmlib.experiments.parameters import Experiment, validated
+from blmlib.progress import announce, progress_bar
+from blmlib.runner.jobs import Job, Outcome
+from blmlib.runner.notebooks import Notebook, book_results, book_root
+from blmlib.runner.workers import Workers
+
+FORMAT = 1
+MAX_RUNS = 100_000
+
+_Listed = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
+Choices = dict[str, Annotated[list[Any], _Listed]]
+
+
+class SweepFile(BaseModel):
+    """The content of a sweep file. `grid` may be a list of grids, whose runs are joined."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    notebook: str
+    parameters: dict[str, Any] = {}
+    grid: Annotated[list[Choices], _Listed] = [{}]
+    exclude: list[Choices] = []
+    checksums: dict[str, str] = {}
+    format: int = FORMAT
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One point of the grid: what varies, all that is passed to the notebook, and the checked whole."""
+
+    varied: dict[str, Any]
+    values: dict[str, Any]
+    config: Experiment
+
+    def __str__(self) -> str:
+        return " ".join(f"{name}={getattr(self.config, name)}" for name in self.varied) or "the one run"
+
+
+@dataclass
+class Summary:
+    """What became of each run."""
+
+    folder: Path
+    skipped: int = 0
+    finished: int = 0
+    failed: dict[str, str] = field(default_factory=dict)
+
+    def __str__(self) -> str:
+        failures = [f"FAILED {name}: {error}" for name, error in self.failed.items()]
+        counts = f"{self.finished} finished, {self.skipped} already recorded, {len(self.failed)} failed"
+        return "\n".join([*failures, f"{counts}. Records: {self.folder}"])
+
+
+class Sweep:
+    """Making one checks the names and types of every parameter set. `folder` defaults to runs/NAME.
+
+    A path such as book/studies/agrf.yml that does not exist here is the book's own. `content` stands in for the file.
+    """
+
+    def __init__(self, path: Path, folder: Path | None = None, content: Any = None) -> None:
+        if content is None:
+            ours = path.parent == Path("book/studies") and not path.exists()
+            content = read_yaml(path := book_root() / path if ours else path)
+        if not isinstance(content, dict):
+            raise InputError(f"{path}: a sweep file is a mapping with notebook, parameters, grid and exclude.")
+        check_format(content.get("format", FORMAT), FORMAT, path)
+        given = {key: value for key, value in content.items() if value != ""}  # a heading with nothing under it
+        self.path, self.file = path, validated(SweepFile, given, f"{path},")
+        self.folder = Path(folder or self.file.parameters.get("runs") or Path("runs") / path.stem).expanduser()
+        beside = path.parent / self.file.notebook
+        self.notebook = Notebook.find(beside if beside.is_file() else self.file.notebook)
+        schema = self.notebook.schema
+        if not issubclass(schema, Experiment):
+            raise InputError(f"{path}: {self.file.notebook} is no experiment: its metadata names no config class.")
+        self.schema = schema
+        self._defaults = self.notebook.defaults
+        self.cells = self._without_excluded([self._cell(varied) for varied in self._grid()])
+
+    def plan(self) -> dict[str, Cell]:
+        """Each distinct run by its identity. This reads all the data, and finds what is wrong with any of it."""
+        self._check_files()
+        try:
+            self.schema.share_work([cell.config for cell in self.cells])
+        except InputError as error:
+            raise _placed(error, str(self.path)) from None
+        planned: dict[str, Cell] = {}
+        for cell in self.cells:
+            try:
+                identity = cell.config.identity()
+            except InputError as error:
+                raise _placed(error, f"{self.path}, {cell}") from None
+            if planned.setdefault(identity, cell) is not cell:
+                announce(f"{cell} is the same run as {planned[identity]}, and is done once.")
+        return planned
+
+    def pending(self, planned: dict[str, Cell]) -> dict[str, Cell]:
+        """Those of the planned runs that are still to do."""
+        return {
+            name: cell
+            for name, cell in planned.items()
+            if not runs.is_done(cell.config.record_folder(name), cell.config.products(name))
+        }
+
+    def listing(self) -> str:
+        """What would run. Nothing is embedded or trained."""
+        try:
+            planned = self.plan()
+        except Unavailable as error:
+            lines = [f"to run    {cell}" for cell in self.cells]
+            return "\n".join([*lines, f"{len(lines)} runs, not compared with the records. {error}"])
+        pending = self.pending(planned)
+        lines = [f"{'to run' if name in pending else 'recorded':9} {name}  {cell}" for name, cell in planned.items()]
+        return "\n".join([*lines, f"{len(pending)} to run, {len(planned) - len(pending)} already recorded."])
+
+    def prepare(self) -> int:
+        """Download and embed what the unrecorded runs need, and return how many they are."""
+        pending = self.pending(self.plan())
+        self.schema.prepare([cell.config for cell in pending.values()])
+        return len(pending)
+
+    def run(self, workers: Workers) -> Summary:
+        """Do every run that has no record. One that fails does not stop the others."""
+        planned = self.plan()
+        pending = self.pending(planned)
+        summary = Summary(self.folder, skipped=len(planned) - len(pending))
+        if not pending:
+            return summary
+        require_writable(self.folder)
+        with workers.ready({cell.config.device for cell in pending.values()}):
+            self.schema.prepare([cell.config for cell in pending.values()])
+            jobs = [self._job(identity, cell) for identity, cell in pending.items()]
+            with progress_bar("Sweep", len(jobs), " runs", smoothing=0) as bar:
+                for outcome in workers.run(jobs):
+                    _note(summary, outcome)
+                    bar.update()
+        return summary
+
+    def _grid(self) -> Iterator[dict[str, Any]]:
+        count = 0
+        for grid in self.file.grid:
+            for name, values in grid.items():
+                if name in self.file.parameters or name == "runs":
+                    raise InputError(f"{self.path}: {name} cannot vary in the grid, since it is fixed for the sweep.")
+                if not values:
+                    raise InputError(f"{self.path}: the grid gives no value for {name}.")
+            for point in product(*grid.values()):
+                if (count := count + 1) > MAX_RUNS:
+                    raise InputError(f"{self.path}: the grid has more than {MAX_RUNS:,} runs. Split it.")
+                yield dict(zip(grid, point, strict=True))
+
+    def _cell(self, varied: dict[str, Any]) -> Cell:
+        values = {**self.file.parameters, **varied, "runs": str(self.folder)}
+        try:
+            config = self.schema.check(self._defaults | values)
+        except InputError as error:
+            raise InputError(f"{self.path}: {error}") from None
+        return Cell(varied, {name: getattr(config, name) for name in values}, config)
+
+    def _without_excluded(self, cells: list[Cell]) -> list[Cell]:
+        excluded: set[int] = set()
+        for rule in self.file.exclude:
+            matching = [number for number, cell in enumerate(cells) if self._matches(cell, rule)]
+            if not matching:  # most likely a misspelling, which would let unwanted runs through
+                raise InputError(f"{self.path}: the exclusion {rule} matches no run.")
+            excluded.update(matching)
+        if len(excluded) == len(cells):
+            raise InputError(f"{self.path}: no run is left in the grid.")
+        return [cell for number, cell in enumerate(cells) if number not in excluded]
+
+    def _matches(self, cell: Cell, rule: dict[str, list[Any]]) -> bool:
+        """Values are compared once typed, so that 1e-3 matches 0.001."""
+        return all(
+            any(self._cell(cell.varied | {name: value}).config == cell.config for value in values)
+            for name, values in rule.items()
+        )
+
+    def _check_files(self) -> None:
+        for name, expected in self.file.checksums.items():
+            path = find_data(name)
+            if path is None or not path.is_file():
+                raise Unavailable(f"{self.path}: the file {name} is neither here nor under BLMLIB_DATA.")
+            if (found := blob_id(path)) != expected:
+                raise InputError(
+                    f"{self.path}: {path} has the git blob id {found}, not {expected}. It is not the file that the "
+                    "sweep was written for. To use it all the same, delete its line under checksums."
+                )
+
+    def _job(self, identity: str, cell: Cell) -> Job:
+        record, out = cell.config.record_folder(identity), cell.config.notebook_file(identity)
+        return Job.here(str(cell), self.notebook.path, cell.values, record, out, cell.config.products(identity))
+
+
+def _placed(error: InputError, place: str) -> InputError:
+    return (Unavailable if isinstance(error, Unavailable) else InputError)(f"{place}: {error}")
+
+
+def _note(summary: Summary, outcome: Outcome) -> None:
+    if outcome.error:
+        summary.failed[outcome.name] = outcome.error
+        announce(f"Failed: {outcome.name}: {outcome.error}")
+    elif outcome.skipped:
+        summary.skipped += 1
+    else:
+        summary.finished += 1
+        announce(f"Finished: {outcome.name}")
+
+
+def recorded_studies(notebook: str, but: str = "") -> pd.DataFrame:
+    """For each of the book's sweep files of one notebook, how many runs it lists and how many the book holds."""
+    files = sorted((book_root() / "book/studies").glob("*.yml"))
+    sweeps = [Sweep(path) for path in files if read_yaml(path)["notebook"] == notebook and path.stem != but]
+    counts = {
+        sweep.path.name: (len(sweep.cells), sum(map(runs.has_record, (book_results() / sweep.path.stem).glob("*"))))
+        for sweep in sweeps
+    }
+    return pd.DataFrame(counts, index=["planned", "recorded"]).T
+
+
+def recorded_folder(name: str) -> Path | None:
+    """The book's records of the sweep file of that name, if it has any."""
+    return folder if any(map(runs.has_record, (folder := book_results() / name).glob("*"))) else None
+
+
+def unfinished_note(*notebooks: str, but: str = "") -> str:
+    """A warning in Markdown if the book lacks records of a sweep that is not marked as not run, and else nothing."""
+    studies = pd.concat(recorded_studies(notebook, but) for notebook in notebooks)
+    lacking = studies.query("recorded < planned").filter(regex=r"(?<!not-run)\.yml$", axis=0)
+    counts = ", ".join(f"{row.planned - row.recorded} of `{name}`" for name, row in lacking.iterrows())
+    return counts and f"**Some runs of the study are not recorded, and count in no figure or verdict:** {counts}."

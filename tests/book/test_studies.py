@@ -1,0 +1,103 @@
+"""The book's records are those of its sweep files, and can be made again."""
+
+import runpy
+from collections import defaultdict
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from support import ROOT
+
+from blmlib.blm.experiment import Run
+from blmlib.experiments.runs import find_records, read_record
+from blmlib.runner.sweep import Sweep
+
+STUDIES = sorted(path.stem for path in (ROOT / "book/studies").glob("*.yml"))
+RECORDED = [name for name in STUDIES if (ROOT / "book/results" / name).is_dir()]
+
+
+@pytest.fixture
+def sweep(authors, monkeypatch, tmp_path):
+    monkeypatch.setenv("BLMLIB_DATA", str(authors.parent))
+    return lambda name: Sweep(ROOT / f"book/studies/{name}.yml", tmp_path)
+
+
+def settings(config, set_aside):
+    """As a record has them: a model's folder by its name, and no place that is only written to."""
+    kept = {name: value for name, value in config.items() if name not in ("runs", "models", "standardise", *set_aside)}
+    return kept | ({"encoder": Path(config["encoder"]).name} if is_ours(config) else {})
+
+
+def is_ours(config):
+    return str(config.get("encoder")).startswith("runs/models/")
+
+
+def as_recorded(config, name):
+    """The Hub's main branch may have moved since, so ask for the revision that was used."""
+    summaries = [record.summary for record in find_records(ROOT / "book/results" / name)]
+    system = getattr(config, "system", None)  # some use no encoder
+    used = [each.get("embedding") for each in summaries if each["config"].get("system") == system]
+    revisions = {each["model"]: each["revision"] for each in used if each}
+    if getattr(config, "encoder", None) not in revisions:
+        return config
+    return type(config).check(config.model_dump() | {"encoder": f"{config.encoder}@{revisions[config.encoder]}"})
+
+
+@pytest.mark.parametrize("name", STUDIES)
+def test_every_sweep_file_is_valid_and_one_marked_not_run_has_no_records(name):
+    assert Sweep(ROOT / f"book/studies/{name}.yml").cells and not (name.endswith("not-run") and name in RECORDED)
+
+
+@pytest.mark.parametrize("name", RECORDED)
+def test_each_record_is_a_different_run_of_its_sweep_file(name, sweep):
+    configs, records = [cell.config for cell in sweep(name).cells], find_records(ROOT / "book/results" / name)
+    set_aside = ["test"] if "clutrr" in type(configs[0]).__module__ else []  # its record spells out each test set
+    planned = [settings(config.model_dump(), set_aside) for config in configs]
+    defaults = type(configs[0])().model_dump()
+    places = [planned.index(settings(defaults | record.summary["config"], set_aside)) for record in records]
+    assert len(set(places)) == len(records)
+    # Its name covers the data's content. That takes long to generate, so one run stands for all.
+    for first in sorted(place for place in places if not is_ours(configs[place].model_dump()))[:1]:
+        config = as_recorded(configs[first], name)
+        config = config.model_copy(update={"models": None}) if hasattr(config, "models") else config
+        assert config.identity() == records[places.index(first)].folder.name
+
+
+def test_every_run_on_a_small_model_used_the_one_whose_pre_training_is_recorded():
+    used, recorded = defaultdict(set), {}
+    for record in find_records(ROOT / "book/results"):
+        if origin := (model := record.summary.get("embedding") or {}).get("pretraining"):
+            used[model["model"]].add(model["revision"])
+            if record.summary["experiment"] == "pretrain":
+                recorded[origin["variant"], origin["seed"]] = origin["family"]
+    assert len(set(recorded.values())) == 1 and all(len(revisions) == 1 for revisions in used.values())
+    assert {name.partition("-step")[0] for name in used} == {f"{variant}-seed{seed}" for variant, seed in recorded}
+
+
+def redone(sweep, name, wanted, **changes):
+    config = next(
+        as_recorded(cell.config, name)
+        for cell in sweep(name).cells
+        if wanted.items() <= cell.config.model_dump().items()
+    )
+    return Run(config.model_copy(update=changes)), read_record(ROOT / "book/results" / name / config.identity())
+
+
+def test_a_whole_recorded_run_comes_out_again(sweep):
+    """Another processor rounds differently: F1 may move by 0.02, and 3% of the answers may change."""
+    run, record = redone(sweep, "ablation_spray_load", {"train": "sle/ALT-ATL/I", "layer": 0, "seed": 0})
+    [found], [recorded] = run.metrics.values(), record.summary["metrics"].values()
+    assert found == pytest.approx(recorded, abs=0.02)
+    assert (run.predictions["chosen"] == record.predictions["chosen"]).mean() >= 0.97
+
+
+def test_the_encoder_decoder_starts_as_it_was_recorded(sweep):
+    """Before training magnifies the rounding, the losses agree within 1%."""
+    run, record = redone(sweep, "real_data", {"encoder": "sentence-transformers/all-MiniLM-L6-v2"}, epochs=3)
+    losses = ["loss", "dev_loss"]
+    pd.testing.assert_frame_equal(pd.DataFrame(run.fit.history)[losses], record.history[losses][:3], rtol=0.01)
+
+
+def test_the_readme_has_the_tables_that_the_records_give():
+    for table in runpy.run_path(str(ROOT / "book/headline.py"))["tables"](find_records(ROOT / "book/results")):
+        assert table in (ROOT / "README.md").read_text("utf-8"), "run: make sync"

@@ -1,0 +1,98 @@
+"""What an earlier blmlib stored must open whole. Never regenerate these samples: add a folder for a new version."""
+
+import shutil
+
+import pytest
+import torch
+from support import ROOT, report
+
+from blmlib import embed, load_runs, read_problems, score_sentences
+from blmlib.blm.building import load_solver
+from blmlib.blm.experiment import Run
+from blmlib.blm.solvers.solving import solve
+from blmlib.experiments.runs import find_records, read_record
+from blmlib.models import encoders
+from blmlib.models.embedding import embed_tokens
+from blmlib.models.training import Schedule, fit
+from blmlib.runner.sweep import Sweep
+
+V1, V2 = (ROOT / f"tests/formats/v{version}" for version in (1, 2))
+
+
+def test_data_sets():
+    problems = read_problems(V1 / "problems.csv")
+    assert problems == read_problems(V1 / "problems.jsonl") == read_problems("agreement/III:2")
+    assert problems[0].answer == "Xavier croit que les camionnettes devant l'hôpital bloquent le passage."
+    assert problems[1].factors["seed"] == "panier" and len(problems[1].context_factors) == 7
+
+
+def test_a_template():
+    answers = {problem.answer for problem in read_problems(f"{V1}/template.yml/I")}
+    assert answers == {"Lo specchio si è rotto nel corridoio.", "Gli specchi si sono rotti nel corridoio."}
+
+
+def test_an_embedding_cache(tmp_path, monkeypatch):
+    shutil.copytree(V1 / "cache", tmp_path / "cache")
+    monkeypatch.setattr(encoders, "_load", lambda *_, **__: pytest.fail("the cache was not used"))
+    vectors = embed(["Le chat dort.", "Les chats dorment."], Sweep(V1 / "sweep.yml").cells[0].config.encoder)
+    torch.testing.assert_close(vectors[:, :2], torch.tensor([[-0.0059, 0.0318], [-0.0918, -0.4764]]), atol=1e-4, rtol=0)
+
+
+def test_a_sweep_file_still_names_its_record():
+    assert Sweep(V1 / "sweep.yml", V1 / "runs").listing().endswith("0 to run, 1 already recorded.")
+    [row] = load_runs(V1 / "runs").to_dict("records")
+    assert (row["system"], row["problems"], row["f1"], row["central"]) == ("1x2+2", 3, 0, 1)
+
+
+@pytest.mark.parametrize(("samples", "cell"), [(V1, 0), (V2, 0), (V2, 1)], ids=["1", "2", "2 matcher"])
+def test_a_records_weights_give_its_predictions(samples, cell, tmp_path):
+    run = Run(Sweep(samples / "sweep.yml", tmp_path).cells[cell].config)
+    record = read_record(samples / "runs" / run.identity)
+    answers = solve(load_solver(record.folder).solver, run.objective, run.embedded(*run.data.tests.values()))
+    torch.testing.assert_close(
+        answers.cosines.tolist(), [list(row) for row in record.predictions["cosines"]], atol=1e-3, rtol=0
+    )
+
+
+def test_a_record_of_format_2_has_its_tables():
+    latent, matcher = sorted(find_records(V2 / "runs"), key=lambda record: record.summary["config"]["system"])
+    assert {"masked_c", "swapped_z", "unit_z2", "cosines", "latent"} <= set(latent.predictions)
+    assert len(latent.table("traversals")) == 3 * (2 + 7 + 7) and matcher.table("attention")["token"][0] == "[CLS]"
+
+
+def test_a_cache_of_token_vectors(tmp_path, monkeypatch):
+    shutil.copytree(V2 / "cache", tmp_path / "cache")
+    monkeypatch.setattr(encoders, "_load", lambda *_, **__: pytest.fail("the cache was not used"))
+    tokens = embed_tokens(["Il dort."], Sweep(V2 / "sweep.yml").cells[1].config.embedding)
+    assert tokens.lengths.tolist() == [6] and tokens.vectors[1, 0].item() == pytest.approx(-0.6098, abs=1e-4)
+
+
+def test_records_on_word_order_and_position(monkeypatch):
+    folder = V2 / "word_order"
+    records = {record.summary["experiment"]: record for record in find_records(folder)}
+    assert load_runs(folder)["accuracy"].dropna().tolist() == [0.25, 0.5, 0.375]
+    assert (len(records["nli"].table("bleu")), len(records["train"].table("disturbed"))) == (26, 9)
+    for page, shown in (("nli_results", "0.38"), ("phase_results", "0.250 at k = 0"), ("bridge", "Runs of")):
+        assert shown in report(page, folder, monkeypatch)
+
+
+def test_a_pre_trained_model_its_corpus_and_the_records_on_it(tmp_path, monkeypatch):
+    samples = V2 / "pretraining"
+    shutil.copytree(samples / "cache", tmp_path / "cache")
+    monkeypatch.chdir(samples)
+    sweep = Sweep(samples / "sweep.yml", samples / "runs")
+    assert sweep.listing().endswith("0 to run, 1 already recorded.")
+    config, stored = sweep.cells[0].config, sorted((tmp_path / "cache").glob("corpora/v1/[!.]*"))
+    texts, _ = config.held_out
+    assert config.shared_tokenizer.decode(config.tokens[0]).strip() == "the soldier answers the players ."
+    assert sorted((tmp_path / "cache").glob("corpora/v1/[!.]*")) == stored
+    scores = score_sentences(texts["text"], samples / "models/natural-seed0", mean=True)
+    assert scores == pytest.approx(read_record(samples / "runs" / config.identity()).predictions["pll"], abs=1e-4)
+    assert load_runs(samples / "runs")["experiment"].nunique() == 5
+    for page in ("pretrain_results", "downstream_results", "probe_results"):
+        assert "natural" in report(page, samples / "runs", monkeypatch)
+
+
+def test_a_checkpoint():
+    result = fit(torch.nn.Linear(1, 1), 2, pytest.fail, pytest.fail, Schedule(2), V1 / "checkpoint.safetensors")
+    assert [row["dev_score"] for row in result.history] == [0.5, 0.5]
