@@ -10,15 +10,21 @@ __version__ = "0.1.0"
 
 # Loaded on first use, so that `import blmlib` does not import torch.
 _HOMES = {
+    "BlmSolver": "blmlib.blm.solvers.estimator",
     "InputError": "blmlib.errors",
+    "Problem": "blmlib.blm.problems",
+    "System": "blmlib.blm.solvers.system",
     "audit": "blmlib.blm.sets.audit",
     "embed": "blmlib.models.embedding",
+    "load_results": "blmlib.experiments.grouping",
     "load_runs": "blmlib.experiments.runs",
     "permutations": "blmlib.data.permute",
     "read_pairs": "blmlib.nli.pairs",
     "read_problems": "blmlib.blm.sets.datasets",
     "read_puzzles": "blmlib.clutrr.kinship.datasets",
+    "register_system": "blmlib.blm.solvers.registry",
     "score_sentences": "blmlib.models.scoring",
+    "solve": "blmlib.blm.solve",
     "write_problems": "blmlib.blm.sets.writing",
     "write_puzzles": "blmlib.clutrr.kinship.files",
 }

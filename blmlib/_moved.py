@@ -44,7 +44,17 @@ MODULES = {
     for name in names.split()
 }
 # A name in a module of today: what it is called now.
-NAMES: dict[str, str] = {}
+NAMES = {
+    "blmlib.blm.analysis.study.Cell": "blmlib.blm.analysis.study.BlmCell",
+    "blmlib.blm.analysis.study.clusters": "blmlib.blm.config.clusters",
+    "blmlib.blm.config.naming_the_problem": "blmlib.blm.inputs.naming_the_problem",
+    "blmlib.experiments.runs.told_apart": "blmlib.experiments.grouping.add_details",
+    "blmlib.nli.results.Cell": "blmlib.nli.results.NliCell",
+    "blmlib.nli.results.plot_by_shift": "blmlib.acceptability.results.plot_by_shift",
+    "blmlib.nli.results.read_shifts": "blmlib.acceptability.results.read_shifts",
+    "blmlib.pretraining.results.Cell": "blmlib.pretraining.results.EncoderCell",
+    "blmlib.runner.sweep.Cell": "blmlib.runner.sweep.GridPoint",
+}
 
 
 def old_attribute(module: str, name: str) -> Any:

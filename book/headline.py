@@ -5,6 +5,7 @@ import re
 import matplotlib.pyplot as plt
 import pandas as pd
 
+from blmlib.acceptability.results import read_shifts
 from blmlib.acceptability.shift_experiment import by_shift
 from blmlib.blm.analysis.study import Study, score_table
 from blmlib.clutrr.results import Results
@@ -13,7 +14,7 @@ from blmlib.display import plots
 from blmlib.experiments.runs import Record, find_records
 from blmlib.experiments.scores import score
 from blmlib.nli.acceptance import NAMES
-from blmlib.nli.results import Cell, read_cells, read_shifts
+from blmlib.nli.results import NliCell, read_cells
 from blmlib.pretraining import results as pretraining
 from blmlib.pretraining.perplexity import in_print
 from blmlib.pretraining.tasks import TASKS as DOWNSTREAM
@@ -63,7 +64,7 @@ def kinship_table(results: Results) -> str:
     return markdown(rows)
 
 
-def word_order_table(cells: list[Cell]) -> str:
+def word_order_table(cells: list[NliCell]) -> str:
     """The measures on MNLI, in Markdown."""
     names = ["accuracy", "omega_max", "omega_rand", "p_correct"]
     rows = [["model on MNLI", "pairs × permutations", *(NAMES[name] for name in names), "mean acceptance"]]

@@ -35,8 +35,7 @@ import pandas as pd
 
 from blmlib.blm.analysis import masking
 from blmlib.blm.analysis.mistakes import error_shares, plot_errors
-from blmlib.blm.analysis.study import Cell, Study, score_table
-from blmlib.blm.config import TrainConfig
+from blmlib.blm.analysis.study import BlmCell, Study, score_table
 from blmlib.blm.problems import CORRECT
 from blmlib.blm.sets.audit import audit
 from blmlib.data.storage import file_checksum, find_data
@@ -44,8 +43,10 @@ from blmlib.display import plots
 from blmlib.display.exports import Exhibits, scored
 from blmlib.display.pages import plain, say
 from blmlib.experiments import stats
+from blmlib.experiments.cells import defaults_of
+from blmlib.experiments.grouping import add_details
 from blmlib.experiments.parameters import require_known
-from blmlib.experiments.runs import Record, records_of, told_apart
+from blmlib.experiments.runs import Record, records_of
 from blmlib.models.encoders import without_owner
 from blmlib.runner.notebooks import book_results
 
@@ -70,7 +71,7 @@ for record in records:
     by_revision.setdefault(revision, []).append(record)
 studies = [Study(own) for own in by_revision.values()]
 encoders = [without_owner(study.encoder) for study in studies]
-encoders = told_apart(encoders, encoders, [each[-6:] for each in by_revision])
+encoders = add_details(encoders, encoders, [each[-6:] for each in by_revision])
 tasks = {
     encoder + f", {task}" * (len(study.tasks) > 1): [
         cell for cell in study.cells if cell.task == task
@@ -79,7 +80,7 @@ tasks = {
     for task in study.tasks
 }
 solvers = {
-    task: [cell for cell in cells if "no-context" not in cell.system]
+    task: [cell for cell in cells if cell.declared["control"]]
     for task, cells in tasks.items()
 }
 if any(len(cell.records) < 2 for cells in tasks.values() for cell in cells):
@@ -125,6 +126,7 @@ for test, seen in overlaps.items():
 #
 # F1 is the share of test problems solved. `ffnn` is a plain network, `7` an encoder-decoder with a continuous latent,
 # and `1x2+5` one with a joint latent. All three read one vector a sentence, and the `matcher` reads every token's.
+# A name with a colon in it is a system of your own.
 #
 # The grey bars are controls. Those named *no-context* never see the context, and *chance* guesses. *Lookup* picks a
 # candidate that was right in training, and *central* the one most like the others.
@@ -157,26 +159,29 @@ def with_bounds(name: str, found: stats.Estimate) -> dict[str, float]:
     return scored(name, {"score": found.value, "low": low, "high": high})
 
 
-def over_no_context(cell: Cell, cells: list[Cell]) -> tuple:
+def over_no_context(cell: BlmCell, cells: list[BlmCell]) -> tuple:
+    control = cell.declared["control"]
     for twin in cells:
-        if twin.name == f"{cell.name}-no-context" and cell.minus(twin):
+        is_twin = twin.system == control and twin.unusual == cell.unusual
+        if is_twin and control != "no-context" and cell.minus(twin):
             return twin.name, cell.minus(twin)
-    if cell.kind == "matcher":
+    if control != "no-context":
         say(
-            "*The matcher's own twin is missing, so its lead may be too large.*"
+            f"""*{plain(cell.name)} lacks its twin, {plain(control)}, so its lead may be too large.*"""
         )
     gains = cell.chose([CORRECT]) - cell.predictions["no_context"]
     return "no-context", cell.mean(gains)
 
 
-def problems_of(cell: Cell) -> tuple:
+def problems_of(cell: BlmCell) -> tuple:
     parts = cell.records[0].summary["data"]
     return parts["train"]["checksum"], parts[f"test {cell.test}"]["checksum"]
 
 
-leads, firsts = [], {}
+leads, firsts, against_twin = [], {}, []
 for task, cells in solvers.items():
     for cell in cells:
+        against_twin.append(len(leads))
         leads.append((task, cell.name, *over_no_context(cell, tasks[task])))
         kind = cell.name, problems_of(cell)
         rival, first = firsts.setdefault(kind, (task, cell))
@@ -191,7 +196,7 @@ if leads:
     table["p"] = stats.holm([lead.p_value for *_, lead in leads])
     caption = """Paired differences, with 95% intervals. The p-values have Holm's correction for their number."""
     exhibits.table("differences", table, caption)
-    blind = table[table["against"].str.contains("no-context")]
+    blind = table.iloc[against_twin]
     helped = ((blind["p"] < 0.05) & (blind["difference in F1"] > 0)).sum()
     say(f"The context clearly helps in {helped} of {len(blind)} cases.")
 
@@ -265,32 +270,41 @@ def data_of(record: Record) -> str:
     {parts}."""
 
 
-def training_of(cell: Cell) -> str:
-    config, used = TrainConfig.check(cell.config), cell.records[0].summary
-    schedule, encoder = config.schedule, used["embedding"]
+TOLD = {"train", "test", "split", "data_seed", "limit", "test_limit"}
+TOLD |= {"folds", "fold", "encoder", "layer", "pooling", "system", "seed"}
+TOLD |= {"standardise", "lr", "batch_size", "epochs", "patience", "device"}
+
+
+def training_of(cell: BlmCell) -> str:
+    config, encoder = cell.config, cell.summary["embedding"]
     seeds = sorted({each.summary["config"]["seed"] for each in cell.records})
-    told = {
-        "train",
-        "test",
-        "split",
-        "data_seed",
-        "encoder",
-        "layer",
-        "pooling",
-    }
-    told |= {"system", "standardise", "lr", "batch_size", "epochs", "patience"}
-    told |= {"seed", "device", "limit", "test_limit", "folds", "fold"}
-    others = config.model_dump(exclude_defaults=True, exclude=told)
+    read = "read layer {layer} of {model} with {pooling} pooling"
+    steps = [read.format(**encoder)]
+    if config["vectors"]:
+        steps = [f"read our own vectors of width {encoder['width']}"]
+    if config["standardise"]:
+        steps.append("standardised")
+    epochs = f"{config['epochs']} epochs"
     details = [
-        f"read layer {encoder['layer']} of {encoder['model']} with {encoder['pooling']} pooling",
-        "standardised" * config.standardises,
-        f"and trained for {'at most ' * bool(schedule.patience)}{schedule.epochs} epochs (rate {schedule.lr:g}",
-        f"batches of {schedule.batch_size}",
-        f"patience {schedule.patience}" * bool(schedule.patience),
-        *(f"{name} {value}" for name, value in others.items()),
-        f"seed{'s' * (len(seeds) > 1)} {', '.join(map(str, seeds))})",
+        f"rate {config['lr']:g}",
+        f"batches of {config['batch_size'] or cell.declared['batch_size']}",
     ]
-    return ", ".join(filter(None, details))
+    if config["patience"]:
+        epochs = f"at most {epochs}"
+        details.append(f"patience {config['patience']}")
+    details += [
+        f"{name} {config[name]}"
+        for name, default in defaults_of("train").items()
+        if name not in (*TOLD, "vectors")
+        and config[name] not in (default, None)
+    ]
+    if code := cell.declared.get("code"):
+        details.append(f"code checksum {code}")
+    word = "seeds" if len(seeds) > 1 else "seed"
+    details.append(f"{word} {', '.join(map(str, seeds))}")
+    return (
+        f"{', '.join(steps)}, and trained for {epochs} ({', '.join(details)})"
+    )
 
 
 trainings = {}
@@ -299,6 +313,14 @@ for cell in (cell for cells in tasks.values() for cell in cells):
 models = {
     "{model} (revision {revision})".format(**record.summary["embedding"])
     for record in records
+    if not record.summary["config"].get("vectors")
+}
+own_vectors = {
+    "Our own vectors have the checksum {revision}.".format(
+        **record.summary["embedding"]
+    )
+    for record in records
+    if record.summary["config"].get("vectors")
 }
 versions = {
     "blmlib {blmlib}, PyTorch {torch} and transformers {transformers}".format(
@@ -313,7 +335,10 @@ sentences = [
     f"The SHA-256 of {file.name} is {file_checksum(file)}."
     if file and file.is_file()
     else "",
-    f"The frozen encoder{'s were' if len(models) > 1 else ' was'} {' and '.join(sorted(models))}.",
+    f"The frozen encoder{'s were' if len(models) > 1 else ' was'} {' and '.join(sorted(models))}."
+    if models
+    else "",
+    *sorted(own_vectors),
     *(
         f"The system{'s' * (len(systems) > 1)} {', '.join(systems)} {how}."
         for how, systems in trainings.items()

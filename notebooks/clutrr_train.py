@@ -118,7 +118,8 @@ show_source(compose)
 # A fifth of the training set is put aside to choose the best epoch. It has the same lengths as the rest.
 
 # %%
-history = pd.DataFrame(run.fit.history)
+fit = run.train()
+history = pd.DataFrame(fit.history)
 
 # %% tags=["hide-input"]
 if len(history):
@@ -143,7 +144,7 @@ if len(history):
     right.set(xlabel="epoch", ylabel="share solved", ylim=(0, 1.05))
     plt.show()
     say(f"""`{config.system}` trained on {len(run.data.train):,} puzzles. Of {len(history)} epochs, number
-    {run.fit.best_epoch} did best, and its weights are kept.""")
+    {fit.best_epoch} did best, and its weights are kept.""")
 
 # %% [markdown]
 # ## The test

@@ -96,7 +96,7 @@ for role, part in config.described().items():
 # file chooses nothing.
 
 # %%
-model, fit = run.trained
+fit = run.train()
 history = pd.DataFrame(fit.history)
 show_table(history[["epoch", "loss", "dev_loss", "dev_score"]], index=False)
 

@@ -40,7 +40,7 @@ from blmlib.experiments import stats
 from blmlib.experiments.parameters import require_known
 from blmlib.experiments.scores import difference, score
 from blmlib.pretraining.corpus.shuffling import VARIANTS
-from blmlib.pretraining.results import Cell, by_task, read_cells
+from blmlib.pretraining.results import EncoderCell, by_task, read_cells
 from blmlib.pretraining.tasks import TASKS
 from blmlib.runner.sweep import recorded_folder, unfinished_note
 
@@ -67,19 +67,21 @@ if runs is None:
     **Their scale does not test the paper's conclusion about RoBERTa-base.** {unfinished_note("downstream")}""")
 
 
-def metric(cell: Cell) -> str:
+def metric(cell: EncoderCell) -> str:
     return TASKS[cell.config["task"]].metric
 
 
-def label(cell: Cell) -> str:
+def label(cell: EncoderCell) -> str:
     return metric(cell).replace("matthews", "Matthews' correlation")
 
 
-def tested(cell: Cell, order: str = "natural") -> pd.DataFrame:
+def tested(cell: EncoderCell, order: str = "natural") -> pd.DataFrame:
     return cell.rows[cell.rows["order"] == order]
 
 
-def scored(cell: Cell, order: str = "natural", of: str = "solved") -> dict:
+def scored(
+    cell: EncoderCell, order: str = "natural", of: str = "solved"
+) -> dict:
     return score(tested(cell, order), of, metric(cell))
 
 

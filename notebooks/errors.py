@@ -36,7 +36,7 @@ import numpy as np
 import pandas as pd
 
 from blmlib.blm.analysis.mistakes import error_shares, plot_errors
-from blmlib.blm.analysis.study import Cell, Study
+from blmlib.blm.analysis.study import BlmCell, Study
 from blmlib.blm.files.labels import kind_of
 from blmlib.blm.problems import UNLABELLED
 from blmlib.display import plots
@@ -49,7 +49,7 @@ plots.use_style()
 study = Study(runs or book_results(), variants=bool(runs))
 
 
-def compared(task: str) -> list[Cell]:
+def compared(task: str) -> list[BlmCell]:
     """The paper's comparison where it was run, or else the first few systems."""
     cells = study.find(task) or [
         cell for cell in study.cells if cell.task == task

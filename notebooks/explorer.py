@@ -56,6 +56,7 @@ else:
     with tempfile.TemporaryDirectory() as scratch:
         quick = {"epochs": epochs, "standardise": True, "runs": scratch}
         run = Run(TrainConfig.check(quick))
+        run.train()
         [score] = run.metrics.values()
     trained = Trained(run.solver, run.config, len(run.data.train[0].context))
     listed = listed or next(iter(run.data.tests.values()))

@@ -25,6 +25,7 @@
 import matplotlib.pyplot as plt
 import pandas as pd
 
+from blmlib.acceptability.results import read_shifts
 from blmlib.acceptability.shift_experiment import by_shift
 from blmlib.blm.analysis.study import Study, score_table
 from blmlib.clutrr.results import Results, shares
@@ -66,7 +67,7 @@ shuffles = pd.DataFrame(
         "guessing": roberta.measures("random").loc["acceptance"],
     }
 ).T
-shifted = by_shift(nli.read_shifts(records)["gpt2"])["accuracy"]
+shifted = by_shift(read_shifts(records)["gpt2"])["accuracy"]
 
 trees = {
     cell.model: cell

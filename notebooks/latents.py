@@ -26,7 +26,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from blmlib.blm.analysis.study import Cell, Study
+from blmlib.blm.analysis.study import BlmCell, Study
 from blmlib.blm.solvers.disentanglement import all_scores
 from blmlib.display import plots
 from blmlib.display.pages import plain, say, show_table
@@ -39,7 +39,7 @@ plots.use_style()
 study = Study(runs or book_results(), variants=bool(runs))
 
 
-def at_home(cell: Cell) -> Cell:
+def at_home(cell: BlmCell) -> BlmCell:
     """The same runs on the set that they were trained on, if it was tested: a latent is best read where it works."""
     same_runs = (
         other for other in study.cells if other.records == cell.records
@@ -57,7 +57,7 @@ if not cells:
     )
 
 
-def contents(cell: Cell) -> list[dict]:
+def contents(cell: BlmCell) -> list[dict]:
     return [record.summary["latent"][cell.test] for record in cell.records]
 
 

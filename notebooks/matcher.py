@@ -31,7 +31,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from blmlib.blm.analysis.study import Cell, Study, score_table
+from blmlib.blm.analysis.study import BlmCell, Study, score_table
 from blmlib.blm.analysis.verdicts import MARGIN
 from blmlib.blm.solvers import matcher
 from blmlib.display import plots
@@ -88,13 +88,13 @@ if ours:
 
 
 # %% tags=["hide-input"]
-def best_row(cell: Cell) -> Cell | None:
+def best_row(cell: BlmCell) -> BlmCell | None:
     rows = range(1, cell.records[0].summary["model"]["context_length"] + 1)
     twins = (study.twin(cell, context_rows=str(row)) for row in rows)
     return study.best_on_development(list(filter(None, twins)))
 
 
-def beside(cell: Cell) -> pd.DataFrame:
+def beside(cell: BlmCell) -> pd.DataFrame:
     row = best_row(cell)
     rivals = [
         row,

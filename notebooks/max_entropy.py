@@ -42,7 +42,7 @@ from blmlib.display.pages import plain, say, show_table
 from blmlib.experiments import stats
 from blmlib.experiments.parameters import require_known
 from blmlib.nli.acceptance import NAMES
-from blmlib.nli.results import Cell, plot_omega, read_cells
+from blmlib.nli.results import NliCell, plot_omega, read_cells
 from blmlib.runner.notebooks import book_results
 
 require_known(globals(), ["runs"])
@@ -50,7 +50,7 @@ plots.use_style()
 cells = read_cells(runs or book_results())
 
 
-def but_for_the_weight(cell: Cell) -> tuple:
+def but_for_the_weight(cell: NliCell) -> tuple:
     aside = dict.fromkeys(
         ["entropy_weight", "choose_by_acceptance", "seed", "test", "device"]
     )

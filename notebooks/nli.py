@@ -94,7 +94,8 @@ for name, stimuli in run.stimuli.items():
 # | `convnet` | four convolutions, and the maximum of each |
 
 # %%
-history = pd.DataFrame(run.fit.history)
+fit = run.train()
+history = pd.DataFrame(fit.history)
 
 # %% tags=["hide-input"]
 if history.empty:
@@ -111,7 +112,7 @@ else:
         axes.locator_params(axis="x", integer=True)
     plt.show()
     say(f"""Of {len(config.training.pairs):,} training pairs, {config.dev_count:,} were put aside to check the model.
-    Of {len(history)} checks, number {run.fit.best_epoch} was best, and its weights are kept.""")
+    Of {len(history)} checks, number {fit.best_epoch} was best, and its weights are kept.""")
 
 # %% [markdown]
 # ## One pair

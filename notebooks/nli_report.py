@@ -41,7 +41,7 @@ from blmlib.experiments.runs import records_of
 from blmlib.nli.acceptance import NAMES, estimate
 from blmlib.nli.controls import CONTROLS
 from blmlib.nli.results import (
-    Cell,
+    NliCell,
     plot_by_bleu,
     plot_entropy,
     plot_omega,
@@ -61,7 +61,7 @@ several = len({cell.test for cell in cells}) > 1
 models = {cell.model + f", {cell.test}" * several: cell for cell in cells}
 
 
-def panels(height: float) -> list[tuple[Axes, Cell]]:
+def panels(height: float) -> list[tuple[Axes, NliCell]]:
     return list(zip(plots.panels(list(models), height), cells, strict=True))
 
 
@@ -193,7 +193,7 @@ exhibits.figure("bleu")
 
 
 # %% tags=["hide-input"]
-def model_of(cell: Cell) -> str:
+def model_of(cell: NliCell) -> str:
     config, used = cell.config, cell.summary["embedding"]
     source = (
         "{model} (revision {revision})".format(**used)
@@ -207,7 +207,7 @@ def model_of(cell: Cell) -> str:
     return f"We trained {cell.model} on {source}, with the seeds {seeds}."
 
 
-def data_of(cell: Cell) -> str:
+def data_of(cell: NliCell) -> str:
     data, config = cell.data, cell.config
     train = cell.summary["data"].get("train")
     learnt = (

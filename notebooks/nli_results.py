@@ -39,7 +39,7 @@ from blmlib.experiments.parameters import require_known
 from blmlib.nli.acceptance import NAMES, estimate, measures
 from blmlib.nli.controls import CONTROLS
 from blmlib.nli.results import (
-    Cell,
+    NliCell,
     gain_from_bigrams,
     plot_by_bleu,
     plot_entropy,
@@ -98,12 +98,12 @@ PUBLISHED = {
 }
 
 
-def published(cell: Cell) -> pd.Series | None:
+def published(cell: NliCell) -> pd.Series | None:
     figures = PUBLISHED.get(cell.test, {}).get(cell.model)
     return pd.Series(figures, MEASURES) if figures else None
 
 
-def each_test(height: float) -> Iterator[list[tuple[Axes, Cell]]]:
+def each_test(height: float) -> Iterator[list[tuple[Axes, NliCell]]]:
     """A figure for each test set, and in it a panel for each model."""
     for test, own in tests.items():
         panels = plots.panels([cell.model for cell in own], height, columns=3)
@@ -187,7 +187,7 @@ plt.figlegend(
 plt.show()
 
 
-def beats_the_bag(cell: Cell) -> bool:
+def beats_the_bag(cell: NliCell) -> bool:
     rows = cell.rows
     gains = rows["solved"].astype(float) - rows["bag_solved"]
     clusters = rows["seed"], rows["premise"], rows["item"].nunique()

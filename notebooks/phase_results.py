@@ -30,11 +30,11 @@ runs = None  # a folder of run records; None is the book's own
 import matplotlib.pyplot as plt
 import pandas as pd
 
+from blmlib.acceptability.results import plot_by_shift, read_shifts
 from blmlib.acceptability.shift_experiment import by_shift
 from blmlib.display import plots
 from blmlib.display.pages import plain, say, show_table
 from blmlib.experiments.parameters import require_known
-from blmlib.nli.results import plot_by_shift, read_shifts
 from blmlib.runner.notebooks import book_results
 from blmlib.runner.sweep import unfinished_note
 

@@ -52,11 +52,11 @@ run = ShiftRun(config)
 import matplotlib.pyplot as plt
 import pandas as pd
 
+from blmlib.acceptability.results import plot_by_shift
 from blmlib.acceptability.shift_experiment import by_shift
 from blmlib.display import plots
 from blmlib.display.pages import plain, say, show_source, show_table
 from blmlib.models.positions import Shift
-from blmlib.nli.results import plot_by_shift
 
 plots.use_style()
 

@@ -111,7 +111,8 @@ show_table(pd.DataFrame(examples), index=False)
 show_source(Learner.forward)
 
 # %%
-history = pd.DataFrame(run.history, columns=["step", "loss"])
+fit = run.train()
+history = pd.DataFrame(fit.history, columns=["step", "loss"])
 
 # %% tags=["hide-input"]
 if len(history):

@@ -37,7 +37,7 @@ from blmlib.display.pages import plain, say, show_table
 from blmlib.experiments import stats
 from blmlib.experiments.parameters import require_known
 from blmlib.pretraining.perplexity import in_print, perplexities
-from blmlib.pretraining.results import Cell, by_task, read_cells
+from blmlib.pretraining.results import EncoderCell, by_task, read_cells
 from blmlib.runner.sweep import recorded_folder, unfinished_note
 
 require_known(globals(), ["runs"])
@@ -108,7 +108,7 @@ for cells in corpora.values():
 
 
 # %% tags=["hide-input"]
-def ratio(cell: Cell) -> list[float]:
+def ratio(cell: EncoderCell) -> list[float]:
     by_kind = dict(list(cell.rows.groupby("kind")))
     natural = by_kind["natural"]
     lost = natural["pll"].to_numpy() - by_kind["shuffle-1"]["pll"].to_numpy()

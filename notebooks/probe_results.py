@@ -37,7 +37,7 @@ from blmlib.experiments.parameters import require_known
 from blmlib.experiments.runs import find_records
 from blmlib.experiments.scores import difference, score
 from blmlib.pretraining.probing.probes import frontier
-from blmlib.pretraining.results import Cell, by_task, read_cells
+from blmlib.pretraining.results import EncoderCell, by_task, read_cells
 from blmlib.runner.notebooks import book_results
 from blmlib.runner.sweep import unfinished_note
 
@@ -52,7 +52,7 @@ if runs is None:
     paper's conclusion about RoBERTa-base.** {note}""")
 
 
-def finished(notebook: str, *apart: str) -> list[Cell]:
+def finished(notebook: str, *apart: str) -> list[EncoderCell]:
     if notebook not in present:
         say(f"*No run of `{notebook}` is recorded here.*")
         return []
@@ -60,11 +60,11 @@ def finished(notebook: str, *apart: str) -> list[Cell]:
     return [cell for cell in found if not cell.is_snapshot]
 
 
-def colour(cell: Cell) -> str:
+def colour(cell: EncoderCell) -> str:
     return plots.colour_of(cell.model) if cell.origin else plots.PURPLE
 
 
-def compare(columns: dict[str, list[Cell]], control: str) -> None:
+def compare(columns: dict[str, list[EncoderCell]], control: str) -> None:
     table, seeds = {}, {}
     for name, cells in columns.items():
         found = {cell.model: score(cell.rows) for cell in cells}
@@ -79,7 +79,7 @@ def compare(columns: dict[str, list[Cell]], control: str) -> None:
         show_table(table.assign(seeds=pd.Series(seeds)))
 
 
-def cost_of_shuffling(columns: dict[str, list[Cell]]) -> None:
+def cost_of_shuffling(columns: dict[str, list[EncoderCell]]) -> None:
     gaps = {}
     for name, cells in columns.items():
         # One seed of each would compare two models, and not two corpora.

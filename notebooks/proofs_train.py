@@ -131,7 +131,8 @@ show_table(pd.Series(faults).to_frame("first fault"))
 # is drawn.
 
 # %%
-history = pd.DataFrame(run.fit.history)
+fit = run.train()
+history = pd.DataFrame(fit.history)
 
 # %% tags=["hide-input"]
 seen = history["epoch"] / len(history) * config.tokens / 1e6

@@ -88,7 +88,7 @@ show_table(pd.crosstab(run.rows["label"], run.rows["part"])[:6])
 # best on development data is tested. The control is logistic regression on the counts of the sentence's words.
 
 # %%
-table = run.searched[0]
+table = run.train_probes()
 scores = {
     "probe": score(run.predictions),
     "bag of words": score(run.predictions, "control"),

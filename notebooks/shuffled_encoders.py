@@ -33,7 +33,7 @@ runs = None  # a folder of run records; None is the book's own
 import matplotlib.pyplot as plt
 import pandas as pd
 
-from blmlib.blm.analysis.study import clusters
+from blmlib.blm.config import clusters
 from blmlib.display import plots
 from blmlib.display.pages import plain, say
 from blmlib.experiments.parameters import require_known

@@ -46,10 +46,11 @@ encoder = "FacebookAI/xlm-roberta-base"  # a Hugging Face name or a folder
 layer = -1  # 0 is the input embeddings
 pooling = "cls"  # cls, mean or last; tokens for the matcher
 precision = "float32"  # on a GPU also float16 or bfloat16
+vectors = None  # an .npz of your own vectors, in place of the encoder
 standardise = None  # None is True for no-context and the matcher
 shuffle_dimensions = False  # permute the vector before it is folded
 
-system = "1x2+5"  # a latent such as 5 or 1x2+5; ffnn; no-context; matcher
+system = "1x2+5"  # a latent such as 5; ffnn; no-context; matcher; module:Class
 shape = None  # such as 32x24; None follows the encoder's width
 kernel = None  # such as 15x15; None follows the shape
 temperature = 0.5  # of the Gumbel-softmax
@@ -98,8 +99,14 @@ run.vectors.shape  # a row for each distinct sentence
 
 # %% tags=["remove-input"]
 slots = sum(len(problem.sentences) for problem in run.data.problems)
-say(f"""The problems have {slots:,} sentence slots but only {len(run.vectors):,} different sentences. Each was embedded
-once, by layer {config.embedding.layer} of {plain(config.embedding.encoder.name)}.""")
+if config.vectors:
+    source = "Each has one of your own vectors."
+else:
+    spec = config.embedding
+    source = f"Each was embedded once, by layer {spec.layer} of {plain(spec.encoder.name)}."
+say(
+    f"""The problems have {slots:,} sentence slots but only {len(run.vectors):,} different sentences. {source}"""
+)
 
 # %% [markdown]
 # ## The system
@@ -113,6 +120,9 @@ show_source(EncoderDecoder.forward)
 if config.is_matcher:
     say("""**This run trains the matcher**, which has a network and a loss of its own. The book's chapter *A solver for
     unseen words* explains both.""")
+elif config.code_checksum:
+    say(f"""**This run trains your own system**, {plain(config.system)}. Its network and its loss are in its class,
+    and may differ from those described here.""")
 
 # %%
 run.solver
@@ -134,7 +144,8 @@ show_source(margin_loss)
 # ## Training
 
 # %%
-history = pd.DataFrame(run.fit.history).set_index("epoch")
+fit = run.train()
+history = pd.DataFrame(fit.history).set_index("epoch")
 
 # %% tags=["hide-input"]
 colour = plots.colour_of(config.system)
@@ -155,8 +166,8 @@ left.set(xlabel="epoch", ylabel="loss", ylim=0)
 left.legend()
 right.plot(history["dev_score"], color=colour)
 right.plot(
-    run.fit.best_epoch,
-    history["dev_score"][run.fit.best_epoch],
+    fit.best_epoch,
+    history["dev_score"][fit.best_epoch],
     "o",
     color="black",
     label="weights kept",
@@ -166,7 +177,7 @@ right.legend(loc="lower right")
 plt.show()
 
 # %% tags=["remove-input"]
-best, last = run.fit.best_epoch, len(history)
+best, last = fit.best_epoch, len(history)
 late = (
     " That is near the end, so a longer run might do better still."
     if best > 0.9 * last
@@ -231,7 +242,7 @@ for name, row in metrics.iterrows():
         if row["problems_seen"]
         else ""
     )
-    say(f"""On {plain(name)}, {config.system} reaches an F1 of {row["f1"]:.2f} ({row["f1_low"]:.2f} to
+    say(f"""On {plain(name)}, {plain(config.system)} reaches an F1 of {row["f1"]:.2f} ({row["f1_low"]:.2f} to
     {row["f1_high"]:.2f}). {against} Of this test set's sentences, {row["sentences_seen"]:.0%} also occur in training,
     and of its words, {row["words_seen"]:.0%}. {repeats}""")
 

@@ -139,6 +139,7 @@ for split in ("random", "lexical"):
             train="agreement/I:768", split=split, standardise=True, epochs=30
         )
     )
+    run.train()
     [results[split]] = run.metrics.values()
 
 # %% tags=["hide-input"]

@@ -89,7 +89,7 @@ show_table(pd.DataFrame(columns, tree.words)[:10].T)
 show_source(Linear.penalty, Linear.complexity)
 
 # %%
-table = run.searched[0]
+table = run.train_probes()
 shown = table.dropna(axis=1).astype({"complexity": int})
 show_table(shown.sort_values("complexity"), 3, index=False)
 

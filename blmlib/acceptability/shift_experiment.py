@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -12,8 +12,9 @@ from pydantic import NonNegativeInt, PositiveInt, field_validator
 from blmlib.acceptability.minimal_pairs import EXAMPLES, read_minimal_pairs, stratified
 from blmlib.data.storage import digest
 from blmlib.experiments import stats
+from blmlib.experiments.cell_rules import CellRules
 from blmlib.experiments.parameters import Experiment
-from blmlib.experiments.recording import RecordedRun, rounded
+from blmlib.experiments.recording import RecordedRun, RunOutput, rounded
 from blmlib.models import encoders
 from blmlib.models.encoders import Encoder, find_encoder
 from blmlib.models.positions import Shift
@@ -23,6 +24,8 @@ from blmlib.models.training import Fit
 
 class ShiftConfig(Experiment):
     """One language model on one set of minimal pairs."""
+
+    cell_rules: ClassVar = CellRules(incidental=("columns",), test_column="shift")
 
     test: str = EXAMPLES
     columns: str | None = None
@@ -72,6 +75,10 @@ class ShiftConfig(Experiment):
         steps = [(step.by, step.pin_first) for step in self.steps]
         return digest(["phase shift", METHOD, self.checksum, self.model.revision, steps])[:16]
 
+    def for_record(self) -> dict[str, Any]:
+        """The fields, with no path of this machine."""
+        return super().for_record() | {"test": self.data[0], "encoder": self.model.name}
+
     @classmethod
     def prepare(cls, experiments: Sequence[Self]) -> None:
         """Download each model."""
@@ -80,6 +87,8 @@ class ShiftConfig(Experiment):
 
 class ShiftRun(RecordedRun):
     """Making one checks the data, the model and the window."""
+
+    notebook, method = "phase_shift", METHOD
 
     def __init__(self, config: ShiftConfig) -> None:
         super().__init__(config)
@@ -103,21 +112,13 @@ class ShiftRun(RecordedRun):
             tables.append(self.pairs.drop(columns=["good", "bad"]).assign(test=self.name, **columns))
         return pd.concat(tables, ignore_index=True)
 
-    def record(self) -> bool:
-        """Write the run record into `folder`. False if the run was already recorded: that record then stays."""
+    def _output(self) -> RunOutput:
         config, found = self.config, by_shift(self.predictions).reset_index()
         metrics: dict[str, Any] = {
             f"{self.name}, shift {row['shift']}": rounded(row) for row in found.to_dict("records")
         }
-        summary = {
-            "experiment": "phase_shift",
-            "method": METHOD,
-            "config": config.model_dump(exclude={"runs"}) | {"test": self.name, "encoder": config.model.name},
-            "embedding": config.model.describe(),
-            "data": {f"test {name}": {"checksum": config.checksum} for name in metrics},
-            "metrics": metrics,
-        }
-        return self._store(summary, self._with_all_seconds(Fit()), self.predictions, {})
+        data = {f"test {name}": {"checksum": config.checksum} for name in metrics}
+        return RunOutput(data, metrics, self.predictions, self._with_all_seconds(Fit()), config.model.describe())
 
 
 def by_shift(rows: pd.DataFrame, column: str = "solved") -> pd.DataFrame:
@@ -130,12 +131,14 @@ def by_shift(rows: pd.DataFrame, column: str = "solved") -> pd.DataFrame:
         solved = part.set_index("item")[column]
         differences = solved.astype(float) - unshifted.astype(float)
         change = stats.paired_difference(differences, np.zeros(len(part)), differences.index.to_numpy(), len(part))
+        low, high = np.clip(change.interval(), -1, 1) if shift else (0.0, 0.0)
         found[shift] = {
             "problems": len(part),
             "accuracy": solved.mean(),
             **dict(zip(("accuracy_low", "accuracy_high"), stats.share_interval(solved.to_numpy()), strict=True)),
             "change": change.value,
-            **dict(zip(("change_low", "change_high"), np.clip(change.interval(), -1, 1) * bool(shift), strict=True)),
+            "change_low": low,
+            "change_high": high,
             "flipped": differences.abs().mean(),
             "nats": float(-part["good_score"].sum() / part["good_tokens"].sum()),
             "shorter": part["shorter"].mean(),

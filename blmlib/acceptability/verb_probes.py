@@ -15,6 +15,7 @@ from blmlib.data.splits import shuffled
 from blmlib.data.storage import digest
 from blmlib.errors import InputError
 from blmlib.experiments.evaluation import METHOD, Evaluation, EvaluationRun
+from blmlib.experiments.recording import RunOutput
 from blmlib.experiments.scores import as_metrics
 from blmlib.models import encoders
 from blmlib.models.scoring import masked_span_scores
@@ -96,12 +97,11 @@ class VerbProbeRun(EvaluationRun):
         rows = self.pairs[["item", "group", "condition"]].reset_index(drop=True)
         return rows.assign(**scores, solved=good > bad, control=np.greater(*alone))
 
-    def record(self) -> bool:
-        """Write the run record into `folder`. False if the run was already recorded: that record then stays."""
+    def _output(self) -> RunOutput:
         rows = self.predictions
         more = {"skipped": len(self.config.data[2]) - len(rows), "margin": float(margins(rows).mean())}
         more["contrasts"] = len(set(map(frozenset, self.pairs[["good", "bad"]].to_numpy())))
-        return self._record({"": as_metrics(rows) | more}, rows)
+        return self._output_of({"": as_metrics(rows) | more}, rows)
 
 
 def margins(rows: pd.DataFrame) -> pd.Series:

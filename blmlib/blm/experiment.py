@@ -3,49 +3,46 @@
 from collections import Counter
 from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
-from typing import Any
 
 import pandas as pd
-from torch import Tensor
+from torch import Tensor, nn
 
 from blmlib.blm.building import build_solver
-from blmlib.blm.config import METHOD, TrainConfig, naming_the_problem
+from blmlib.blm.config import METHOD, TrainConfig
 from blmlib.blm.files.layouts import GROUP_SEPARATOR
+from blmlib.blm.inputs import naming_the_problem
 from blmlib.blm.problems import CORRECT, Problem, distinct_sentences
 from blmlib.blm.sets import shortcuts
 from blmlib.blm.sets.datasets import is_built_in
 from blmlib.blm.solvers.batches import EmbeddedProblems
 from blmlib.blm.solvers.disturbances import OTHER_PROBLEM, Disturbance, movements, other_order
 from blmlib.blm.solvers.inspection import Inspection, attention_table
-from blmlib.blm.solvers.matcher import Matcher, MatcherObjective
-from blmlib.blm.solvers.recipes import RECIPES, TIE, label_of
-from blmlib.blm.solvers.solving import Answers, Objective, solve, train_solver
+from blmlib.blm.solvers.matcher import Matcher
+from blmlib.blm.solvers.recipes import TIE, label_of
+from blmlib.blm.solvers.solving import Answers, solve, train_solver
+from blmlib.blm.solvers.system import System
 from blmlib.blm.solvers.systems import Solver
-from blmlib.experiments.recording import RecordedRun, rounded
+from blmlib.experiments.recording import RunOutput, TrainingRun, rounded
 from blmlib.experiments.stats import share_interval
-from blmlib.models.embedding import EmbeddingSpec, embed_tokens, embed_views
+from blmlib.models.embedding import embed_tokens, embed_views
+from blmlib.models.own_vectors import OwnVectors
 from blmlib.models.tokens import Tokens
 from blmlib.models.training import Fit, seeded
 
 QUOTED_SENTENCES = 6
 SAMPLED_UNITS = 200  # test problems whose latent units stay in the predictions, for pictures
-_CONTROL_OBJECTIVE = Objective(RECIPES["matched"])
 
 
-class Run(RecordedRun):
-    """Making one checks the parameters, data, encoder, device and runs folder. Each step is done once, when asked."""
+class Run(TrainingRun):
+    """Making one checks the parameters, data, encoder, device and runs folder. Then call `train`, and `record`."""
+
+    notebook, method = "train", METHOD
 
     def __init__(self, config: TrainConfig) -> None:
         super().__init__(config)
         self.config, self.data = config, config.data
-        recipe, latent = RECIPES[config.recipe], config.latent
-        self.kl_weight = (
-            config.kl_weight if config.kl_weight is not None else recipe.weight_for(latent) if latent else 0.0
-        )
-        self.objective = (
-            MatcherObjective(config.candidate_weight) if config.is_matcher else Objective(recipe, self.kl_weight)
-        )
+        self.objective = config.definition
+        self.kl_weight = self.objective.kl_weight
         self._row_of = {sentence: row for row, sentence in enumerate(self.data.sentences)}
 
     @cached_property
@@ -57,28 +54,24 @@ class Run(RecordedRun):
     def table(self) -> Tensor | Tokens:
         """What the system reads: the sentences' vectors, or their tokens'."""
         with naming_the_problem(self.data.problems):
-            return self._embed(list(self._row_of), self.config.embedding)
+            return self._embed(list(self._row_of))
 
     @cached_property
-    def solver(self) -> Solver | Matcher:
-        """The system, untrained until `fit` is asked for."""
+    def solver(self) -> nn.Module:
+        """The system, untrained until `train` is called."""
         return self._build(self.config, self._train)
-
-    @cached_property
-    def fit(self) -> Fit:
-        """Train, from a checkpoint if an interrupted run left one."""
-        return train_solver(self.solver, self.objective, self._train, self._dev, self.config.schedule, self._checkpoint)
 
     @cached_property
     def answers(self) -> dict[str, Answers]:
         """The trained system's answers to each test set."""
-        _ = self.fit
+        self.train()
         return self._test(self.solver, self.objective, self.table)
 
     @cached_property
     def control(self) -> dict[str, Answers]:
         """The answers of `no-context` with its default settings, on the same split and schedule."""
-        return self._test(self._control, _CONTROL_OBJECTIVE, self.vectors)
+        self.train()
+        return self._test(self._control, self.config.control.definition, self.vectors)
 
     @cached_property
     def disturbed(self) -> pd.DataFrame:
@@ -127,33 +120,10 @@ class Run(RecordedRun):
         """Each latent unit's mean KL term on the development problems, in nats."""
         if self.config.latent is None:
             return {}
-        _ = self.fit
+        self.train()
         with seeded(self.config.seed, "dev"):
             kl = solve(self.solver, self.objective, self._dev).kl.mean(0)
         return dict(zip(self.config.latent.unit_names, kl.tolist(), strict=True))
-
-    def record(self) -> bool:
-        """Write the run record into `folder`. False if the run was already recorded: that record then stays."""
-        metrics, fit, config = self.metrics, self.fit, self.config
-        summary = {
-            "experiment": "train",
-            "method": METHOD,
-            "config": self._config_without_paths(),
-            "embedding": config.embedding.describe(),
-            "model": {
-                "parameters": sum(weights.numel() for weights in self.solver.parameters()),
-                "context_length": len(self.data.train[0].context),
-                **({"row_weights": self.solver.row_weights.tolist()} if isinstance(self.solver, Matcher) else {}),
-                **({**config.layout()._asdict(), "kl_weight": self.kl_weight} if config.latent else {}),
-            },
-            "data": self.data.describe(),
-            "metrics": metrics,
-            "offered": {name: _offered(problems) for name, problems in self.data.tests.items()},
-            "latent": {name: rounded(inspection.contents()) for name, inspection in self.inspections.items()},
-            "kl_per_unit": self.kl_per_unit,
-        }
-        tables = self._tables() | ({"disturbed": self.disturbed} if config.disturb else {})
-        return self._store(summary, fit, self.predictions, self.solver.state_dict(), tables)
 
     def embedded(self, problems: list[Problem]) -> EmbeddedProblems:
         """Some of this run's problems, ready for a solver."""
@@ -167,16 +137,42 @@ class Run(RecordedRun):
     def _dev(self) -> EmbeddedProblems:
         return self.embedded(self.data.dev)
 
-    @cached_property
-    def _control(self) -> Solver | Matcher:
+    def _train_models(self) -> Fit:
+        schedule, control = self.config.schedule, self.config.control
+        fit = train_solver(self.solver, self.objective, self._train, self._dev, schedule, self._checkpoint)
         train, dev = (EmbeddedProblems(part, self.vectors, self._row_of) for part in (self.data.train, self.data.dev))
-        control = self._build(self.config.control, train)
-        train_solver(
-            control, _CONTROL_OBJECTIVE, train, dev, replace(self.config.schedule, title="Training the control")
-        )
-        return control
+        self._control = self._build(control, train)
+        train_solver(self._control, control.definition, train, dev, replace(schedule, title="Training the control"))
+        return fit
 
-    def _embed(self, sentences: list[str], spec: EmbeddingSpec) -> Tensor | Tokens:
+    def _output(self) -> RunOutput:
+        fit, config = self.train(), self.config
+        details = {
+            "system": self.objective.describe() | {"code": config.code_checksum},
+            "model": {
+                "parameters": sum(weights.numel() for weights in self.solver.parameters()),
+                "context_length": len(self.data.train[0].context),
+                **self.objective.details(self.solver),
+            },
+            "offered": {name: _offered(problems) for name, problems in self.data.tests.items()},
+            "latent": {name: rounded(inspection.contents()) for name, inspection in self.inspections.items()},
+            "kl_per_unit": self.kl_per_unit,
+        }
+        return RunOutput(
+            data=self.data.describe(),
+            metrics=self.metrics,
+            predictions=self.predictions,
+            fit=fit,
+            embedding=config.vector_source.describe(),
+            details=details,
+            weights=self.solver.state_dict(),
+            tables=self._tables() | ({"disturbed": self.disturbed} if config.disturb else {}),
+        )
+
+    def _embed(self, sentences: list[str], disturbance: Disturbance | None = None) -> Tensor | Tokens:
+        if isinstance(source := self.config.vector_source, OwnVectors):
+            return source.look_up(sentences).to(self.device)
+        spec = disturbance.embedding(source) if disturbance else source
         if spec.pooling == "tokens":
             return embed_tokens(sentences, spec, self.config.device).to(self.device)
         return embed_views(sentences, [spec], self.config.device)[spec].to(self.device)
@@ -185,13 +181,13 @@ class Run(RecordedRun):
         """The system's answers, and the control's."""
         changed = disturbance.problems(problems, self.config.data_seed)
         row_of = {sentence: row for row, sentence in enumerate(distinct_sentences(changed))}
-        table = self._embed(list(row_of), disturbance.embedding(self.config.embedding))
+        table = self._embed(list(row_of), disturbance)
         vectors = table.means() if isinstance(table, Tokens) else table
         with seeded(self.config.seed, "test"):
             own = solve(self.solver, self.objective, EmbeddedProblems(changed, table, row_of))
-        return own, solve(self._control, _CONTROL_OBJECTIVE, EmbeddedProblems(changed, vectors, row_of))
+        return own, solve(self._control, self.config.control.definition, EmbeddedProblems(changed, vectors, row_of))
 
-    def _build(self, config: TrainConfig, train: EmbeddedProblems) -> Solver | Matcher:
+    def _build(self, config: TrainConfig, train: EmbeddedProblems) -> nn.Module:
         return build_solver(config, len(self.data.train[0].context), train.vectors()).to(self.device)
 
     def _tables(self) -> dict[str, pd.DataFrame]:
@@ -206,9 +202,7 @@ class Run(RecordedRun):
             return {"attention": attention_table(self.solver, tokens, sentences, self.config.embedding.encoder)}
         return {}
 
-    def _test(
-        self, solver: Solver | Matcher, objective: Objective | MatcherObjective, table: Tensor | Tokens
-    ) -> dict[str, Answers]:
+    def _test(self, solver: nn.Module, objective: System, table: Tensor | Tokens) -> dict[str, Answers]:
         answers = {}
         for name, problems in self.data.tests.items():
             with seeded(self.config.seed, "test"):  # the released recipe samples at test time
@@ -257,16 +251,6 @@ class Run(RecordedRun):
             metrics |= {metric: float(rows[column].mean()), f"{metric}_low": low, f"{metric}_high": high}
         metrics |= {column: float(rows[column].mean()) for column in ("chance", "central", "lookup")}
         return metrics | shortcuts.overlap(problems, self.data.learnt)
-
-    def _config_without_paths(self) -> dict[str, Any]:
-        config = self.config
-        return config.model_dump(exclude={"runs"}) | {
-            "train": self.data.name,
-            "test": config.test and ",".join(self.data.tests),
-            "lexicon": config.lexicon and Path(config.lexicon).name,
-            "encoder": config.embedding.encoder.name,
-            "standardise": config.standardises,
-        }
 
 
 def _offered(problems: list[Problem]) -> dict[str, float]:

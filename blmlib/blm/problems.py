@@ -18,12 +18,15 @@ class Problem:
     `labels` say which rule each candidate breaks, in the paper's terms, and `source_labels` are the file's own
     names for them. `groups` are the lexical seeds whose words the problem uses, where they are known.
     Generated problems carry their factors, and each sentence its own.
+
+    >>> Problem(("The key is here.", "The keys are here."), ("The cat are here.", "The cat is here."), 1).answer
+    'The cat is here.'
     """
 
     context: tuple[str, ...]
     answers: tuple[str, ...]
     correct: int
-    labels: tuple[str, ...]
+    labels: tuple[str, ...] = ()
     id: str = ""
     source_labels: tuple[str, ...] = ()
     groups: tuple[str, ...] = ()
@@ -31,6 +34,11 @@ class Problem:
     context_factors: tuple[Factors, ...] = field(default=(), hash=False, repr=False)
     answer_factors: tuple[Factors, ...] = field(default=(), hash=False, repr=False)
     origin: str = field(default="", compare=False, repr=False)  # the file and row, for messages
+
+    def __post_init__(self) -> None:
+        if not self.labels:
+            labels = tuple(CORRECT if index == self.correct else UNLABELLED for index in range(len(self.answers)))
+            object.__setattr__(self, "labels", labels)
 
     @property
     def answer(self) -> str:

@@ -8,12 +8,12 @@ from typing import Any
 import torch
 
 from blmlib.blm.building import build_solver
-from blmlib.blm.config import MATCHERS, TrainConfig, naming_the_problem
+from blmlib.blm.config import MATCHERS, TrainConfig
+from blmlib.blm.inputs import naming_the_problem
 from blmlib.blm.problems import distinct_sentences
 from blmlib.blm.solvers.batches import EmbeddedProblems
-from blmlib.blm.solvers.matcher import MatcherObjective
-from blmlib.blm.solvers.recipes import RECIPES
-from blmlib.blm.solvers.solving import Objective, train_solver
+from blmlib.blm.solvers.registry import find_system, usual_spelling
+from blmlib.blm.solvers.solving import train_solver
 from blmlib.models.devices import pick_device
 from blmlib.models.embedding import EmbeddingSpec, seconds_to_embed, tokenise
 from blmlib.models.encoders import find_encoder
@@ -24,7 +24,7 @@ SYSTEMS, SEEDS = ("ffnn", "7", "1x2+5", *MATCHERS), 5
 QUICK_SYSTEMS = ("1x2+5", "matcher")
 # Unless the vectors are standardised, so short a run often learns nothing at all.
 _QUICK = {"limit": 500, "test_limit": 200, "epochs": 30, "standardise": True}
-_MATCHER = {"epochs": 30, "patience": 5}
+_ON_TOKENS = {"epochs": 30, "patience": 5}
 _TIMED_BATCHES = 2
 
 
@@ -37,20 +37,24 @@ def sweep_for(
     changes: Mapping[str, Any] | None = None,
 ) -> dict[str, Any]:
     """A sweep file's content: each system on each encoder, as the book's own study sets it up, but for `changes`."""
-    chosen = [system.lower() for system in systems or (QUICK_SYSTEMS if quick else SYSTEMS)]
-    # On tokens, even a solver without the context can beat the usual control.
-    chosen = list(dict.fromkeys([*chosen, *MATCHERS * ("matcher" in chosen)]))
-    papers, ours = ([system for system in chosen if (system in MATCHERS) == own] for own in (False, True))
+    chosen = [usual_spelling(system) for system in systems or (QUICK_SYSTEMS if quick else SYSTEMS)]
+    # Every run trains no-context itself. Any other control needs runs of its own.
+    controls = [control for system in chosen if (control := find_system(system).control) and control != "no-context"]
+    chosen = list(dict.fromkeys([*chosen, *map(usual_spelling, controls)]))
+    on_vectors = [system for system in chosen if find_system(system).reads == "vectors"]
+    on_tokens = [system for system in chosen if system not in on_vectors]
     shared = {"seed": [*range(seeds or (1 if quick else SEEDS))], "folds": 5, **(_QUICK if quick else {})}
     given, grids = dict(changes or {}), []
-    for name in encoders:
+    if given.get("vectors"):
+        grids.append({"system": chosen, **shared, **given})
+    for name in [] if grids else encoders:
         model = find_encoder(name)
-        if papers:
+        if on_vectors:
             pooling = "mean" if model.is_causal else "cls"
-            grids.append({"encoder": name, "system": papers, **shared, "pooling": pooling, **given})
-        if ours:
-            own = {**_MATCHER, "layer": round(model.layers * 2 / 3), **given, "pooling": "tokens"}
-            grids.append({"encoder": name, "system": ours, **shared, **own})
+            grids.append({"encoder": name, "system": on_vectors, **shared, "pooling": pooling, **given})
+        if on_tokens:
+            own = {**_ON_TOKENS, "layer": round(model.layers * 2 / 3), **given, "pooling": "tokens"}
+            grids.append({"encoder": name, "system": on_tokens, **shared, **own})
     fixed = {name: value for name, value in (shared | given).items() if all(each[name] == value for each in grids)}
     del fixed["seed"]
     varied = [{name: value for name, value in each.items() if name not in fixed} for each in grids]
@@ -60,7 +64,7 @@ def sweep_for(
 def seconds_for(configs: Sequence[TrainConfig]) -> float:
     """To embed what the cache lacks and to train for every epoch, from timing a few batches of each kind."""
     specs: dict[tuple[Any, ...], list[EmbeddingSpec]] = defaultdict(list)
-    for config in configs:
+    for config in (config for config in configs if not config.vectors):
         specs[config.embedding.encoder, config.precision].append(config.embedding)
     data, device = configs[0].data, pick_device(configs[0].device)
     with naming_the_problem(data.problems):
@@ -69,7 +73,7 @@ def seconds_for(configs: Sequence[TrainConfig]) -> float:
     training = 0.0
     for config in configs:
         for each in (config, config.control):
-            kind = each.system, each.embedding
+            kind = each.system, each.vector_source
             timed[kind] = timed.get(kind) or _seconds_an_epoch(each, config, device)
             training += timed[kind] * config.epochs
     return embedding + training
@@ -77,19 +81,18 @@ def seconds_for(configs: Sequence[TrainConfig]) -> float:
 
 def _seconds_an_epoch(config: TrainConfig, run: TrainConfig, device: torch.device) -> float:
     """On random vectors, which cost what real ones do."""
-    data, spec, batch = run.data, run.embedding, run.schedule.batch_size
+    data, batch = run.data, run.schedule.batch_size
     train = data.train[: _TIMED_BATCHES * batch]
     dev = data.dev[: max(1, len(data.dev) * len(train) // len(data.train))]
     sentences = distinct_sentences([*train, *dev])
-    table: Any = torch.randn(len(sentences), spec.encoder.width)
-    if spec.pooling == "tokens" and config.is_matcher:
-        lengths = torch.tensor([len(ids) for ids in tokenise(sentences, spec.encoder).values()])
+    table: Any = torch.randn(len(sentences), run.vector_source.width)
+    if run.pooling == "tokens" and config.definition.reads != "vectors":
+        lengths = torch.tensor([len(ids) for ids in tokenise(sentences, run.embedding.encoder).values()])
         table = Tokens(table.repeat_interleave(lengths, 0), lengths)
     row_of = {sentence: row for row, sentence in enumerate(sentences)}
     parts = [EmbeddedProblems(part, table.to(device), row_of) for part in (train, dev)]
     solver = build_solver(config, len(train[0].context), parts[0].vectors()).to(device)
-    objective = MatcherObjective(1.0) if config.is_matcher else Objective(RECIPES[config.recipe])
     for _ in range(2):  # the first time warms up
         started = time.perf_counter()
-        train_solver(solver, objective, parts[0], parts[1], Schedule(1, batch_size=batch, title=""))
+        train_solver(solver, config.definition, parts[0], parts[1], Schedule(1, batch_size=batch, title=""))
     return (time.perf_counter() - started) * len(data.train) / len(train)

@@ -31,7 +31,9 @@ def blm(
     encoder: Annotated[
         list[str] | None, typer.Option(help="A Hugging Face name or a folder. It may be repeated. [default: XLM-R]")
     ] = None,
-    system: Annotated[list[str] | None, typer.Option(help="In place of the usual ones. It may be repeated.")] = None,
+    system: Annotated[
+        list[str] | None, typer.Option(help="A name or module:Class, in place of the usual ones. It may be repeated.")
+    ] = None,
     seeds: Annotated[int | None, typer.Option(min=1, help="For each system. [default: 5, or 1 if quick]")] = None,
     quick: Annotated[bool, typer.Option("--quick", help="Two systems, one seed, 500 problems, 30 epochs.")] = False,
     out: Out = Path("report"),
@@ -40,6 +42,8 @@ def blm(
 ) -> None:
     """Audit matrices, and solve them with each encoder. Each -p NAME VALUE goes to the train notebook."""
     changes = _changes(context, train="FILE", encoder="--encoder", system="--system", seed="--seeds")
+    if encoder and "vectors" in changes:
+        raise InputError("Give --encoder or -p vectors, not both.")
     from blmlib.blm.report import seconds_for, sweep_for
     from blmlib.runner.report import Page, Report
 
@@ -85,6 +89,7 @@ def _name(data: str) -> str:
 
 
 def _make(report: "Report", seconds_for: Callable[[Sequence[Any]], float], quick: bool, dry_run: bool) -> None:
-    typer.echo(report.forecast(seconds_for) + " For a first look, add --quick." * (not quick))
+    forecast = report.forecast(seconds_for)
+    typer.echo(forecast if quick else f"{forecast} For a first look, add --quick.")
     if not dry_run:
         typer.echo(f"The report is at {report.make()}")

@@ -18,6 +18,7 @@ from blmlib.clutrr.kinship.datasets import PuzzleSplit
 from blmlib.clutrr.reasoners.inputs import FOR_UNTYPED, Stories, people_of
 from blmlib.data.storage import digest, names_in
 from blmlib.errors import InputError, suggest
+from blmlib.experiments.cell_rules import CellRules
 from blmlib.experiments.parameters import Experiment
 from blmlib.models.embedding import EmbeddingSpec
 
@@ -41,6 +42,8 @@ class PuzzleExperiment(Experiment):
     """A run on sets of puzzles. A default must never change: fields at their defaults are left out of the identity."""
 
     shared: ClassVar[Mapping[str, Sequence[str]]] = {"data": ("train", "test", "data_seed", "limit")}
+    # To a graph model, the puzzles of one pattern are one puzzle.
+    cell_rules: ClassVar = CellRules(cluster_column="pattern", counts_clusters=True)
 
     train: str
     test: str | None = "kinship/test/1.2-10:100"
@@ -57,7 +60,7 @@ class PuzzleExperiment(Experiment):
     def for_record(self) -> dict[str, Any]:
         """The fields, with no path of this machine."""
         names = {"train": self.data.name, "test": self.test and ",".join(self.data.tests)}
-        return self.model_dump(exclude={"runs"}) | names
+        return super().for_record() | names
 
     def _identity(self, *more: Any) -> str:
         crowded = max(self.data.puzzles, key=lambda puzzle: len(people_of(puzzle)))
@@ -124,6 +127,10 @@ class ClutrrConfig(PuzzleExperiment):
         """A hash of the settings, the puzzles of each part, the encoder and the method."""
         cost = [self.cost_of_a_rule] if self.system == "composer" else []
         return self._identity("clutrr", METHOD, self.embedding and self.embedding.key, *cost)
+
+    def for_record(self) -> dict[str, Any]:
+        """The fields, with no path of this machine."""
+        return super().for_record() | ({"encoder": self.embedding.encoder.name} if self.embedding else {})
 
     @classmethod
     def prepare(cls, experiments: Sequence[Self]) -> None:

@@ -15,15 +15,17 @@ from blmlib.clutrr.reasoners import text_models
 from blmlib.clutrr.reasoners.graph_models import Composer, Gat
 from blmlib.clutrr.reasoners.inputs import Graphs, Stories, vocabulary_of
 from blmlib.clutrr.scores import item_table, metrics_of
-from blmlib.experiments.recording import RecordedRun
+from blmlib.experiments.recording import RunOutput, TrainingRun
 from blmlib.models.training import Fit, Schedule, fit, seeded
 
 BATCH = 100
 LEARNT_RULE = 0.05  # the least chance at which an entry of the composer's table is recorded
 
 
-class ClutrrRun(RecordedRun):
-    """Making one checks the parameters and the data. Each step is done once, when asked."""
+class ClutrrRun(TrainingRun):
+    """Making one checks the parameters and the data."""
+
+    notebook, method = "clutrr_train", METHOD
 
     def __init__(self, config: ClutrrConfig) -> None:
         super().__init__(config)
@@ -50,14 +52,13 @@ class ClutrrRun(RecordedRun):
 
     @cached_property
     def model(self) -> nn.Module:
-        """The system, untrained until `fit` is asked for."""
+        """The system, untrained until `train` is called."""
         words = len(self.vocabulary) if self.config.system in WORD_SYSTEMS else 0
         with seeded(self.config.seed, "weights"):
             return build_model(self.config, words).to(self.device)
 
-    @cached_property
-    def fit(self) -> Fit:
-        """Train, from a checkpoint if an interrupted run left one. `rules` learns nothing."""
+    def _train_models(self) -> Fit:
+        """`rules` learns nothing."""
         config = self.config
         if config.system == "rules":
             return Fit()
@@ -77,7 +78,7 @@ class ClutrrRun(RecordedRun):
     @cached_property
     def predictions(self) -> pd.DataFrame:
         """A row for each test puzzle. It names puzzles by id and holds none of their text."""
-        _ = self.fit
+        self.train()
         answers = self._by_the_rules() if self.config.system == "rules" else self._by_the_model()
         return self._items.assign(answer=answers, solved=self._items["target"] == answers)
 
@@ -89,7 +90,7 @@ class ClutrrRun(RecordedRun):
     @cached_property
     def learnt_rules(self) -> pd.DataFrame | None:
         """For the composer, the entries of its table that are not negligible."""
-        _ = self.fit
+        self.train()
         if not isinstance(self.model, Composer):
             return None
         table = self.model.table.detach().cpu()
@@ -97,20 +98,17 @@ class ClutrrRun(RecordedRun):
         rows = [(*(WORDS[word] for word in entry), table[tuple(entry)].item()) for entry in found]
         return pd.DataFrame(rows, columns=["first", "second", "result", "chance"])
 
-    def record(self) -> bool:
-        """Write the run record into `folder`. False if the run was already recorded: that record then stays."""
-        config, spec = self.config, self.config.embedding
-        summary = {
-            "experiment": "clutrr_train",
-            "method": METHOD,
-            "config": config.for_record() | ({"encoder": spec.encoder.name} if spec else {}),
-            **({"embedding": spec.describe()} if spec else {}),
-            "model": {"parameters": sum(weights.numel() for weights in self.model.parameters())},
-            "data": self.data.description,
-            "metrics": self.metrics,
-        }
-        tables = {} if self.learnt_rules is None else {"rules": self.learnt_rules}
-        return self._store(summary, self.fit, self.predictions, self.model.state_dict(), tables)
+    def _output(self) -> RunOutput:
+        return RunOutput(
+            data=self.data.description,
+            metrics=self.metrics,
+            predictions=self.predictions,
+            fit=self.train(),
+            embedding=self.config.embedding.describe() if self.config.embedding else {},
+            details={"model": {"parameters": sum(weights.numel() for weights in self.model.parameters())}},
+            weights=self.model.state_dict(),
+            tables={} if self.learnt_rules is None else {"rules": self.learnt_rules},
+        )
 
     def _loss(self, logits: Tensor, rows: Tensor) -> Tensor:
         targets = self._targets[rows].to(logits.device)

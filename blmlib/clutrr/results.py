@@ -5,18 +5,18 @@ from collections.abc import Sequence
 import pandas as pd
 from matplotlib.axes import Axes
 
-from blmlib.clutrr.config import SYSTEMS, ClutrrConfig
+from blmlib.clutrr.config import SYSTEMS
 from blmlib.clutrr.kinship.puzzles import TASKS
-from blmlib.clutrr.proving.proof_experiment import ProofConfig
 from blmlib.clutrr.proving.proofs import FORMATS
 from blmlib.clutrr.scores import share
 from blmlib.display import plots
-from blmlib.experiments.runs import Record, Runs, records_of, told_apart
+from blmlib.experiments.cells import config_of
+from blmlib.experiments.grouping import add_details, group_records, name_apart, traits_of
+from blmlib.experiments.runs import Record, Runs, records_of
 
-_EXPERIMENTS = {"clutrr_train": (ClutrrConfig, "system"), "proofs_train": (ProofConfig, "proof")}
-_OF_THE_DATA = ("data_seed", "limit")
+_SYSTEM_FIELDS = {"clutrr_train": "system", "proofs_train": "proof"}
+_OF_THE_DATA = ("data_seed", "limit", "training data")
 _OF_THE_SYSTEM = ("encoder", "rounds", "untyped")  # always named: with one of these it is not the paper's system
-_NOT_AN_OPTION = ("train", "test", "seed", "device", "runs", *_OF_THE_DATA, *_OF_THE_SYSTEM)
 
 
 class Results:
@@ -27,9 +27,7 @@ class Results:
     """
 
     def __init__(self, folder: Runs, experiment: str = "clutrr_train") -> None:
-        schema, field = _EXPERIMENTS[experiment]
-        records = records_of(folder, experiment)
-        named = _named(records, schema().model_dump(), field).sort_values(["system", "seed"])
+        named = _named(records_of(folder, experiment), _SYSTEM_FIELDS[experiment]).sort_values(["system", "seed"])
         places = {name: place for place, name in enumerate([*SYSTEMS, *FORMATS])}
         self.runs = named.sort_values(
             "system", key=lambda names: names.str.partition(",")[0].map(places), kind="stable"
@@ -74,36 +72,21 @@ def plot_by_length(axes: Axes, rows: pd.DataFrame, column: str = "solved", contr
     axes.locator_params(axis="x", integer=True, nbins=5, steps=[1, 2, 5, 10])
 
 
-def _named(records: Sequence[Record], defaults: dict[str, object], field: str) -> pd.DataFrame:
-    summaries = [record.summary for record in records]
-    configs = [defaults | summary["config"] for summary in summaries]
-
-    def unusual(name: str) -> list[str]:
-        return ["" if config[name] == defaults[name] else f"{name}={config[name]}" for config in configs]
-
-    trains = [config["train"] for config in configs]
-    for details in (
-        *map(unusual, _OF_THE_DATA),
-        [f"content {each['data']['train']['checksum'][:6]}" for each in summaries],
-    ):
-        trains = told_apart(trains, trains, details)
-    changes = [unusual(name) for name in _OF_THE_SYSTEM if name in defaults]
+def _named(records: Sequence[Record], field: str) -> pd.DataFrame:
+    """A row for each record. Its test sets have no part in its names, since `source` tells those apart."""
+    cells = group_records(records, by_test=False)
+    trains = name_apart([cell.config["train"] for cell in cells], cells, _OF_THE_DATA)
     systems = [
-        ", ".join(filter(None, parts)) for parts in zip([each[field] for each in configs], *changes, strict=True)
+        ", ".join(filter(None, [cell.config[field], *(cell.detail(name, False) for name in _OF_THE_SYSTEM)]))
+        for cell in cells
     ]
-    for details in (
-        *(unusual(name) for name in defaults if name not in (*_NOT_AN_OPTION, field)),
-        [f"revision {each.get('embedding', {}).get('revision', '')[:13]}" for each in summaries],
-        [f"method {each['method']}" for each in summaries],
-    ):
-        systems = told_apart(systems, list(zip(trains, systems, strict=True)), details)
-    learnt = [each["data"]["train"] for each in summaries]
-    return pd.DataFrame(configs).assign(
-        train=trains,
-        system=systems,
-        puzzles=[part["problems"] for part in learnt],
-        lengths=[part["lengths"] for part in learnt],
-        record=pd.Series(records, dtype=object),
+    systems = name_apart(systems, cells, traits_of(cells, but=["test", "test data"]), within=trains)
+    return pd.DataFrame(
+        config_of(record)
+        | {"train": train, "system": system, "record": record}
+        | {"puzzles": cell.summary["data"]["train"]["problems"], "lengths": cell.summary["data"]["train"]["lengths"]}
+        for cell, train, system in zip(cells, trains, systems, strict=True)
+        for record in cell.records
     )
 
 
@@ -119,6 +102,6 @@ def _with_sources(rows: pd.DataFrame) -> pd.DataFrame:
     # Two sets of one folder that have the same task and length stay apart.
     clashing = sets.assign(folder=folders).duplicated(["train", "folder", "task", "length"], keep=False)
     keys = list(zip(sets["train"], sets["test"], strict=True))
-    own_names = pd.Series(told_apart(list(sets["test"]), keys, list("content " + sets["content"].str[:6])), sets.index)
+    own_names = pd.Series(add_details(list(sets["test"]), keys, list("content " + sets["content"].str[:6])), sets.index)
     apart = clashing.groupby([sets["train"], folders]).transform("any")
     return rows.merge(sets.assign(source=own_names.where(apart, folders)))

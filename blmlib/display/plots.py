@@ -58,6 +58,8 @@ def colour_of(system: str) -> str:
     Options may follow the system's name after a comma.
     """
     system = system.partition(",")[0]
+    if ":" in system and " " not in system:  # a user's own class
+        return SKY
     if system[:1].isdigit():
         return BLUE if "+" in system else GREEN if "x" in system else ORANGE
     return _COLOURS.get(system, GREY)

@@ -9,7 +9,7 @@ from pydantic import NonNegativeInt
 
 from blmlib.data.storage import digest
 from blmlib.experiments.parameters import Experiment
-from blmlib.experiments.recording import RecordedRun, rounded
+from blmlib.experiments.recording import RecordedRun, RunOutput, rounded
 from blmlib.models import encoders
 from blmlib.models.encoders import Encoder, find_encoder
 from blmlib.models.training import Fit
@@ -44,6 +44,11 @@ class Evaluation(Experiment):
         checksums = {role: part["checksum"] for role, part in self.described().items()}
         return digest([self.notebook, METHOD, settings, checksums, self.model.revision])[:16]
 
+    def for_record(self) -> dict[str, Any]:
+        """The fields, with no path of this machine."""
+        names = {role: part["name"] for role, part in self.described().items() if getattr(self, role, None)}
+        return super().for_record() | names | {"encoder": self.model.name}
+
     @classmethod
     def prepare(cls, experiments: Sequence[Self]) -> None:
         """Download each model."""
@@ -53,28 +58,23 @@ class Evaluation(Experiment):
 class EvaluationRun(RecordedRun):
     """Making one checks the data and the encoder."""
 
+    method = METHOD
+
     def __init__(self, config: Evaluation) -> None:
         super().__init__(config)
-        self._evaluation = config
+        self.notebook, self._evaluation = config.notebook, config
 
-    def _record(
+    def _output_of(
         self,
         metrics: Mapping[str, Mapping[str, float]],
         predictions: pd.DataFrame,
         tables: Mapping[str, pd.DataFrame] | None = None,
         fit: Fit | None = None,
-    ) -> bool:
+    ) -> RunOutput:
         """The keys of `metrics` follow the test set's name."""
-        config, data, fit = self._evaluation, self._evaluation.described(), fit or Fit()
-        names = {role: part["name"] for role, part in data.items() if getattr(config, role, None)}
+        data = self._evaluation.described()
         test = data.pop("test")
         tests = {f"{test['name']}{key}": rounded(dict(values)) for key, values in metrics.items()}
-        summary = {
-            "experiment": config.notebook,
-            "method": METHOD,
-            "config": config.model_dump(exclude={"runs"}) | names | {"encoder": config.model.name},
-            "embedding": config.model.describe(),
-            "data": data | {f"test {name}": test for name in tests},
-            "metrics": tests,
-        }
-        return self._store(summary, self._with_all_seconds(fit), predictions, {}, tables)
+        data |= {f"test {name}": test for name in tests}
+        model = self._evaluation.model.describe()
+        return RunOutput(data, tests, predictions, self._with_all_seconds(fit or Fit()), model, tables=tables or {})

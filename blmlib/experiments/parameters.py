@@ -2,13 +2,16 @@
 
 import ast
 import re
+import sys
 from collections.abc import Collection, Mapping, Sequence
+from importlib import import_module, invalidate_caches
 from pathlib import Path
 from typing import Any, ClassVar, Self, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
 
 from blmlib.errors import InputError, suggest
+from blmlib.experiments.cell_rules import CellRules
 
 Schema = TypeVar("Schema", bound=BaseModel)
 
@@ -48,6 +51,7 @@ class Experiment(Parameters):
 
     # Cached properties that take long, each with the only fields that it depends on.
     shared: ClassVar[Mapping[str, Sequence[str]]] = {}
+    cell_rules: ClassVar[CellRules] = CellRules()
 
     runs: str = "runs"
     device: str = "auto"
@@ -67,6 +71,10 @@ class Experiment(Parameters):
     def identity(self) -> str:
         """A hash of what decides the result. It reads the data, and so finds what is wrong with it."""
         raise NotImplementedError
+
+    def for_record(self) -> dict[str, Any]:
+        """The fields as a record holds them. A config with paths among them gives names in their place."""
+        return self.model_dump(exclude={"runs"})
 
     @classmethod
     def share_work(cls, experiments: Sequence[Self]) -> None:
@@ -107,6 +115,14 @@ def require_known(namespace: Mapping[str, Any], names: Collection[str]) -> None:
     for name in assigned_values(cells[-1]) if cells else []:
         if name not in names:
             raise InputError(f"Parameter {name} is unknown. {suggest(name, names)}")
+
+
+def import_class(module: str, name: str) -> Any:
+    """A user's own class. Its module may be in the current folder, where a notebook's kernel finds it too."""
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+    invalidate_caches()  # the file may be newer than this process
+    return getattr(import_module(module), name)
 
 
 def validated(schema: type[Schema], values: Any, subject: str) -> Schema:

@@ -3,7 +3,8 @@
 import platform
 import time
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -17,41 +18,83 @@ from blmlib.models.devices import pick_device
 from blmlib.models.training import Fit
 
 
+@dataclass(frozen=True)
+class RunOutput:
+    """What a run puts in its record. `details` are further entries of run.json, and `tables` further files."""
+
+    data: Mapping[str, Any]
+    metrics: Mapping[str, Any]
+    predictions: pd.DataFrame
+    fit: Fit
+    embedding: Mapping[str, Any] = field(default_factory=dict)
+    details: Mapping[str, Any] = field(default_factory=dict)
+    weights: Mapping[str, Tensor] = field(default_factory=dict)
+    tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+
+
 class RecordedRun:
     """Making one checks the data, the device and the runs folder, before any long work."""
+
+    notebook: str
+    method: int  # raised whenever a fix changes results, so that older records are not taken for new ones
 
     def __init__(self, config: Experiment) -> None:
         self.identity = config.identity()
         self.device = pick_device(config.device)
         self.folder = config.record_folder(self.identity)
         require_writable(self.folder.parent)
+        self._config = config
         self._checkpoint = self.folder.parent / ".checkpoints" / f"{self.identity}.safetensors"
         self._started = time.monotonic()
+
+    def record(self) -> bool:
+        """Finish the run, and write its record into `folder`. False if it had one already: that record then stays."""
+        output = self._output()
+        summary = {
+            "identity": self.identity,
+            "experiment": self.notebook,
+            "method": self.method,
+            "config": self._config.for_record(),
+            "embedding": output.embedding,
+            **output.details,
+            "data": output.data,
+            "metrics": output.metrics,
+            "best_epoch": output.fit.best_epoch,
+            "history": rounded(output.fit.history),
+            "device": {"type": self.device.type, "threads": torch.get_num_threads(), "machine": platform.machine()},
+            "seconds": round(output.fit.seconds, 3),
+            "finished": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
+        }
+        written = runs.write_record(self.folder, summary, output.predictions, output.weights, output.tables)
+        self._checkpoint.unlink(missing_ok=True)
+        return written
+
+    def _output(self) -> RunOutput:
+        raise NotImplementedError
 
     def _with_all_seconds(self, fit: Fit) -> Fit:
         """For a run in which training is only a part of the work. One that was resumed has at least its training's."""
         return replace(fit, seconds=max(fit.seconds, time.monotonic() - self._started))
 
-    def _store(
-        self,
-        summary: Mapping[str, Any],
-        fit: Fit,
-        predictions: pd.DataFrame,
-        weights: Mapping[str, Tensor],
-        tables: Mapping[str, pd.DataFrame] | None = None,
-    ) -> bool:
-        whole = {
-            "identity": self.identity,
-            **summary,
-            "best_epoch": fit.best_epoch,
-            "history": rounded(fit.history),
-            "device": {"type": self.device.type, "threads": torch.get_num_threads(), "machine": platform.machine()},
-            "seconds": round(fit.seconds, 3),
-            "finished": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
-        }
-        written = runs.write_record(self.folder, whole, predictions, weights, tables)
-        self._checkpoint.unlink(missing_ok=True)
-        return written
+
+class TrainingRun(RecordedRun):
+    """A run that trains a model. Call `train` before you read a result: a result that is read sooner calls it."""
+
+    _fit: Fit | None = None
+
+    def train(self) -> Fit:
+        """Train, from a checkpoint if an interrupted run left one, and give the history. A second call does nothing."""
+        if self._fit is None:
+            self._fit = self._train_models()
+        return self._fit
+
+    @cached_property
+    def fit(self) -> Fit:
+        """What `train` gave."""
+        return self.train()
+
+    def _train_models(self) -> Fit:
+        raise NotImplementedError
 
 
 def rounded(value: Any) -> Any:

@@ -3,8 +3,7 @@
 import json
 import os
 import platform
-from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
@@ -14,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from blmlib import __version__
+from blmlib._moved import keep_old_names
 from blmlib.data.storage import check_format, names_in, whole_or_nothing
 from blmlib.data.textfiles import read_json
 from blmlib.errors import InputError, StorageError
@@ -113,7 +113,8 @@ def write_record(
     if has_record(folder):
         return False
     whole = {"format": FORMAT, **summary, "versions": library_versions()}
-    tensors = {name: value.detach().cpu().contiguous() for name, value in weights.items()}
+    # Cloned, since safetensors refuses tied weights.
+    tensors = {name: value.detach().cpu().contiguous().clone() for name, value in weights.items()}
     arrays = [name for name, first in predictions.head(1).to_dict("list").items() if first and np.ndim(first[0])]
     files = {_PREDICTIONS: predictions.drop(columns=arrays), **({_VECTORS: predictions[arrays]} if arrays else {})}
     files |= {f"{name}.parquet": table for name, table in (tables or {}).items()}
@@ -199,15 +200,6 @@ def load_runs(folder: str | os.PathLike[str]) -> pd.DataFrame:
     )
 
 
-def told_apart(names: Sequence[str], keys: Sequence[Hashable], details: Sequence[str]) -> list[str]:
-    """Add the detail to each name whose key occurs with more than one, so that unlike runs are never averaged."""
-    variants = Counter(key for key, _ in set(zip(keys, details, strict=True)))
-    return [
-        f"{name}, {detail}" if variants[key] > 1 and detail else name
-        for name, key, detail in zip(names, keys, details, strict=True)
-    ]
-
-
 def _provenance(summary: Mapping[str, Any], test: str) -> dict[str, Any]:
     data = summary.get("data", {})
     return {
@@ -222,3 +214,6 @@ def library_versions() -> dict[str, str]:
     """The software behind a result."""
     libraries = {name: metadata.version(name) for name in ("torch", "transformers", "numpy")}
     return {"blmlib": __version__, "python": platform.python_version(), **libraries}
+
+
+keep_old_names(__name__)

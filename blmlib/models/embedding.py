@@ -16,15 +16,15 @@ from filelock import FileLock, Timeout
 from torch import Tensor
 
 from blmlib.data.storage import digest, require_writable
-from blmlib.errors import BlmlibError, InputError, one_of, shorten
+from blmlib.errors import InputError, one_of, shorten
 from blmlib.models import encoders
 from blmlib.models.devices import pick_device
 from blmlib.models.encoders import DEFAULT_ENCODER, Encoder, find_encoder
 from blmlib.models.pooling import POOLINGS, Pooler
 from blmlib.models.positions import UNSHIFTED, Shift
 from blmlib.models.tokens import Tokens
-from blmlib.models.vector_cache import VectorCache
-from blmlib.progress import announce, progress_bar
+from blmlib.models.vector_cache import VectorCache, fill_caches
+from blmlib.progress import announce
 
 PRECISIONS = ("float32", "float16", "bfloat16")
 BATCH_TOKENS = {"cpu": 1024, "cuda": 16384, "mps": 4096}
@@ -65,6 +65,11 @@ class EmbeddingSpec:
     def describe(self) -> dict[str, Any]:
         """The specification for a run record; it holds no path."""
         return self.encoder.describe() | self._decisive()
+
+    @property
+    def width(self) -> int:
+        """The length of a vector."""
+        return self.encoder.width
 
     @property
     def key(self) -> str:
@@ -141,7 +146,9 @@ def cached_vectors(
             for spec, cache in lacking.items():  # whoever held the lock may have done the work
                 vectors[spec] |= cache.read([text for text in distinct if text not in vectors[spec]])
             if missing := [text for text in distinct if any(text not in vectors[spec] for spec in lacking)]:
-                _compute(missing, lacking, vectors, pick_device(device))
+                batches = _embedded_batches(missing, list(lacking), pick_device(device))
+                found = {cache: vectors[spec] for spec, cache in lacking.items()}
+                fill_caches(found, batches, len(missing), "Embedding", SAVE_EVERY_SECONDS)
     return vectors
 
 
@@ -233,43 +240,12 @@ def _pooler(specs: Sequence[EmbeddingSpec], device: torch.device) -> Pooler:
     return Pooler(model, [(spec.layer, spec.pooling) for spec in specs], partial(specs[0].shift.inputs, encoder))
 
 
-def _compute(
-    sentences: list[str],
-    caches: dict[EmbeddingSpec, VectorCache],
-    vectors: dict[EmbeddingSpec, dict[str, np.ndarray]],
-    device: torch.device,
-) -> None:
-    """Add `sentences` to `vectors`, and to the caches as the work goes on."""
-    first = next(iter(caches))
-    encoder, precision = first.encoder, first.precision
-    tokens = tokenise(sentences, encoder, first.shift)
-    pooler = _pooler(list(caches), device)
-    unsaved: dict[EmbeddingSpec, dict[str, np.ndarray]] = {spec: {} for spec in caches}
-
-    def save() -> None:
-        for spec, new in unsaved.items():
-            # A shard holds arrays of one shape, and token vectors have one for each length.
-            for _, alike in groupby(new, key=lambda text: new[text].shape):
-                texts = list(alike)
-                caches[spec].write(texts, np.stack([new[text] for text in texts]))
-            vectors[spec] |= new
-            new.clear()
-
-    saved_at = time.monotonic()
-    try:
-        with progress_bar("Embedding", len(sentences), " sentences") as bar:
-            for batch in equal_length_batches(tokens, BATCH_TOKENS[device.type]):
-                pooled = pooler(torch.tensor([tokens[sentence] for sentence in batch], device=device))
-                for spec in caches:
-                    rows = pooled[spec.layer, spec.pooling].numpy()
-                    if not np.isfinite(rows).all():
-                        raise BlmlibError(f"{encoder.name} in {precision} gave vectors that are not finite.")
-                    unsaved[spec] |= {
-                        text: row for text, row in zip(batch, rows, strict=True) if text not in vectors[spec]
-                    }
-                bar.update(len(batch))
-                if time.monotonic() - saved_at >= SAVE_EVERY_SECONDS:
-                    save()
-                    saved_at = time.monotonic()
-    finally:
-        save()
+def _embedded_batches(
+    sentences: list[str], specs: Sequence[EmbeddingSpec], device: torch.device
+) -> Iterator[tuple[list[str], list[np.ndarray]]]:
+    """Batches of sentences, each with its vectors under every specification."""
+    tokens = tokenise(sentences, specs[0].encoder, specs[0].shift)
+    pooler = _pooler(specs, device)
+    for batch in equal_length_batches(tokens, BATCH_TOKENS[device.type]):
+        pooled = pooler(torch.tensor([tokens[sentence] for sentence in batch], device=device))
+        yield batch, [pooled[spec.layer, spec.pooling].numpy() for spec in specs]

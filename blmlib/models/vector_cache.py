@@ -8,7 +8,8 @@ by one rename, so readers need no lock and a killed writer leaves nothing half d
 import hashlib
 import time
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -79,30 +80,54 @@ def remembered(
     `compute` gets the texts that the cache `key` lacks, and yields batches of them with their rows.
     """
     cache, distinct = VectorCache(key), list(dict.fromkeys(texts))
-    found, unsaved = cache.read(distinct), list[str]()
-
-    def store() -> None:
-        if unsaved:
-            cache.write(unsaved, np.stack([found[text] for text in unsaved]))
-            unsaved.clear()
-
+    found = cache.read(distinct)
     if missing := [text for text in distinct if text not in found]:
         require_writable(cache.folder)
-        saved_at = time.monotonic()
-        try:
-            with progress_bar(title, len(distinct), " texts", initial=len(found)) as bar:
-                for batch, rows in compute(missing):
-                    if not np.isfinite(rows).all():
-                        raise BlmlibError(f"{title} gave numbers that are not finite. The weights may be damaged.")
-                    found.update(zip(batch, rows.astype(np.float32), strict=True))
-                    unsaved.extend(batch)
-                    bar.update(len(batch))
-                    if time.monotonic() - saved_at >= SAVE_SCORES_EVERY_SECONDS:
-                        store()
-                        saved_at = time.monotonic()
-        finally:
-            store()
+        batches = ((batch, [rows]) for batch, rows in compute(missing))
+        fill_caches({cache: found}, batches, len(missing), title, SAVE_SCORES_EVERY_SECONDS)
     return np.stack([found[text] for text in texts])
+
+
+def fill_caches(
+    found: Mapping[VectorCache, dict[str, np.ndarray]],
+    batches: Iterable[tuple[list[str], Sequence[np.ndarray]]],
+    total: int,
+    title: str,
+    save_every: float,
+) -> None:
+    """Add batches to what was `found` in each cache, and store them every few seconds and at any interruption.
+
+    A batch is some of the `total` texts, and for each cache an array with a row for each of them.
+    """
+    unsaved: dict[VectorCache, list[str]] = {cache: [] for cache in found}
+
+    def store() -> None:
+        for cache, texts in unsaved.items():
+            arrays = found[cache]
+            # A shard holds arrays of one shape, and token vectors have one for each length.
+            for _, group in groupby(texts, key=lambda text: arrays[text].shape):
+                alike = list(group)
+                cache.write(alike, np.stack([arrays[text] for text in alike]))
+            texts.clear()
+
+    saved_at = time.monotonic()
+    try:
+        with progress_bar(title, total, " texts") as bar:
+            for batch, results in batches:
+                for (cache, arrays), rows in zip(found.items(), results, strict=True):
+                    if not np.isfinite(rows).all():
+                        raise BlmlibError(
+                            f"{title} gave numbers that are not finite. Check the weights and the precision."
+                        )
+                    new = {text: row for text, row in zip(batch, rows, strict=True) if text not in arrays}
+                    arrays |= {text: row.astype(np.float32, copy=False) for text, row in new.items()}
+                    unsaved[cache] += new
+                bar.update(len(batch))
+                if time.monotonic() - saved_at >= save_every:
+                    store()
+                    saved_at = time.monotonic()
+    finally:
+        store()
 
 
 def _hash(sentence: str) -> bytes:

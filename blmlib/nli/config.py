@@ -12,6 +12,7 @@ from blmlib.data.corpora import locate, require_used
 from blmlib.data.splits import DEV_SHARE, shuffled
 from blmlib.data.storage import digest, file_checksum, names_in, short_name
 from blmlib.errors import InputError
+from blmlib.experiments.cell_rules import CellRules
 from blmlib.experiments.parameters import Experiment
 from blmlib.models import encoders
 from blmlib.models.encoders import Encoder, find_encoder
@@ -41,6 +42,7 @@ class NliConfig(Experiment):
         "training": ("train", *_LAYOUT, "limit", "add_full_stops", "data_seed"),
         "model": ("encoder", "vectors"),
     }
+    cell_rules: ClassVar = CellRules(incidental=_LAYOUT, cluster_column="premise")
 
     test: str = EXAMPLES
     test_limit: PositiveInt | None = None
@@ -162,15 +164,12 @@ class NliConfig(Experiment):
     def for_record(self) -> dict[str, Any]:
         """The fields, with no path of this machine."""
         files = {name: (path := self.path_of(name)) and short_name(path) for name in ("vectors", "treebank")}
-        return (
-            self.model_dump(exclude={"runs"})
-            | files
-            | {
-                "test": ",".join(each.name for each in self.tests),
-                "train": self.training and self.training.name,
-                "encoder": self.model and self.model.name,
-            }
-        )
+        names = {
+            "test": ",".join(each.name for each in self.tests),
+            "train": self.training and self.training.name,
+            "encoder": self.model and self.model.name,
+        }
+        return super().for_record() | files | names
 
     @classmethod
     def prepare(cls, experiments: Sequence[Self]) -> None:
@@ -179,5 +178,5 @@ class NliConfig(Experiment):
 
 
 def _ended(pair: Pair) -> Pair:
-    premise, hypothesis = (text + "." * text[-1].isalnum() for text in (pair.premise, pair.hypothesis))
+    premise, hypothesis = (f"{text}." if text[-1].isalnum() else text for text in (pair.premise, pair.hypothesis))
     return replace(pair, premise=premise, hypothesis=hypothesis)

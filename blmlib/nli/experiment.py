@@ -13,7 +13,7 @@ from blmlib.data.corpora import read_treebank
 from blmlib.data.permute import bleu_2
 from blmlib.data.storage import digest
 from blmlib.errors import InputError
-from blmlib.experiments.recording import RecordedRun, rounded
+from blmlib.experiments.recording import RunOutput, TrainingRun, rounded
 from blmlib.models import encoders
 from blmlib.models.devices import quicken
 from blmlib.models.finetune import Classifier, Labelled, Transformer, encode, finetune, probabilities
@@ -31,8 +31,10 @@ TRAINING_TOKENS = 156  # a longer training pair is cut, as in the paper's code; 
 BLEU_STEP = 0.1
 
 
-class NliRun(RecordedRun):
-    """Making one checks the parameters, the data and the labels. Each step is done once, when asked."""
+class NliRun(TrainingRun):
+    """Making one checks the parameters, the data and the labels."""
+
+    notebook, method = "nli", METHOD
 
     def __init__(self, config: NliConfig) -> None:
         super().__init__(config)
@@ -53,7 +55,7 @@ class NliRun(RecordedRun):
 
     @cached_property
     def model(self) -> Classifier:
-        """The system, untrained until `fit` is asked for."""
+        """The system, untrained until `train` is called."""
         config, encoder = self.config, self.config.model
         with seeded(config.seed, "weights"):
             if config.system in NETWORKS:
@@ -65,9 +67,8 @@ class NliRun(RecordedRun):
         quicken(model)
         return model
 
-    @cached_property
-    def fit(self) -> Fit:
-        """Train, from a checkpoint if an interrupted run left one. A pretrained model is left as it is."""
+    def _train_models(self) -> Fit:
+        """A pretrained model is left as it is."""
         config = self.config
         if config.system == "pretrained":
             return Fit()
@@ -83,7 +84,8 @@ class NliRun(RecordedRun):
     @cached_property
     def probabilities(self) -> dict[str, np.ndarray]:
         """For each test set, (items, versions, classes). Outputs that have the same class are added."""
-        _, config = self.fit, self.config
+        self.train()
+        config = self.config
         weights = config.model.revision if config.system == "pretrained" and config.model else self.model.fingerprint()
         key = digest(["classes", METHOD, weights, config.model and config.model.revision, config.language])[:32]
         merging = np.array([[output == name for name in self.classes] for output in config.outputs], float)
@@ -149,8 +151,7 @@ class NliRun(RecordedRun):
             metrics[str(name)] = {key: None if pd.isna(value) else rounded(value) for key, value in found.items()}
         return metrics
 
-    def record(self) -> bool:
-        """Write the run record into `folder`. False if the run was already recorded: that record then stays."""
+    def _output(self) -> RunOutput:
         config, metrics, tables = self.config, self.metrics, {"bleu": self.by_bleu}
         data = {f"test {name}": stimuli.description for name, stimuli in self.stimuli.items()}
         data |= {name: {"checksum": checksum} for name, checksum in config.files.items()}
@@ -160,21 +161,19 @@ class NliRun(RecordedRun):
                 "problems": len(self._learnt),
                 "dev": config.dev_count,
             }
-        summary = {
-            "experiment": "nli",
-            "method": METHOD,
-            "config": config.for_record(),
-            "embedding": config.model.describe() if config.model else {},
-            "classes": self.classes,
-            "permutations": config.q,
-            "tagger_accuracy": self.minitrees and rounded(self.minitrees.tagger.accuracy),
-            "data": data,
-            "metrics": metrics,
-        }
         if config.system == "finetuned" and isinstance(self.model, Transformer) and not self.model_folder.exists():
             self.model.save(self.model_folder)
-        weights = self.model.state_dict() if config.system in NETWORKS else {}
-        return self._store(summary, self._with_all_seconds(self.fit), self.predictions, weights, tables)
+        accuracy = self.minitrees and rounded(self.minitrees.tagger.accuracy)
+        return RunOutput(
+            data=data,
+            metrics=metrics,
+            predictions=self.predictions,
+            fit=self._with_all_seconds(self.train()),
+            embedding=config.model.describe() if config.model else {},
+            details={"classes": self.classes, "permutations": config.q, "tagger_accuracy": accuracy},
+            weights=self.model.state_dict() if config.system in NETWORKS else {},
+            tables=tables,
+        )
 
     @cached_property
     def _training_sides(self) -> list[Sides]:

@@ -1,56 +1,32 @@
-"""A folder of `nli` or `phase_shift` records, in cells in which runs differ only in their seed."""
+"""A folder of `nli` records as named cells, and the tables and plots of their measures."""
 
 import math
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
 
+from blmlib._moved import keep_old_names
 from blmlib.display import plots
 from blmlib.experiments import stats
-from blmlib.experiments.runs import Record, Runs, records_of, told_apart
+from blmlib.experiments.cells import Cell as BaseCell
+from blmlib.experiments.grouping import group_records, name_apart
+from blmlib.experiments.runs import Record, Runs, records_of
 from blmlib.models.encoders import without_owner
 from blmlib.nli.acceptance import NAMES, measures, omega_curve
 from blmlib.nli.config import SYSTEMS
 from blmlib.nli.controls import CONTROLS
 
-_TRAINING = (
-    "labels",
-    "epochs",
-    "lr",
-    "batch_size",
-    "limit",
-    "add_full_stops",
-    "vectors",
-    "train",
-    "data_seed",
-    "language",
-)
-_SAMPLING = ("test_limit", "permutations", "data_seed", "language")
 
-
-@dataclass(frozen=True, eq=False)
-class Cell:
+class NliCell(BaseCell):
     """One model on one sample of permuted pairs. `test` names the file."""
 
-    model: str
-    test: str
-    records: tuple[Record, ...]
-    _measured: dict[str, pd.DataFrame] = field(default_factory=dict, init=False, repr=False)
-
-    @property
-    def summary(self) -> dict[str, Any]:
-        """The first run's run.json."""
-        return self.records[0].summary
-
-    @property
-    def config(self) -> dict[str, Any]:
-        """The first run's settings."""
-        return self.summary["config"]
+    def __init__(self, model: str, test: str, records: Sequence[Record]) -> None:
+        super().__init__(records, test, model)
+        self.model = model
+        self._measured: dict[str, pd.DataFrame] = {}
 
     @property
     def data(self) -> dict[str, Any]:
@@ -65,12 +41,12 @@ class Cell:
     @cached_property
     def rows(self) -> pd.DataFrame:
         """A row for each seed and pair."""
-        return self._joined([record.predictions for record in self.records])
+        return self.predictions.rename(columns={"run": "seed"}).drop(columns=["record", "cluster"])
 
     @cached_property
     def bleu(self) -> pd.DataFrame:
         """A row for each seed, pair and band of BLEU-2, with the pair's `premise`."""
-        bands = self._joined([table for record in self.records if (table := record.table("bleu")) is not None])
+        bands = self.table("bleu").rename(columns={"run": "seed"}).drop(columns="record")
         return bands.merge(self.rows[["seed", "item", "premise"]])
 
     def measures(self, control: str = "") -> pd.DataFrame:
@@ -79,54 +55,13 @@ class Cell:
             self._measured[control] = measures(self.rows, *self.counts, control)
         return self._measured[control].copy()
 
-    def _joined(self, tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
-        seeds = [record.summary["config"]["seed"] for record in self.records]
-        parts = [table[table["test"] == self.test].assign(seed=seed) for table, seed in zip(tables, seeds, strict=True)]
-        return pd.concat(parts, ignore_index=True)
 
-
-def read_cells(folder: Runs) -> list[Cell]:
+def read_cells(folder: Runs) -> list[NliCell]:
     """The `nli` runs at or below `folder`, by test set and then by system."""
-    tested = [(record, test) for record in records_of(folder, "nli") for test in record.summary["metrics"]]
-    summaries, configs = [record.summary for record, _ in tested], [record.summary["config"] for record, _ in tested]
-    names, tests = [_model_name(config) for config in configs], [test for _, test in tested]
-    for details in (
-        *([f"{name}={config[name]}" * bool(config[name]) for config in configs] for name in ("encoder", *_TRAINING)),
-        [f"revision {each['embedding'].get('revision', '')[:13]}" for each in summaries],
-        *(
-            [f"{part} {each['data'].get(part, {}).get('checksum', 'none')[:6]}" for each in summaries]
-            for part in ("train", "vectors")
-        ),
-        [f"method {each['method']}" for each in summaries],
-        *([f"{name}={config[name]}" * bool(config[name]) for config in configs] for name in (*_SAMPLING, "treebank")),
-        [f"treebank {each['data'].get('treebank', {}).get('checksum', '')[:6]}" for each in summaries],
-        [f"content {record.summary['data'][f'test {test}']['checksum'][:6]}" for record, test in tested],
-        [f"stimuli {record.summary['data'][f'test {test}']['stimuli'][:6]}" for record, test in tested],
-    ):
-        names = told_apart(names, list(zip(names, tests, strict=True)), details)
-    seeds: dict[tuple[str, str], dict[int, Record]] = defaultdict(dict)
-    for name, (record, test) in zip(names, tested, strict=True):
-        # One model may be recorded twice, with two lists of test sets. It counts once.
-        seeds[name, test].setdefault(record.summary["config"]["seed"], record)
-    cells = [Cell(name, test, tuple(runs[seed] for seed in sorted(runs))) for (name, test), runs in seeds.items()]
-    return sorted(
-        cells, key=lambda cell: ("mnli" not in cell.test, cell.test, SYSTEMS.index(cell.config["system"]), cell.model)
-    )
-
-
-def read_shifts(folder: Runs) -> dict[str, pd.DataFrame]:
-    """The predictions of each `phase_shift` run at or below `folder`, under the shortest name that tells it apart."""
-    records = records_of(folder, "phase_shift")
-    configs = [record.summary["config"] for record in records]
-    names = [without_owner(each["encoder"]) + ", first token pinned" * each["pin_first"] for each in configs]
-    tests = [each["test"] for each in configs]
-    names = told_apart(names, [0] * len(names), tests)
-    for name in ("encoder", "per_paradigm", "data_seed", "shifts"):
-        names = told_apart(names, names, [f"{name}={each[name]}" for each in configs])
-    names = told_apart(names, names, [f"run {record.folder.name[:6]}" for record in records])
-    return {
-        name: record.predictions for name, record in sorted(zip(names, records, strict=True), key=lambda pair: pair[0])
-    }
+    found = group_records(records_of(folder, "nli"))
+    names = name_apart([_model_name(cell.config) for cell in found], found, within=[cell.test for cell in found])
+    cells = [NliCell(name, str(cell.test), cell.records) for name, cell in zip(names, found, strict=True)]
+    return sorted(cells, key=_order)
 
 
 def measure_table(rows: pd.DataFrame, q: int, classes: int) -> pd.DataFrame:
@@ -190,14 +125,6 @@ def gain_from_bigrams(bands: pd.DataFrame) -> tuple[float, float]:
     return stats.mean_over_runs_and_items(gains, seeds, premises).interval()
 
 
-def plot_by_shift(axes: Axes, found: pd.DataFrame) -> None:
-    """The accuracies of `by_shift` with their intervals, over the control that picks the shorter sentence."""
-    axes.plot(found["shorter"], "--", color=plots.GREY)
-    axes.vlines(found.index, found["accuracy_low"], found["accuracy_high"], color=plots.BLUE, alpha=0.5)
-    axes.plot(found["accuracy"], "o-", color=plots.BLUE, markersize=3)
-    axes.set(xlabel="shift k", ylabel="accuracy", ylim=(0, 1.03))
-
-
 def _share(counts: Any) -> Any:
     return counts["accepted"] / counts["permutations"]
 
@@ -209,5 +136,13 @@ def _steps(axes: Axes, curve: pd.Series, **style: Any) -> None:
 def _model_name(config: Mapping[str, Any]) -> str:
     encoder = without_owner(config["encoder"] or "")
     name = {"pretrained": encoder, "finetuned": f"{encoder}, fine-tuned"}.get(config["system"], config["system"])
-    name += f", λ={config['entropy_weight']:g}" * bool(config["entropy_weight"])
-    return name + ", chosen by acceptance" * config.get("choose_by_acceptance", False)
+    if config["entropy_weight"]:
+        name += f", λ={config['entropy_weight']:g}"
+    return f"{name}, chosen by acceptance" if config["choose_by_acceptance"] else name
+
+
+def _order(cell: NliCell) -> tuple[Any, ...]:
+    return "mnli" not in str(cell.test), cell.test, SYSTEMS.index(cell.config["system"]), cell.model
+
+
+keep_old_names(__name__)

@@ -1,6 +1,6 @@
 """The parameters of the `pretrain` notebook."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +13,7 @@ from blmlib.data.grammar import EXAMPLES
 from blmlib.data.storage import check_format, digest
 from blmlib.data.textfiles import read_json, whole_number
 from blmlib.errors import InputError, one_of
+from blmlib.experiments.cell_rules import CellRules
 from blmlib.experiments.parameters import Experiment
 from blmlib.models import encoders
 from blmlib.models.encoders import ORIGIN, Encoder, find_encoder
@@ -29,10 +30,18 @@ _READING = ("corpus", "test", "layout", "min_words", "max_words")
 Share = Annotated[float, Field(ge=0, lt=1)]
 
 
+class PretrainCellRules(CellRules):
+    """A run is scored by its surprise at each kind of text."""
+
+    def metric(self, config: Mapping[str, Any]) -> str:
+        return "perplexity"
+
+
 class PretrainConfig(Experiment):
     """One masked language model, pre-trained on one variant of a corpus. As everywhere, no default may change."""
 
     shared: ClassVar = {"corpora": _READING}
+    cell_rules: ClassVar = PretrainCellRules(incidental=("snapshots", "models"), test_column="kind")
 
     corpus: str = EXAMPLES
     test: str | None = None
@@ -179,6 +188,12 @@ class PretrainConfig(Experiment):
                 if found != self.origin(step):
                     raise InputError(f"{folder} holds another model. Remove it, or give another folder as models.")
         return identity
+
+    def for_record(self) -> dict[str, Any]:
+        """The fields, with no path of this machine."""
+        (train, test), lender = self.corpora, self.lender
+        names = {"corpus": train.name, "test": self.test and test.name, "tokenizer": lender and lender.name}
+        return self.model_dump(exclude={"runs", "models"}) | names
 
     @classmethod
     def prepare(cls, experiments: Sequence[Self]) -> None:

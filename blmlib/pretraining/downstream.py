@@ -1,6 +1,7 @@
 """One run of the `downstream` notebook: fine-tune on natural or shuffled text, and test on both."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import pairwise
@@ -20,7 +21,9 @@ from blmlib.data.grammar import EXAMPLES
 from blmlib.data.splits import shuffled
 from blmlib.data.storage import digest
 from blmlib.errors import InputError, suggest
+from blmlib.experiments.cell_rules import CellRules
 from blmlib.experiments.evaluation import METHOD, Evaluation, EvaluationRun
+from blmlib.experiments.recording import RunOutput, TrainingRun
 from blmlib.experiments.scores import as_metrics, confusion, matthews
 from blmlib.models import encoders
 from blmlib.models.finetune import Example, Labelled, Transformer, encode, finetune, probabilities
@@ -33,12 +36,22 @@ MOST_CONTROL_ITEMS = 50_000
 FIRST_BLOCK, MOST_CODED, BLOCKS, BLOCK_EPOCHS = 64, 10_000, 9, 3
 
 
+class DownstreamCellRules(CellRules):
+    """Each task has its own metric."""
+
+    def metric(self, config: Mapping[str, Any]) -> str:
+        return TASKS[config["task"]].metric
+
+
 class DownstreamConfig(Evaluation):
     """One encoder, fine-tuned on one task."""
 
     notebook: ClassVar = "downstream"
     files: ClassVar = ("train", "test", "columns", "header")
     shared: ClassVar = {"data": (*files, "task", "limit", "test_limit", "data_seed")}
+    cell_rules: ClassVar = DownstreamCellRules(
+        incidental=("columns", "header", "description_length"), test_column="order"
+    )
 
     task: str = "cola"
     train: str = EXAMPLES
@@ -89,8 +102,8 @@ def block_ends(items: int) -> list[int]:
     return np.geomspace(FIRST_BLOCK, min(items, MOST_CODED), BLOCKS).round().astype(int).tolist()
 
 
-class DownstreamRun(EvaluationRun):
-    """Each step is done once, when asked."""
+class DownstreamRun(EvaluationRun, TrainingRun):
+    """Making one checks the data, the encoder, and that every test item fits its window."""
 
     def __init__(self, config: DownstreamConfig) -> None:
         super().__init__(config)
@@ -114,8 +127,9 @@ class DownstreamRun(EvaluationRun):
 
     @cached_property
     def trained(self) -> tuple[Transformer, Fit]:
-        """The fine-tuned model and its history, from a checkpoint if an interrupted run left one."""
-        return self._finetuned(self.learnt, self.config.epochs, self._checkpoint)
+        """The fine-tuned model and its history."""
+        fit = self.train()
+        return self._model, fit
 
     @cached_property
     def predictions(self) -> pd.DataFrame:
@@ -147,9 +161,14 @@ class DownstreamRun(EvaluationRun):
             bits.append(float(-np.log2(given, dtype=float).sum()))
         return pd.DataFrame({"end": ends, "bits": bits})
 
-    def record(self) -> bool:
-        """Write the run record into `folder`. False if the run was already recorded: that record then stays."""
-        metrics, fit = {}, self.trained[1]
+    def _train_models(self) -> Fit:
+        self._model, fit = self._finetuned(self.learnt, self.config.epochs, self._checkpoint)
+        if self.config.description_length:
+            _ = self.blocks  # each block needs a model of its own
+        return fit
+
+    def _output(self) -> RunOutput:
+        metrics, fit = {}, self.train()
         tables = {"blocks": self.blocks} if self.config.description_length else {}
         for order, rows in self.predictions.groupby("order"):
             found = as_metrics(rows) | as_metrics(rows, self.task.metric) | {"seen": rows["seen"].mean()}
@@ -158,7 +177,7 @@ class DownstreamRun(EvaluationRun):
                 found["f1"] = 2 * hits / (2 * hits + alarms + misses) if hits else 0.0
             found["dev_score"] = fit.history[fit.best_epoch - 1]["dev_score"]
             metrics[f", {order}"] = found | ({"bits": self.blocks["bits"].sum()} if tables else {})
-        return self._record(metrics, self.predictions, tables, fit)
+        return self._output_of(metrics, self.predictions, tables, fit)
 
     def _as_trained(self, items: list[Item]) -> Labelled:
         version = -1 if self.config.train_order == "shuffled" else 0

@@ -10,7 +10,7 @@ from torch import distributed
 
 from blmlib.data.storage import require_writable
 from blmlib.errors import InputError
-from blmlib.experiments.recording import RecordedRun, rounded
+from blmlib.experiments.recording import RunOutput, TrainingRun, rounded
 from blmlib.models.encoders import find_encoder
 from blmlib.models.training import Fit
 from blmlib.pretraining import trainer
@@ -18,8 +18,10 @@ from blmlib.pretraining.config import METHOD, PretrainConfig
 from blmlib.pretraining.perplexity import perplexities, scored
 
 
-class PretrainRun(RecordedRun):
+class PretrainRun(TrainingRun):
     """Making one checks the corpus, the folders, and that the texts to be scored fit the window."""
+
+    notebook, method = "pretrain", METHOD
 
     def __init__(self, config: PretrainConfig) -> None:
         super().__init__(config)
@@ -39,41 +41,41 @@ class PretrainRun(RecordedRun):
 
     @cached_property
     def history(self) -> list[dict[str, float]]:
-        """Train and save the model, from a checkpoint if an interrupted run left one."""
-        folders = self.config.folders(self.identity)
-        return trainer.train(self.config, folders, self._checkpoint_folder, self.device.type == "cpu")
+        """The loss as training went on."""
+        return self.train().history
 
     @cached_property
     def predictions(self) -> pd.DataFrame:
         """A row for each scored text, without the text. `unigram` is the PLL that token frequencies alone would get."""
-        _, frequencies = self.history, self.config.tokens.log_frequencies(len(self.config.shared_tokenizer))
+        self.train()
+        frequencies = self.config.tokens.log_frequencies(len(self.config.shared_tokenizer))
         rows = scored(self.texts, self.model_folder, self.config.device).drop(columns="text")
         rows["unigram"] = [frequencies[ids].mean() for ids in self._token_ids]
         return rows.astype({"pll": "float32", "unigram": "float32"})
 
     def record(self) -> bool:
-        """Write the run record into `folder`. False if the run was already recorded: that record then stays."""
+        """Write the run record, and remove the Trainer's checkpoints. False if the run was already recorded."""
+        written = super().record()
+        shutil.rmtree(self._checkpoint_folder, ignore_errors=True)
+        return written
+
+    def _train_models(self) -> Fit:
+        folders = self.config.folders(self.identity)
+        return Fit(trainer.train(self.config, folders, self._checkpoint_folder, self.device.type == "cpu"))
+
+    def _output(self) -> RunOutput:
         config, (train, test) = self.config, self.config.corpora
         found = perplexities(self.predictions).set_axis(["perplexity", "perplexity_low", "perplexity_high"], axis=1)
         found["unigram_perplexity"] = perplexities(self.predictions, "unigram")["score"]
         size = {"words": self.words, "tokens": len(config.tokens.ids), "examples": len(config.tokens)}
-        names = {
-            "corpus": train.name,
-            "test": config.test and test.name,
-            "tokenizer": config.lender and config.lender.name,
-        }
-        summary = {
-            "experiment": "pretrain",
-            "method": METHOD,
-            "config": config.model_dump(exclude={"runs", "models"}) | names,
-            "embedding": find_encoder(self.model_folder).describe(),
-            "data": {"train": {"checksum": train.checksum, **size}}
-            | {f"test {kind}": {"checksum": test.checksum} for kind in found.index},
-            "metrics": rounded(found.to_dict("index")),
-        }
-        written = self._store(summary, self._with_all_seconds(Fit(self.history)), self.predictions, {})
-        shutil.rmtree(self._checkpoint_folder, ignore_errors=True)
-        return written
+        tests = {f"test {kind}": {"checksum": test.checksum} for kind in found.index}
+        return RunOutput(
+            data={"train": {"checksum": train.checksum, **size}, **tests},
+            metrics=rounded(found.to_dict("index")),
+            predictions=self.predictions,
+            fit=self._with_all_seconds(self.train()),
+            embedding=find_encoder(self.model_folder).describe(),
+        )
 
 
 def pretrain_each(configs: Sequence[PretrainConfig]) -> Iterator[Path]:
@@ -82,7 +84,7 @@ def pretrain_each(configs: Sequence[PretrainConfig]) -> Iterator[Path]:
         trainer.accumulation(config)
     PretrainConfig.prepare(configs)
     for run in map(PretrainRun, configs):
-        _ = run.history
+        run.train()
         if trainer.is_main_process():
             run.record()
             yield run.model_folder

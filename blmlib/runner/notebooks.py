@@ -8,7 +8,6 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
 from subprocess import DEVNULL
 from typing import Any
@@ -23,7 +22,7 @@ from traitlets.config import Config
 
 from blmlib.data.storage import require_writable
 from blmlib.errors import BlmlibError, InputError, suggest
-from blmlib.experiments.parameters import Parameters, assigned_values
+from blmlib.experiments.parameters import Parameters, assigned_values, import_class
 
 PATIENCE_SECONDS = 300  # papermill gives a kernel 60 to start and 4 to deliver an output, too few on a busy cluster
 _WIDGET = "application/vnd.jupyter.widget-view+json"
@@ -87,10 +86,8 @@ class Notebook:
             }
             return create_model("NotebookParameters", __base__=Parameters, **fields)
         module, _, attribute = name.rpartition(".")
-        if str(Path.cwd()) not in sys.path:  # the kernel will find a user's own module there too
-            sys.path.append(str(Path.cwd()))
         try:
-            schema = getattr(import_module(module), attribute)
+            schema = import_class(module, attribute)
         except (ImportError, AttributeError, ValueError) as error:
             raise InputError(f"{self.path}: its config class {name} cannot be imported: {error}") from None
         if not (isinstance(schema, type) and issubclass(schema, Parameters)):

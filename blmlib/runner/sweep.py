@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import pandas as pd
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
+from blmlib._moved import keep_old_names
 from blmlib.data.sources import blob_id
 from blmlib.data.storage import check_format, find_data, require_writable
 from blmlib.data.textfiles import read_yaml
@@ -41,7 +42,7 @@ class SweepFile(BaseModel):
 
 
 @dataclass(frozen=True)
-class Cell:
+class GridPoint:
     """One point of the grid: what varies, all that is passed to the notebook, and the checked whole."""
 
     varied: dict[str, Any]
@@ -92,14 +93,14 @@ class Sweep:
         self._defaults = self.notebook.defaults
         self.cells = self._without_excluded([self._cell(varied) for varied in self._grid()])
 
-    def plan(self) -> dict[str, Cell]:
+    def plan(self) -> dict[str, GridPoint]:
         """Each distinct run by its identity. This reads all the data, and finds what is wrong with any of it."""
         self._check_files()
         try:
             self.schema.share_work([cell.config for cell in self.cells])
         except InputError as error:
             raise _placed(error, str(self.path)) from None
-        planned: dict[str, Cell] = {}
+        planned: dict[str, GridPoint] = {}
         for cell in self.cells:
             try:
                 identity = cell.config.identity()
@@ -109,7 +110,7 @@ class Sweep:
                 announce(f"{cell} is the same run as {planned[identity]}, and is done once.")
         return planned
 
-    def pending(self, planned: dict[str, Cell]) -> dict[str, Cell]:
+    def pending(self, planned: dict[str, GridPoint]) -> dict[str, GridPoint]:
         """Those of the planned runs that are still to do."""
         return {
             name: cell
@@ -164,15 +165,15 @@ class Sweep:
                     raise InputError(f"{self.path}: the grid has more than {MAX_RUNS:,} runs. Split it.")
                 yield dict(zip(grid, point, strict=True))
 
-    def _cell(self, varied: dict[str, Any]) -> Cell:
+    def _cell(self, varied: dict[str, Any]) -> GridPoint:
         values = {**self.file.parameters, **varied, "runs": str(self.folder)}
         try:
             config = self.schema.check(self._defaults | values)
         except InputError as error:
             raise InputError(f"{self.path}: {error}") from None
-        return Cell(varied, {name: getattr(config, name) for name in values}, config)
+        return GridPoint(varied, {name: getattr(config, name) for name in values}, config)
 
-    def _without_excluded(self, cells: list[Cell]) -> list[Cell]:
+    def _without_excluded(self, cells: list[GridPoint]) -> list[GridPoint]:
         excluded: set[int] = set()
         for rule in self.file.exclude:
             matching = [number for number, cell in enumerate(cells) if self._matches(cell, rule)]
@@ -183,7 +184,7 @@ class Sweep:
             raise InputError(f"{self.path}: no run is left in the grid.")
         return [cell for number, cell in enumerate(cells) if number not in excluded]
 
-    def _matches(self, cell: Cell, rule: dict[str, list[Any]]) -> bool:
+    def _matches(self, cell: GridPoint, rule: dict[str, list[Any]]) -> bool:
         """Values are compared once typed, so that 1e-3 matches 0.001."""
         return all(
             any(self._cell(cell.varied | {name: value}).config == cell.config for value in values)
@@ -201,7 +202,7 @@ class Sweep:
                     "sweep was written for. To use it all the same, delete its line under checksums."
                 )
 
-    def _job(self, identity: str, cell: Cell) -> Job:
+    def _job(self, identity: str, cell: GridPoint) -> Job:
         record, out = cell.config.record_folder(identity), cell.config.notebook_file(identity)
         return Job.here(str(cell), self.notebook.path, cell.values, record, out, cell.config.products(identity))
 
@@ -243,3 +244,6 @@ def unfinished_note(*notebooks: str, but: str = "") -> str:
     lacking = studies.query("recorded < planned").filter(regex=r"(?<!not-run)\.yml$", axis=0)
     counts = ", ".join(f"{row.planned - row.recorded} of `{name}`" for name, row in lacking.iterrows())
     return counts and f"**Some runs of the study are not recorded, and count in no figure or verdict:** {counts}."
+
+
+keep_old_names(__name__)

@@ -15,6 +15,7 @@ RELEASED = json.loads(Path(__file__).with_name("surface.json").read_text("utf-8"
 
 def accepts(now, released):
     """Whether every call that fitted the released parameters fits the present ones, and means the same."""
+    now = [name if (name := each.partition("=")[0]) in released else each for each in now]  # a default may be added
     by_place = released[: released.index("*")] if "*" in released else released
     added = [each for each in now if each not in released]
     optional = all("=" in each or each.startswith("*") for each in added)

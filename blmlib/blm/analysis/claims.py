@@ -4,7 +4,7 @@ from functools import partial
 
 from blmlib.blm.analysis import evidence
 from blmlib.blm.analysis.evidence import CONTINUOUS, JOINT, beats, is_agreement, is_alternation
-from blmlib.blm.analysis.study import Cell
+from blmlib.blm.analysis.study import BlmCell
 from blmlib.blm.analysis.verdicts import KAPPA_MARGIN, Claim
 
 PAPERS_ENCODERS = ("FacebookAI/xlm-roberta-base", "google/electra-base-discriminator")
@@ -131,7 +131,7 @@ CHECKS = [
 ]
 
 
-def substitutes(cell: Cell) -> list[str]:
+def substitutes(cell: BlmCell) -> list[str]:
     """What stands in for the paper's own conditions: its data in full, its encoders, and a test set of type III."""
     differences = {
         "other data": not cell.on_authors_data,

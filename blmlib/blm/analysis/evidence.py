@@ -6,7 +6,7 @@ from functools import partial
 import pandas as pd
 
 from blmlib.blm.analysis import masking
-from blmlib.blm.analysis.study import Cell, Study, type_of
+from blmlib.blm.analysis.study import BlmCell, Study, type_of
 from blmlib.blm.analysis.verdicts import MARGIN, Evidence
 from blmlib.blm.files.labels import LEXICAL, PUBLISHED, STRUCTURAL
 from blmlib.blm.problems import CORRECT, UNLABELLED
@@ -15,15 +15,15 @@ from blmlib.experiments import stats
 from blmlib.experiments.stats import Estimate
 
 JOINT, CONTINUOUS = "1x2+5", "7"
-Applies = Callable[[Cell], bool]
+Applies = Callable[[BlmCell], bool]
 
 
-def is_agreement(cell: Cell) -> bool:
+def is_agreement(cell: BlmCell) -> bool:
     """Whether its wrong answers are those of the paper's agreement sets. A context-proof set has others."""
     return "WN1" in cell.rules and _has_published_errors(cell)
 
 
-def is_alternation(cell: Cell) -> bool:
+def is_alternation(cell: BlmCell) -> bool:
     """The same for the paper's spray/load sets."""
     return "SSM" in cell.rules and _has_published_errors(cell)
 
@@ -121,23 +121,23 @@ def answer_needs_discrete_part(study: Study) -> Iterator[Evidence]:
         yield _evidence(cell, effect, cramped="the continuous part does not matter either" * bool(needless))
 
 
-def _has_published_errors(cell: Cell) -> bool:
+def _has_published_errors(cell: BlmCell) -> bool:
     return set(cell.offered.index) | set(cell.rules) <= PUBLISHED | {UNLABELLED, TIE_LABEL}
 
 
-def _as_published(cell: Cell, labels: list[str]) -> list[str]:
+def _as_published(cell: BlmCell, labels: list[str]) -> list[str]:
     """Our labels for the paper's. It probably read the 2023 files' N1 and N2 as the attractors."""
     renamed = {"WN1": "AE-subject", "WN2": "WN1"} if "AE-subject" in cell.rules else {}
     return [renamed.get(label, label) for label in labels]
 
 
 def _evidence(
-    cell: Cell, effect: Estimate, void: str = "", cramped: str = "", labels: Collection[str] = ()
+    cell: BlmCell, effect: Estimate, void: str = "", cramped: str = "", labels: Collection[str] = ()
 ) -> Evidence:
     return Evidence(cell, effect.value, effect.interval, effect.runs, void, cramped, tuple(labels))
 
 
-def _comparison(cell: Cell, rival: Cell, effect: Estimate | None) -> Evidence:
+def _comparison(cell: BlmCell, rival: BlmCell, effect: Estimate | None) -> Evidence:
     assert effect is not None
     scores = [each.predictions["solved"].mean() for each in (cell, rival)]
     gain = max(scores) - cell.predictions["no_context"].mean()
@@ -147,24 +147,24 @@ def _comparison(cell: Cell, rival: Cell, effect: Estimate | None) -> Evidence:
     return _evidence(cell, effect, cramped=no_room if scores[1] > 1 - MARGIN or gain < MARGIN else "")
 
 
-def _few_errors(cell: Cell) -> str:
+def _few_errors(cell: BlmCell) -> str:
     return "too few errors" * bool(cell.predictions["solved"].mean() > 1 - MARGIN)
 
 
-def _joint(study: Study, applies: Applies = bool) -> list[Cell]:
+def _joint(study: Study, applies: Applies = bool) -> list[BlmCell]:
     return [cell for cell in study.find(system=JOINT) if cell.task in study.main_tasks and applies(cell)]
 
 
-def _masked(study: Study, applies: Applies) -> list[Cell]:
+def _masked(study: Study, applies: Applies) -> list[BlmCell]:
     return [cell for cell in _joint(study, applies) if cell.parts]
 
 
-def _when_masked(cell: Cell, part: str, labels: Collection[str]) -> pd.Series:
+def _when_masked(cell: BlmCell, part: str, labels: Collection[str]) -> pd.Series:
     parts = ["c"] if part == "c" else masking.units_of(cell)
     return pd.concat([cell.chose(labels, f"masked_{each}") for each in parts], axis=1).mean(axis=1)
 
 
-def _by_training_type(study: Study, applies: Applies) -> Iterator[tuple[Cell, Cell]]:
+def _by_training_type(study: Study, applies: Applies) -> Iterator[tuple[BlmCell, BlmCell]]:
     """The joint latent trained on type III and on type I of one data set, both tested on its type III."""
     cells = [cell for cell in _joint(study, applies) if cell.test_type == "III"]
     for varied in (cell for cell in cells if type_of(cell.config["train"]) == "III"):

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import cohen_kappa_score
 
-from blmlib.blm.analysis.study import Cell
+from blmlib.blm.analysis.study import BlmCell
 from blmlib.blm.files.labels import rules_of
 from blmlib.blm.problems import CORRECT
 from blmlib.experiments import stats
@@ -16,12 +16,12 @@ PARTS, WAYS = {"c": "discrete", "z": "continuous"}, ("masked", "swapped")
 BLOCKS = 10  # of problems, for the jackknife
 
 
-def units_of(cell: Cell) -> list[str]:
+def units_of(cell: BlmCell) -> list[str]:
     """The continuous units that were masked one at a time."""
     return [part for part in cell.parts if part[1:]]
 
 
-def f1_lost(cell: Cell, part: str, way: str) -> stats.Estimate:
+def f1_lost(cell: BlmCell, part: str, way: str) -> stats.Estimate:
     """What it costs to set one of the `PARTS` to 0, or to take it from another problem: the two `WAYS`."""
     return cell.mean(cell.chose([CORRECT]) - cell.chose([CORRECT], f"{way}_{part}"))
 
@@ -39,7 +39,7 @@ def kappa(first: pd.Series, second: pd.Series) -> float:
     return float(cohen_kappa_score(*np.split(codes, 2)))
 
 
-def choices(cell: Cell) -> list[pd.DataFrame]:
+def choices(cell: BlmCell) -> list[pd.DataFrame]:
     """For each run, the chosen labels with no mask, with the discrete part masked, and with each continuous unit.
 
     Unit 3 of one run has nothing to do with unit 3 of another. So the units are renamed by rank: `1st` is the one
@@ -63,7 +63,7 @@ def kappa_matrix(table: pd.DataFrame) -> pd.DataFrame:
     return matrix
 
 
-def distinctness(cell: Cell, part: str) -> stats.Estimate:
+def distinctness(cell: BlmCell, part: str) -> stats.Estimate:
     """Kappa with the unmasked system when the other part is masked, less that when `part` (`c` or `z`) is.
 
     For the continuous part it is the mean over units. The error covers runs and problems.

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from blmlib.blm.analysis.study import Cell
+from blmlib.blm.analysis.study import BlmCell
 from blmlib.display import plots
 
 MOST_DRAWN = 12
 
 
-def error_shares(cells: Sequence[Cell]) -> pd.DataFrame:
+def error_shares(cells: Sequence[BlmCell]) -> pd.DataFrame:
     """For each `system` and `rule`, the share of all problems that end in that error: `score`, `low` and `high`."""
     rules = dict.fromkeys(rule for cell in cells for rule in cell.rules)
     rows = [{"system": cell.name, "rule": rule, **cell.share(cell.chose([rule]))} for cell in cells for rule in rules]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from blmlib.blm.analysis.study import Cell, Study
+from blmlib.blm.analysis.study import BlmCell, Study
 
 HOLDS, FAILS, OPEN = "holds", "does not hold", "cannot tell"
 TOO_WIDE = "the interval is too wide"
@@ -21,7 +21,7 @@ class Evidence:
     `void` says why no result would mean anything here. `cramped` says why a small one would not, as at a ceiling.
     """
 
-    cell: Cell
+    cell: BlmCell
     value: float
     interval: Callable[[float], tuple[float, float]]
     runs: int

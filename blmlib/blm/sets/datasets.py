@@ -12,6 +12,7 @@ from blmlib.blm.files.reading import read_files, read_path
 from blmlib.blm.generate.generation import Generator
 from blmlib.blm.generate.templates import TYPES, built_in_templates, read_template
 from blmlib.blm.problems import Problem
+from blmlib.blm.sets.in_memory import InMemory
 from blmlib.data.sources import fetch
 from blmlib.data.storage import find_data, short_name
 from blmlib.errors import InputError, shorten, suggest
@@ -53,7 +54,7 @@ class Generated:
         return self.generator.generate(self.kind, self.count, self.seed)
 
 
-DataSet = Stored | Generated
+DataSet = Stored | Generated | InMemory
 Problems = Sequence[Problem] | str | os.PathLike[str]
 
 

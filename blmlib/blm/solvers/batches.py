@@ -58,3 +58,13 @@ class EmbeddedProblems:
         if isinstance(self.table, Tokens):
             return self.table[rows[:: 1 + len(rows) // SAMPLED_SENTENCES]].vectors
         return self.table[rows]
+
+
+class ArrayProblems(EmbeddedProblems):
+    """Problems that come as vectors (problems, context_length + candidates, width) with (problems,) answers."""
+
+    def __init__(self, vectors: Tensor, correct: Tensor, context_length: int) -> None:
+        self.table, self.correct = vectors.flatten(0, 1), correct.to(vectors.device)
+        rows = torch.arange(len(self.table), device=vectors.device).view(vectors.shape[:2])
+        self.context, self.candidates = rows[:, :context_length], rows[:, context_length:]
+        self.offered = torch.ones_like(self.candidates, dtype=torch.bool)

@@ -2,14 +2,15 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from blmlib.blm.solvers.batches import Batch, EmbeddedProblems
-from blmlib.blm.solvers.matcher import Matcher, MatcherObjective
 from blmlib.blm.solvers.recipes import Recipe, choose, loss_terms, similarity
-from blmlib.blm.solvers.systems import Prediction, Solver
+from blmlib.blm.solvers.systems import Prediction
+from blmlib.errors import InputError
 from blmlib.models.training import Fit, Schedule, fit
 
 BATCH = 100
@@ -32,6 +33,13 @@ class Answers:
         return self.solved.double().mean().item()
 
 
+class Loss(Protocol):
+    """A system, or an objective."""
+
+    def terms(self, prediction: Prediction, candidates: Tensor, batch: Batch) -> dict[str, Tensor]:
+        """The loss of a batch and its parts, from a solver's output."""
+
+
 @dataclass(frozen=True)
 class Objective:
     """A recipe with its KL weight settled."""
@@ -44,15 +52,27 @@ class Objective:
         return loss_terms(self.recipe, self.kl_weight, prediction, candidates, batch.correct, batch.offered)
 
 
-def loss_of(solver: Solver | Matcher, objective: Objective | MatcherObjective, batch: Batch) -> dict[str, Tensor]:
+def predict(solver: nn.Module, batch: Batch) -> tuple[Prediction, Tensor]:
+    """The prediction, and the candidates in its space. PyTorch would broadcast a wrong shape without a word."""
+    found, candidates = solver(batch.context, batch.candidates)
+    prediction = found if isinstance(found, Prediction) else Prediction(found)
+    wanted = len(batch.correct), candidates.shape[-1]
+    if getattr(prediction.vector, "shape", None) != wanted or candidates.shape[:-1] != batch.offered.shape:
+        given = tuple(prediction.vector.shape) if isinstance(prediction.vector, Tensor) else type(found).__name__
+        raise InputError(
+            f"For candidates of shape {tuple(candidates.shape)}, the network must give a tensor {wanted}, not {given}."
+        )
+    return prediction, candidates
+
+
+def loss_of(solver: nn.Module, objective: Loss, batch: Batch) -> dict[str, Tensor]:
     """The loss of a batch, and its parts."""
-    prediction, candidates = solver(batch.context, batch.candidates)
-    return objective.terms(prediction, candidates, batch)
+    return objective.terms(*predict(solver, batch), batch)
 
 
 def train_solver(
-    solver: Solver | Matcher,
-    objective: Objective | MatcherObjective,
+    solver: nn.Module,
+    objective: Loss,
     train: EmbeddedProblems,
     dev: EmbeddedProblems,
     schedule: Schedule,
@@ -70,13 +90,13 @@ def train_solver(
 
 
 @torch.no_grad()
-def solve(solver: Solver | Matcher, objective: Objective | MatcherObjective, problems: EmbeddedProblems) -> Answers:
+def solve(solver: nn.Module, objective: Loss, problems: EmbeddedProblems) -> Answers:
     """Pick for each problem the candidate with the highest cosine to the prediction."""
     solver.eval()
     cosines, latents, kl, loss = [], [], [], 0.0
     for items in torch.arange(len(problems)).split(BATCH):
         batch = problems[items]
-        prediction, candidates = solver(batch.context, batch.candidates)
+        prediction, candidates = predict(solver, batch)
         terms = objective.terms(prediction, candidates, batch)
         loss += terms["loss"].item() * len(items) / len(problems)
         # XLM-R's vectors are nearly parallel, and float32 would turn close cosines into false ties.

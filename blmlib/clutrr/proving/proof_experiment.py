@@ -20,7 +20,7 @@ from blmlib.clutrr.proving.proofs import ANSWER, Problem, tokens_for, written
 from blmlib.clutrr.proving.prover import Prover
 from blmlib.clutrr.scores import item_table, metrics_of
 from blmlib.errors import InputError
-from blmlib.experiments.recording import RecordedRun
+from blmlib.experiments.recording import RunOutput, TrainingRun
 from blmlib.models.training import Fit, Schedule, fit, seeded
 from blmlib.progress import progress_bar
 
@@ -70,8 +70,10 @@ class ProofConfig(PuzzleExperiment):
         """There is nothing to embed."""
 
 
-class ProofRun(RecordedRun):
-    """Making one checks the parameters and the data. Each step is done once, when asked."""
+class ProofRun(TrainingRun):
+    """Making one checks the parameters and the data."""
+
+    notebook, method = "proofs_train", METHOD
 
     def __init__(self, config: ProofConfig) -> None:
         super().__init__(config)
@@ -93,14 +95,13 @@ class ProofRun(RecordedRun):
 
     @cached_property
     def model(self) -> Prover:
-        """The transformer, untrained until `fit` is asked for."""
+        """The transformer, untrained until `train` is called."""
         config = self.config
         sizes = config.layers, config.width, config.heads, config.window
         with seeded(config.seed, "weights"):
             return Prover(len(self.vocabulary), *sizes, config.dropout).to(self.device)
 
-    @cached_property
-    def fit(self) -> Fit:
+    def _train_models(self) -> Fit:
         """Train on `examples` draws from the training puzzles, each with new entities and a new order of facts."""
         config = self.config
 
@@ -121,7 +122,7 @@ class ProofRun(RecordedRun):
     @cached_property
     def writings(self) -> pd.DataFrame:
         """For each test puzzle, the `prompt`, the `text` that the model wrote, and its answer `after_gold` proof."""
-        _ = self.fit
+        self.train()
         rows: list[tuple[str, str, str]] = []
         with progress_bar("Writing proofs", sum(map(len, self.problems.values())), " puzzles") as bar:
             for problems in self.problems.values():
@@ -153,23 +154,20 @@ class ProofRun(RecordedRun):
         also = [name for name in ("valid", "proved", "solved_after_gold") if name in self.predictions]
         return metrics_of(self.predictions, also)
 
-    def record(self) -> bool:
-        """Write the run record into `folder`. False if the run was already recorded: that record then stays."""
-        summary = {
-            "experiment": "proofs_train",
-            "method": METHOD,
-            "config": self.config.for_record(),
-            "model": {
-                "parameters": sum(weights.numel() for weights in self.model.parameters()),
-                "examples": self.examples,
-            },
-            "data": self.data.description,
-            "metrics": self.metrics,
-        }
+    def _output(self) -> RunOutput:
         # Only blmlib's own puzzles are quoted.
         ours = [not puzzle.source for puzzles in self.data.tests.values() for puzzle in puzzles]
         quoted = self.predictions[["test", "item"]].join(self.writings)[ours].groupby("test").head(QUOTED)
-        return self._store(summary, self.fit, self.predictions, self.model.state_dict(), {"proofs": quoted})
+        parameters = sum(weights.numel() for weights in self.model.parameters())
+        return RunOutput(
+            data=self.data.description,
+            metrics=self.metrics,
+            predictions=self.predictions,
+            fit=self.train(),
+            details={"model": {"parameters": parameters, "examples": self.examples}},
+            weights=self.model.state_dict(),
+            tables={"proofs": quoted},
+        )
 
     def _fixed(self, puzzles: Sequence[Puzzle]) -> list[Problem]:
         """Every format and seed gets the same entities and order of facts."""

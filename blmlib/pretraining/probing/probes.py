@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from blmlib.experiments.evaluation import EvaluationRun
+from blmlib.experiments.recording import RunOutput
+from blmlib.experiments.scores import as_metrics
 from blmlib.models.tokens import Tokens
 from blmlib.models.training import Schedule, fit, seeded
 from blmlib.models.vector_cache import remembered
@@ -172,6 +176,37 @@ def search(
     table = pd.DataFrame([asdict(each) | {"widths": ",".join(map(str, each.widths))} for each in settings])
     table = table.assign(complexity=found[:, 1], dev=found[:, 0], test=found[:, 2:].mean(1, dtype=float))
     return table.assign(chosen=table.index == table["dev"].idxmax()), found[table["dev"].argmax(), 2:]
+
+
+class ProbeRun(EvaluationRun):
+    """A run that trains probes. Call `train_probes` before you read a result: a result that is read sooner calls it."""
+
+    _searched: tuple[pd.DataFrame, np.ndarray] | None = None
+
+    def train_probes(self) -> pd.DataFrame:
+        """Train each configuration that the cache lacks, and give a row for each. A second call does nothing."""
+        if self._searched is None:
+            self._searched = self._search()
+        return self._searched[0]
+
+    @cached_property
+    def searched(self) -> tuple[pd.DataFrame, np.ndarray]:
+        """What `train_probes` gave, and the chosen configuration's outcomes on the test."""
+        self.train_probes()
+        assert self._searched
+        return self._searched
+
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        """A row for each test item, with `solved` and `control`."""
+        raise NotImplementedError
+
+    def _search(self) -> tuple[pd.DataFrame, np.ndarray]:
+        raise NotImplementedError
+
+    def _output(self) -> RunOutput:
+        tables = {"configurations": self.train_probes()}
+        return self._output_of({"": as_metrics(self.predictions)}, self.predictions, tables)
 
 
 def frontier(table: pd.DataFrame) -> pd.DataFrame:

@@ -17,12 +17,11 @@ from blmlib.data.grammar import EXAMPLES
 from blmlib.data.splits import shuffled
 from blmlib.data.storage import digest, short_name
 from blmlib.errors import InputError, one_of
-from blmlib.experiments.evaluation import Evaluation, EvaluationRun
-from blmlib.experiments.scores import as_metrics
+from blmlib.experiments.evaluation import Evaluation
 from blmlib.models.embedding import EmbeddingSpec, embed_views
 from blmlib.models.tokens import Tokens
 from blmlib.models.training import Schedule
-from blmlib.pretraining.probing.probes import Part, SentEval, Setting, search
+from blmlib.pretraining.probing.probes import Part, ProbeRun, SentEval, Setting, search
 from blmlib.pretraining.probing.sentence_tasks import PARTS, TASKS, derive, read_senteval
 from blmlib.pretraining.probing.treebanks import read_trees
 
@@ -92,16 +91,14 @@ class SentenceProbeConfig(Evaluation):
             each.vectors(each.preparing_device)
 
 
-class SentenceProbeRun(EvaluationRun):
-    """Each step is done once, when asked."""
+class SentenceProbeRun(ProbeRun):
+    """Making one checks the data and the encoder."""
 
     def __init__(self, config: SentenceProbeConfig) -> None:
         super().__init__(config)
         self.config, self.rows = config, config.data[2]
 
-    @cached_property
-    def searched(self) -> tuple[pd.DataFrame, np.ndarray]:
-        """A row for each configuration, and the chosen one's outcomes on the test."""
+    def _search(self) -> tuple[pd.DataFrame, np.ndarray]:
         config, (targets, classes), parts = self.config, pd.factorize(self.rows["label"], sort=True), []
         vectors = config.vectors(config.device)
         for name in PARTS.values():
@@ -128,7 +125,3 @@ class SentenceProbeRun(EvaluationRun):
             "control": control.predict(counter.transform(test["text"])) == test["label"].to_numpy(),
         }
         return pd.DataFrame(columns)
-
-    def record(self) -> bool:
-        """Write the run record into `folder`. False if the run was already recorded: that record then stays."""
-        return self._record({"": as_metrics(self.predictions)}, self.predictions, {"configurations": self.searched[0]})

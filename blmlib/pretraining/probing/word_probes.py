@@ -16,12 +16,11 @@ from blmlib.data.grammar import EXAMPLES
 from blmlib.data.splits import shuffled
 from blmlib.data.storage import digest
 from blmlib.errors import InputError
-from blmlib.experiments.evaluation import Evaluation, EvaluationRun
-from blmlib.experiments.scores import as_metrics
+from blmlib.experiments.evaluation import Evaluation
 from blmlib.models.embedding import EmbeddingSpec, cached_vectors
 from blmlib.models.tokens import Tokens
 from blmlib.models.training import Schedule
-from blmlib.pretraining.probing.probes import Linear, Part, Perceptron, Setting, search
+from blmlib.pretraining.probing.probes import Linear, Part, Perceptron, ProbeRun, Setting, search
 from blmlib.pretraining.probing.treebanks import Treebank, read_trees, word_vectors
 
 SENTENCES_A_BATCH = 32
@@ -88,8 +87,8 @@ class WordProbeConfig(Evaluation):
             cached_vectors(texts, [each.embedding], each.preparing_device)
 
 
-class WordProbeRun(EvaluationRun):
-    """Each step is done once, when asked."""
+class WordProbeRun(ProbeRun):
+    """Making one checks the data and the encoder."""
 
     def __init__(self, config: WordProbeConfig) -> None:
         super().__init__(config)
@@ -97,9 +96,7 @@ class WordProbeRun(EvaluationRun):
         self.train, _, self.test = (part.sentences for part in config.treebanks)
         self.classes = sorted({label for each in self.train for _, label in self._labelled(each)})
 
-    @cached_property
-    def searched(self) -> tuple[pd.DataFrame, np.ndarray]:
-        """A row for each configuration, and the chosen one's outcomes on the test."""
+    def _search(self) -> tuple[pd.DataFrame, np.ndarray]:
         config, linear = self.config, self.config.probe == "linear"
         parts = [self._part(part.sentences) for part in config.treebanks]
         lr = config.lr or (0.01 if linear else 0.002)
@@ -127,10 +124,6 @@ class WordProbeRun(EvaluationRun):
         if self.config.task == "parsing":
             rows = rows.groupby("item").mean().reset_index()
         return rows.assign(solved=self.searched[1])
-
-    def record(self) -> bool:
-        """Write the run record into `folder`. False if the run was already recorded: that record then stays."""
-        return self._record({"": as_metrics(self.predictions)}, self.predictions, {"configurations": self.searched[0]})
 
     def _labelled(self, sentence: TaggedSentence) -> list[tuple[str, str]]:
         words = [word.lower() for word in sentence.words]

@@ -1,0 +1,58 @@
+"""From problems to a scored cell in one call, by the same run as the `train` notebook's."""
+
+from collections.abc import Iterable
+from itertools import product
+from typing import Any
+
+from blmlib.blm.config import TrainConfig
+from blmlib.blm.experiment import Run
+from blmlib.blm.inputs import held_in_memory
+from blmlib.blm.sets.datasets import Problems
+from blmlib.errors import InputError
+from blmlib.experiments.cells import Cell
+from blmlib.experiments.runs import Record, has_record, read_record
+
+
+def solve(train: Problems, test: Problems | None = None, **parameters: Any) -> Any:
+    """Train a system on matrices, test it beside its controls, and give the result as a cell.
+
+    Each run is recorded under `runs`. One that is recorded already is read, and not trained again.
+
+    :param train: A data set's name, a path, or a list of `Problem`.
+    :param test: The same. Without it, a part of `train` is held out. For several names, the result is a dict with a
+        cell for each.
+    :param parameters: Those of the `train` notebook, such as `system`, `encoder` and `epochs`. `seed` and `fold` may
+        be lists, whose runs share the cell. `vectors` may be a mapping from each sentence to your own vector for it.
+
+    >>> import blmlib
+    >>> problems = blmlib.read_problems("agreement/I:100")
+    >>> vectors = {text: [len(text), text.count("s")] for problem in problems for text in problem.sentences}
+    >>> cell = blmlib.solve(problems, vectors=vectors, system="ffnn", epochs=2, seed=[0, 1])
+    >>> sorted(cell.score()), len(cell.predictions)
+    (['high', 'low', 'score'], 20)
+    """
+    values = {"train": train, "test": test, **parameters}
+    values |= held_in_memory(values)
+    repeats = {name: _listed(values[name], name) for name in TrainConfig.cell_rules.repeats if name in values}
+    configs = [TrainConfig.check(values | dict(zip(repeats, each, strict=True))) for each in product(*repeats.values())]
+    TrainConfig.share_work(configs)
+    planned = {config.identity(): config for config in configs}  # every run is checked before any is trained
+    records = [_recorded(config, identity) for identity, config in planned.items()]
+    sources = {name: values.get(name) for name in ("train", "test", "lexicon")}
+    cells = [Cell(records, name, configs[0].system, sources) for name in records[0].summary["metrics"]]
+    return cells[0] if len(cells) == 1 else dict(zip(configs[0].data.tests, cells, strict=True))
+
+
+def _listed(value: Any, name: str) -> list[Any]:
+    values = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+    if not values:
+        raise InputError(f"Parameter {name}: the list is empty.")
+    return values
+
+
+def _recorded(config: TrainConfig, identity: str) -> Record:
+    if not has_record(folder := config.record_folder(identity)):
+        run = Run(config)
+        run.train()
+        run.record()
+    return read_record(folder.absolute())

@@ -1,0 +1,138 @@
+"""Any system as a scikit-learn estimator, for problems that come as arrays."""
+
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+import torch
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+from sklearn.utils.validation import check_array, check_is_fitted
+
+from blmlib.blm.solvers.batches import ArrayProblems
+from blmlib.blm.solvers.settings import SolverSettings
+from blmlib.blm.solvers.solving import BATCH, Answers, predict, solve, train_solver
+from blmlib.data import splits
+from blmlib.errors import InputError
+from blmlib.models.devices import pick_device
+from blmlib.models.training import seeded
+
+
+class BlmSolver(ClassifierMixin, TransformerMixin, BaseEstimator):
+    """`X` is (problems, context_length + candidates, width), and `y` the index of each answer among its candidates.
+
+    `fit` keeps a random fifth of the problems aside, to choose the best epoch. Nothing is recorded, and no control is
+    run: for one, fit `BlmSolver("no-context")`.
+
+    :param system: A latent such as `1x2+5`, another system's name, or a subclass of `blmlib.System`.
+    :param context_length: How many of a problem's vectors are its context.
+    :param verbose: Whether to show a progress bar.
+
+    The other parameters are those of the `train` notebook, with the same defaults.
+
+    >>> X = np.random.default_rng(0).normal(size=(300, 7 + 3, 16))
+    >>> y = np.arange(300) % 3
+    >>> X[np.arange(300), 7 + y] = X[:, 0]  # the answer repeats the first row
+    >>> solver = BlmSolver("matcher", epochs=5).fit(X[:250], y[:250])
+    >>> solver.score(X[250:], y[250:]) > 0.9
+    True
+    """
+
+    def __init__(
+        self,
+        system: Any = "1x2+5",
+        context_length: int = 7,
+        *,
+        epochs: int = 120,
+        patience: int | None = None,
+        lr: float = 0.001,
+        batch_size: int | None = None,
+        standardise: bool | None = None,
+        shuffle_dimensions: bool = False,
+        shape: str | None = None,
+        kernel: str | None = None,
+        temperature: float = 0.5,
+        recipe: str = "matched",
+        kl_weight: float | None = None,
+        candidate_weight: float = 1.0,
+        seed: int = 0,
+        device: str = "auto",
+        verbose: bool = False,
+    ) -> None:
+        self.system, self.context_length = system, context_length
+        self.epochs, self.patience, self.lr, self.batch_size = epochs, patience, lr, batch_size
+        self.standardise, self.shuffle_dimensions = standardise, shuffle_dimensions
+        self.shape, self.kernel, self.temperature = shape, kernel, temperature
+        self.recipe, self.kl_weight, self.candidate_weight = recipe, kl_weight, candidate_weight
+        self.seed, self.device, self.verbose = seed, device, verbose
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Train from new weights. Afterwards `solver_` is the network, and `history_` has a row for each epoch."""
+        given = {name: getattr(self, name) for name in SolverSettings.model_fields}
+        # A grid that was made with NumPy holds NumPy's scalars.
+        settings = SolverSettings.check({name: np.asarray(value).tolist() for name, value in given.items()})
+        vectors, system = self._vectors(X), settings.definition
+        answers = self._answers_in(y, vectors)
+        parts = splits.split(range(len(vectors)), settings.seed, None, what="problems")
+        train, dev = (ArrayProblems(vectors[rows], answers[rows], self.context_length) for rows in parts[:2])
+        solver = system.new_solver(self.context_length, None, train.vectors()).to(vectors.device)
+        schedule = settings.schedule if self.verbose else replace(settings.schedule, title="")
+        self.history_ = train_solver(solver, system, train, dev, schedule).history
+        self.solver_, self.system_, self.width_ = solver, system, vectors.shape[2]
+        self.classes_ = np.arange(vectors.shape[1] - self.context_length)
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """(problems,): the index of the candidate with the highest cosine. A tie at the top is -1, and so a miss."""
+        return self._solved(X).chosen.numpy()
+
+    def cosines(self, X: Any) -> np.ndarray:
+        """(problems, candidates): each candidate's cosine with the prediction."""
+        return self._solved(X).cosines.numpy()
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of problems solved, which the book calls F1."""
+        return super().score(X, self._answers_in(y, self._vectors(X)).numpy(), sample_weight)
+
+    @torch.no_grad()
+    def transform(self, X: Any) -> np.ndarray:
+        """(problems, size): the latent, with its discrete part first. A system without one gives its prediction."""
+        problems, rows = self._unanswered(X), []
+        with seeded(self.system_.settings.seed, "test"):
+            for items in torch.arange(len(problems)).split(BATCH):
+                prediction, _ = predict(self.solver_, problems[items])
+                rows.append(prediction.code.values if prediction.code else prediction.vector)
+        return torch.cat(rows).cpu().numpy()
+
+    def _solved(self, X: Any) -> Answers:
+        problems = self._unanswered(X)
+        with seeded(self.system_.settings.seed, "test"):  # the released recipe samples at test time
+            return solve(self.solver_, self.system_, problems)
+
+    def _unanswered(self, X: Any) -> ArrayProblems:
+        check_is_fitted(self)
+        if (vectors := self._vectors(X)).shape[2] != self.width_:
+            raise InputError(f"X has vectors of width {vectors.shape[2]}, and the solver was fitted on {self.width_}.")
+        return ArrayProblems(vectors, torch.zeros(len(vectors), dtype=torch.long), self.context_length)
+
+    def _vectors(self, X: Any) -> torch.Tensor:
+        array, rows = (
+            check_array(X, dtype=np.float32, allow_nd=True, order="C", force_writeable=True),
+            self.context_length,
+        )
+        if not isinstance(rows, int | np.integer) or rows < 1:
+            raise InputError(f"Parameter context_length: give a whole number from 1, not {rows!r}.")
+        if array.ndim != 3 or array.shape[1] < rows + 2:
+            raise InputError(
+                f"X has the shape {array.shape}. It must be (problems, context_length + candidates, width), "
+                f"with {rows} context rows and at least two candidates."
+            )
+        return torch.from_numpy(array).to(pick_device(self.device))
+
+    def _answers_in(self, y: Any, vectors: torch.Tensor) -> torch.Tensor:
+        answers, candidates = np.asarray(y), vectors.shape[1] - self.context_length
+        if answers.shape != (len(vectors),) or not np.isin(answers, range(candidates)).all():
+            raise InputError(
+                f"y must hold an index for each of the {len(vectors):,} problems, from 0 to {candidates - 1}. "
+                "It counts the candidates only, and not the context."
+            )
+        return torch.from_numpy(answers.astype(np.int64))

@@ -1,0 +1,145 @@
+"""The systems by name: those that blmlib has, those that were registered, and `module:Class`."""
+
+import re
+from typing import Any, ClassVar
+
+import torch
+from torch import Tensor, nn
+
+from blmlib.blm.solvers.batches import Batch
+from blmlib.blm.solvers.latents import LatentSpec
+from blmlib.blm.solvers.matcher import Matcher, MatcherObjective
+from blmlib.blm.solvers.system import System
+from blmlib.blm.solvers.systems import EncoderDecoder, FeedForward, NoContext, Prediction, spread
+from blmlib.errors import InputError
+from blmlib.experiments.parameters import import_class
+
+
+class LatentSystem(System):
+    """The paper's encoder-decoder. Its name is its latent, such as `1x2+5`."""
+
+    def __init__(self, settings: Any) -> None:
+        super().__init__(settings)
+        self.latent = LatentSpec.parse(settings.system)
+        if settings.kl_weight is None:
+            self.kl_weight = self.recipe.weight_for(self.latent)
+
+    def network(self, rows: int, width: int) -> nn.Module:
+        layout, noise = self.settings.layout_for(width), self.recipe.noise_at_test(self.latent)
+        return EncoderDecoder(rows, layout, self.latent, self.settings.temperature, noise)
+
+    def details(self, solver: Any) -> dict[str, Any]:
+        height, width = solver.system.shape
+        return {**self.settings.layout_for(height * width)._asdict(), "kl_weight": self.kl_weight}
+
+
+class FeedForwardSystem(System):
+    """The paper's baseline."""
+
+    def network(self, rows: int, width: int) -> nn.Module:
+        return FeedForward(rows, width)
+
+
+class NoContextSystem(System):
+    """The control that every run trains beside its own system."""
+
+    control, standardises = None, True
+
+    def network(self, rows: int, width: int) -> nn.Module:
+        return NoContext(width)
+
+
+class MatcherSystem(System):
+    """blmlib's own solver. On tokens, even a solver without the context can beat `no-context`, so it has a twin."""
+
+    reads, standardises, batch_size = "either", True, 10
+    control: ClassVar[str | None] = "matcher-no-context"
+
+    def build(self, context_length: int, rows: list[int] | None, training_vectors: Tensor) -> nn.Module:
+        seen, width = list(range(context_length)) if rows is None else rows, training_vectors.shape[1]
+        if self.settings.standardises:
+            return Matcher(context_length, seen, training_vectors.mean(0), spread(training_vectors))
+        return Matcher(context_length, seen, torch.zeros(width), torch.ones(width))
+
+    def loss(self, prediction: Prediction, candidates: Tensor, batch: Batch) -> dict[str, Tensor]:
+        return MatcherObjective(self.settings.candidate_weight).terms(prediction, candidates, batch)
+
+    def details(self, solver: Any) -> dict[str, Any]:
+        return {"row_weights": solver.row_weights.tolist()}
+
+
+class MatcherNoContextSystem(MatcherSystem):
+    """The matcher's twin, which sees no row."""
+
+    control = None
+
+    def build(self, context_length: int, rows: list[int] | None, training_vectors: Tensor) -> nn.Module:
+        return super().build(context_length, [], training_vectors)
+
+
+BUILT_IN: dict[str, type[System]] = {
+    "ffnn": FeedForwardSystem,
+    "no-context": NoContextSystem,
+    "matcher": MatcherSystem,
+    "matcher-no-context": MatcherNoContextSystem,
+}
+_registered: dict[str, type[System]] = {}
+
+
+def register_system(name: str, system: type[System]) -> None:
+    """Give a system a short name in this process. Sweeps and commands start others, so there write `module:Class`.
+
+    :param name: Lower-case letters, digits, hyphens and underscores, starting with a letter.
+    :param system: A subclass of `blmlib.System`.
+
+    >>> class Linear(System):
+    ...     def network(self, rows, width):
+    ...         return nn.Sequential(nn.Flatten(), nn.Linear(rows * width, width))
+    >>> register_system("linear", Linear)
+    >>> find_system("linear") is Linear
+    True
+    """
+    if not (isinstance(name, str) and re.fullmatch(r"[a-z][a-z\d_-]*", name)):
+        raise InputError(f"{name!r} cannot name a system. Use lower-case letters, digits and hyphens, as in my-solver.")
+    if name in (*BUILT_IN, "chance", "lookup", "central"):
+        raise InputError(f"{name} is the name of one of blmlib's own systems or controls. Choose another.")
+    _registered[name] = _checked(system, name)
+
+
+def find_system(name: str) -> type[System]:
+    """The class of a system. For `module:Class`, the module is imported."""
+    if ":" in name:
+        try:
+            return _checked(import_class(*name.split(":", 1)), name)
+        except (ImportError, AttributeError, TypeError) as error:
+            raise InputError(f"{name} cannot be imported: {error}. Is its file in the current folder?") from None
+    if known := (BUILT_IN | _registered).get(name.lower()):
+        return known
+    try:
+        LatentSpec.parse(name)
+    except InputError as error:
+        others = ", ".join(BUILT_IN | _registered)
+        raise InputError(f"{error} The other systems are {others}, and your own class as module:Class.") from None
+    return LatentSystem
+
+
+def usual_spelling(name: str) -> str:
+    """A system's name as records have it."""
+    if find_system(name) is LatentSystem:
+        return str(LatentSpec.parse(name))
+    return name if ":" in name else name.lower()
+
+
+def is_built_in_system(name: str) -> bool:
+    """Whether the name is a latent or one of blmlib's own. Nothing is imported."""
+    return name in BUILT_IN or (name[:1].isdigit() and ":" not in name)
+
+
+def _checked(system: Any, name: str) -> type[System]:
+    if not (isinstance(system, type) and issubclass(system, System)):
+        raise InputError(f"{name} is not a subclass of blmlib.System. A network goes in that class's method network.")
+    if system.reads not in ("vectors", "tokens", "either"):
+        raise InputError(f"{name}: reads is {system.reads!r}, and must be vectors, tokens or either.")
+    if not isinstance(system.control, str | None):
+        raise InputError(f"{name}: control must be a system's name, such as no-context or module:Class.")
+    return system

@@ -1,0 +1,102 @@
+"""The parameters that decide a solver and its training, whatever the data."""
+
+import re
+from typing import Any, Literal, Self
+
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    ValidationInfo,
+    field_validator,
+)
+
+from blmlib.blm.solvers.latents import LatentSpec
+from blmlib.blm.solvers.registry import LatentSystem, find_system, usual_spelling
+from blmlib.blm.solvers.system import System
+from blmlib.blm.solvers.systems import ArrayLayout
+from blmlib.experiments.parameters import Parameters
+from blmlib.models.training import Schedule
+
+
+class SolverSettings(Parameters):
+    """The `train` notebook and `BlmSolver` share these, and a system reads them as its `settings`."""
+
+    standardise: bool | None = None
+    shuffle_dimensions: bool = False
+
+    system: str = Field("1x2+5", validate_default=True)
+    shape: str | None = None
+    kernel: str | None = None
+    temperature: PositiveFloat = 0.5
+
+    recipe: Literal["matched", "paper", "released"] = "matched"
+    kl_weight: NonNegativeFloat | None = None
+    candidate_weight: NonNegativeFloat = 1.0
+    batch_size: PositiveInt | None = None
+    lr: PositiveFloat = 0.001
+    epochs: PositiveInt = 120
+    patience: PositiveInt | None = None
+    seed: NonNegativeInt = 0
+
+    @field_validator("system", mode="before")
+    @classmethod
+    def _name_of_a_class(cls, system: Any) -> Any:
+        return f"{system.__module__}:{system.__qualname__}" if isinstance(system, type) else system
+
+    @field_validator("system")
+    @classmethod
+    def _fits_its_input(cls, system: str, info: ValidationInfo) -> str:
+        reads, on_tokens = find_system(system).reads, info.data.get("pooling") == "tokens"
+        if on_tokens and reads == "vectors":
+            raise ValueError(f"{system} takes one vector a sentence, and only the matcher can use pooling=tokens")
+        if not on_tokens and reads == "tokens":
+            raise ValueError(f"{system} reads every token's vector, so it needs an encoder and pooling=tokens")
+        if info.data.get("shuffle_dimensions") and reads != "vectors":
+            raise ValueError(f"{system} folds no array, so shuffle_dimensions does not apply to it")
+        return usual_spelling(system)
+
+    @field_validator("shape", "kernel")
+    @classmethod
+    def _two_sides(cls, sides: str | None) -> str | None:
+        if sides is not None and not re.fullmatch(r"[1-9]\d*x[1-9]\d*", sides):
+            raise ValueError(f"{sides!r} is not a height and a width, such as 32x24")
+        return sides
+
+    @property
+    def definition(self) -> System:
+        """What builds the system and gives its loss."""
+        return find_system(self.system)(self)
+
+    @property
+    def latent(self) -> LatentSpec | None:
+        """The latent, where the system is the paper's encoder-decoder."""
+        return definition.latent if isinstance(definition := self.definition, LatentSystem) else None
+
+    @property
+    def standardises(self) -> bool:
+        """Left open, the system decides. The paper's do not standardise; the matcher and the control do."""
+        return self.definition.standardises if self.standardise is None else self.standardise
+
+    @property
+    def schedule(self) -> Schedule:
+        """Left open, the batch size is the system's: the paper's 100 problems, and 10 for the matcher."""
+        return Schedule(self.epochs, self.seed, self.lr, self.batch_size or self.definition.batch_size, self.patience)
+
+    @property
+    def control(self) -> Self:
+        """The settings of the `no-context` system that every run trains beside its own."""
+        changes = {"system": "no-context", "standardise": None, "shuffle_dimensions": False, "recipe": "matched"}
+        return self.model_copy(update=changes)
+
+    def layout_for(self, width: int) -> ArrayLayout:
+        """The array shape and kernel for vectors of that width."""
+        shape, kernel = (_sides(text) if text else None for text in (self.shape, self.kernel))
+        return ArrayLayout.for_width(width, shape, kernel)
+
+
+def _sides(text: str) -> tuple[int, int]:
+    height, width = text.split("x")
+    return int(height), int(width)
