@@ -1,3 +1,3 @@
-"""Text on its way in and out: files, tables, corpora, downloads and splits.
+"""Reading and writing text: files, tables, corpora, downloads and splits.
 Nothing here needs a model.
 """

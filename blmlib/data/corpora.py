@@ -16,7 +16,7 @@ _CONLLU_COLUMNS = ("form", "upos", "head", "deprel", "feats")
 
 
 class Entry(NamedTuple):
-    """A place in a file, for messages, and the text and the column of each role that the file has.
+    """One entry of a file: its place (for messages), and the text and column name of each role, such as premise.
 
     In a table, a line break in a sentence is taken for a quotation mark left open. JSON has no such risk.
     """
@@ -36,7 +36,7 @@ class Entry(NamedTuple):
 
 @dataclass(frozen=True)
 class Fields:
-    """The names that each role may have in a file, the likeliest first. A file has all of one set in `required`.
+    """The column names that each role may have, likeliest first. A file needs every role of one set in `required`.
 
     `implied` names the columns of a tab-separated file that has no header.
     """
@@ -47,7 +47,7 @@ class Fields:
     implied: Sequence[str] = ()
 
     def renamed(self, columns: str | None) -> "Fields":
-        """With a user's `role=name` pairs tried first."""
+        """A copy that tries the user's `role=name` pairs before the usual names."""
         names = {role: list(known) for role, known in self.names.items()}
         for role, name in reversed(assignments(columns, "columns", "premise=first")):
             if role not in names:
@@ -91,7 +91,7 @@ class TaggedSentence(NamedTuple):
 
 
 def locate(name: str, parameter: str) -> Path:
-    """A file or folder, here or under `BLMLIB_DATA`."""
+    """The full path of a file or folder, looked for in the working folder and then under `BLMLIB_DATA`."""
     if not name.strip() or (path := find_data(name)) is None:
         raise InputError(f"Parameter {parameter}: {name!r} is neither a path here nor one under BLMLIB_DATA.")
     return path.resolve()
@@ -108,7 +108,7 @@ def files_in(path: Path, suffixes: Collection[str]) -> list[Path]:
 
 
 def assignments(text: str | None, parameter: str, example: str) -> list[tuple[str, str]]:
-    """`a=b,c=d` as pairs."""
+    """Parse text such as `a=b,c=d` into the pairs (a, b) and (c, d)."""
     pairs = [part.partition("=") for part in text.split(",")] if text else []
     for left, sign, right in pairs:
         if not (left.strip() and right.strip()):
@@ -117,7 +117,7 @@ def assignments(text: str | None, parameter: str, example: str) -> list[tuple[st
 
 
 def require_used(columns: str | None, used: Iterable[str]) -> None:
-    """Refuse a name in `columns` that no file has. It may be misspelt, and a usual column was read in its place."""
+    """Refuse a name in `columns` that no file has. If it is misspelt, a default column was read in its place."""
     found = set(map(column_name, used))
     for _, name in assignments(columns, "columns", "premise=first"):
         if column_name(name) not in found:
@@ -125,7 +125,7 @@ def require_used(columns: str | None, used: Iterable[str]) -> None:
 
 
 def read_entries(path: Path, fields: Fields) -> list[Entry]:
-    """Every entry of a JSON Lines file, a JSON array or a table. None is passed over."""
+    """Every entry of a JSON Lines file, a JSON array or a table. A faulty entry is an error, and is never skipped."""
     is_json = path.suffix.lower() in JSON_SUFFIXES
     if not (entries := list((_json_entries if is_json else _table_entries)(path, fields))):
         raise InputError(f"{path} holds no entries.")
@@ -140,7 +140,9 @@ def read_treebank(path: Path) -> list[TaggedSentence]:
     with open_text(path) as stream:
         try:
             lines = io.StringIO(stream.read(), newline=None)  # conllu takes only \n for the end of a line
-            for tokens in conllu.parse_incr(lines, field_parsers={"feats": _raw, "deps": _raw, "misc": _raw}):
+            for tokens in conllu.parse_incr(
+                lines, field_parsers={"feats": _unparsed, "deps": _unparsed, "misc": _unparsed}
+            ):
                 words = [token for token in tokens if isinstance(token["id"], int)]
                 if words:
                     fields = (tuple(word[name] for word in words) for name in _CONLLU_COLUMNS)
@@ -153,7 +155,7 @@ def read_treebank(path: Path) -> list[TaggedSentence]:
     return sentences
 
 
-def _raw(line: list[str], column: int) -> str:
+def _unparsed(line: list[str], column: int) -> str:
     return line[column]
 
 
@@ -171,8 +173,8 @@ def _json_entries(path: Path, fields: Fields) -> Iterator[Entry]:
         if not isinstance(value, dict):
             raise InputError(f"{where}: {shorten(str(value))} is not a JSON object.")
         if (keys := tuple(value)) not in layouts:
-            spelt = {column_name(key): key for key in keys}
-            layouts[keys] = {role: spelt[name] for role, name in fields.among(spelt).items()}
+            key_by_name = {column_name(key): key for key in keys}
+            layouts[keys] = {role: key_by_name[name] for role, name in fields.among(key_by_name).items()}
         if not layouts[keys]:
             raise InputError(f"{where} has the keys {shorten(', '.join(keys), 120)}. Expected {fields}.")
         yield Entry(

@@ -1,4 +1,4 @@
-"""A tiny model-written grammar of English. It gives every notebook of this study data that needs no download."""
+"""A tiny model-written grammar of English. It gives notebooks example data that needs no download."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -29,7 +29,10 @@ class _Word:
 
     def with_heads(self, head: "_Word | None" = None) -> Iterator[tuple["_Word", "_Word | None"]]:
         for word in (*self.before, self, *self.after):
-            yield from [(self, head)] if word is self else word.with_heads(self)
+            if word is self:
+                yield self, head
+            else:
+                yield from word.with_heads(self)
 
 
 @cache
@@ -45,12 +48,12 @@ def treebank() -> list[TaggedSentence]:
 
 
 def written(words: tuple[str, ...] | list[str]) -> str:
-    """With a capital, and the full stop attached."""
+    """Join words into a sentence that starts with a capital and has no space before its full stop."""
     return " ".join(words).replace(" .", ".").capitalize()
 
 
 def agreement_pairs() -> Iterator[tuple[str, str, int]]:
-    """Each sentence in the present, its twin whose verb disagrees, and how many attractors stand before the verb."""
+    """Each present-tense sentence, its twin whose verb disagrees, and the number of attractors before the verb."""
     for sentence in treebank():
         verb = sentence.heads.index(0)
         if "Pres" in sentence.features[verb]:
@@ -62,19 +65,27 @@ def agreement_pairs() -> Iterator[tuple[str, str, int]]:
 
 def _clause(random: Random) -> _Word:
     number, tense = random.choice(("Sing", "Plur")), random.choice(("Pres", "Pres", "Past"))
-    form = random.choice(_VERBS) + ("ed" if tense == "Past" else "s" * (number == "Sing"))
-    before = [_noun(random, "nsubj", number), *[_Word(random.choice(_ADVERBS), "ADV", "advmod")] * _rarely(random)]
+    present_ending = "s" if number == "Sing" else ""
+    form = random.choice(_VERBS) + ("ed" if tense == "Past" else present_ending)
+    subject = _noun(random, "nsubj", number)
+    adverb = _Word(random.choice(_ADVERBS), "ADV", "advmod")
+    before = (subject, adverb) if _rarely(random) else (subject,)
     after = (_noun(random, "obj"), _Word(".", "PUNCT", "punct"))
-    return _Word(form, "VERB", "root", f"Tense={tense}|VerbForm=Fin", tuple(before), after)
+    return _Word(form, "VERB", "root", f"Tense={tense}|VerbForm=Fin", before, after)
 
 
 def _noun(random: Random, label: str, number: str | None = None, depth: int = 0) -> _Word:
     number = number or random.choice(("Sing", "Plur"))
-    before = [_Word(random.choice(_PREPOSITIONS), "ADP", "case")] * (label == "nmod")
-    before += [_Word(random.choice(_DETERMINERS[number]), "DET", "det")]
-    before += [_Word(random.choice(_ADJECTIVES), "ADJ", "amod")] * _rarely(random)
+    # Unused words are drawn too. Other draws would give other sentences, and their checksum names users' records.
+    preposition = _Word(random.choice(_PREPOSITIONS), "ADP", "case")
+    determiner = _Word(random.choice(_DETERMINERS[number]), "DET", "det")
+    adjective = _Word(random.choice(_ADJECTIVES), "ADJ", "amod")
+    before = [preposition, determiner] if label == "nmod" else [determiner]
+    if _rarely(random):
+        before.append(adjective)
     after = (_noun(random, "nmod", depth=depth + 1),) if depth < 2 and _rarely(random) else ()
-    return _Word(random.choice(_NOUNS) + "s" * (number == "Plur"), "NOUN", label, f"Number={number}", (*before,), after)
+    form = random.choice(_NOUNS) + ("s" if number == "Plur" else "")
+    return _Word(form, "NOUN", label, f"Number={number}", tuple(before), after)
 
 
 def _rarely(random: Random) -> bool:

@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from blmlib.errors import InputError, shorten
 
-RARE = 0.001  # where fewer shuffles than this share are valid, orders are built and not drawn
+RARE = 0.001  # if a smaller share of shuffles is valid, an order is built word by word, since retrying is too slow
 TRIES_FOR_EACH = 1000
 
 Item = TypeVar("Item")
@@ -19,7 +19,7 @@ Item = TypeVar("Item")
 
 @dataclass(frozen=True, slots=True)
 class Sentence:
-    """`words` includes the punctuation, and `movable` gives the places of the rest."""
+    """A sentence split into `words`, punctuation included. `movable` holds the places that are not punctuation."""
 
     text: str
     words: tuple[str, ...]
@@ -32,7 +32,7 @@ class Sentence:
     @property
     def orders(self) -> int:
         """How many different reorderings there are."""
-        return _count_orders(_repeats([self.words[place] for place in self.movable]))
+        return _count_orders(_word_counts([self.words[place] for place in self.movable]))
 
     def spaced(self) -> "Sentence":
         """The words in their own order, joined as a permutation's are."""
@@ -47,7 +47,7 @@ class Sentence:
             return []
         random, moving = Random(repr((stream, self.words))), [self.words[place] for place in self.movable]
         words, found = list(self.words), dict[str, Sentence]()
-        # Without spaces, two orders can read the same, so even the count of orders is no promise.
+        # Without spaces, two orders can read the same, so there may be fewer different texts than orders.
         for _ in range(TRIES_FOR_EACH * count):
             for place, word in zip(self.movable, deranged(moving, random), strict=True):
                 words[place] = word
@@ -88,22 +88,22 @@ def deranged(words: Sequence[str], random: Random) -> list[str]:
 
     All such orders are equally likely, unless so many words repeat that they are `RARE`.
     """
-    share = _valid_share(_repeats(words))
+    share = _valid_share(_word_counts(words))
     if share is None:
         raise InputError(f"No order of {shorten(' '.join(words))} changes the word at every place.")
     if share < RARE:
         return _built(words, random)
-    return _drawn(words, random)
+    return _shuffled_until_deranged(words, random)
 
 
 def moved_places(count: int, random: Random) -> list[int]:
     """The numbers below `count`, with none in its own place. All such orders are equally likely. A lone 0 must stay."""
-    return _drawn(range(count), random) if count > 1 else list(range(count))
+    return _shuffled_until_deranged(range(count), random) if count > 1 else list(range(count))
 
 
-def _drawn(items: Sequence[Item], random: Random) -> list[Item]:
+def _shuffled_until_deranged(items: Sequence[Item], random: Random) -> list[Item]:
     order = list(items)
-    while True:  # Fisher and Yates, begun again at the first clash
+    while True:  # a Fisher-Yates shuffle that starts again when an item lands where its equal stood
         for place, old in enumerate(items):
             other = random.randrange(place, len(order))
             order[place], order[other] = order[other], order[place]
@@ -132,13 +132,13 @@ def _built(words: Sequence[str], random: Random) -> list[str]:
     return order
 
 
-def _repeats(words: Sequence[str]) -> tuple[int, ...]:
+def _word_counts(words: Sequence[str]) -> tuple[int, ...]:
     return tuple(sorted(Counter(words).values()))
 
 
 @cache
 def _valid_shuffles(repeats: tuple[int, ...]) -> int:
-    """By inclusion and exclusion. `clashes[k]` counts the ways to put k words where a word like them stood."""
+    """Count by inclusion-exclusion. `clashes[k]` counts the ways to put k words where a word like them stood."""
     clashes = [1]
     for times in repeats:
         product = [0] * (len(clashes) + times)

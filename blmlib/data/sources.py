@@ -24,7 +24,7 @@ def blob_id(path: Path) -> str:
 
 
 def fetch(remote: RemoteFile) -> Path:
-    """The path of a copy whose checksum is right."""
+    """The path of a local copy whose checksum is right. The file is downloaded if there is none."""
     data = data_folder()
     if data and (local := data / remote.place).is_file():
         if (found := blob_id(local)) != remote.blob_id:

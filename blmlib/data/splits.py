@@ -1,5 +1,6 @@
 """Seeded splits into training, development and test parts: 90:10, and a fifth of the 90 for development."""
 
+import math
 import random
 from collections.abc import Iterable, Sequence
 from typing import Generic, NamedTuple, TypeVar
@@ -21,7 +22,7 @@ class Parts(NamedTuple, Generic[Item]):
 
 
 def shuffled(items: Iterable[Item], *names: int | str) -> list[Item]:
-    """A new list in the order of the random stream named by `names`."""
+    """A shuffled copy of `items`. `names` seed the shuffle, so the same names give the same order."""
     ordered = list(items)
     random.Random(repr(names)).shuffle(ordered)
     return ordered
@@ -38,7 +39,7 @@ def split(
     if len(items) < needed:
         raise InputError(f"This split needs at least {needed} {what}, and there are {len(items)}.")
     ordered = shuffled(items, "split", seed)
-    start, stop = (0, 0) if fold is None else (-(-len(items) * edge // folds) for edge in (fold, fold + 1))
+    start, stop = (0, 0) if fold is None else (math.ceil(len(items) * edge / folds) for edge in (fold, fold + 1))
     rest = ordered[stop:] + ordered[:start]  # the development part moves with the fold
     dev_count = max(1, round(len(rest) * DEV_SHARE))
     return Parts(rest[dev_count:], rest[:dev_count], ordered[start:stop])

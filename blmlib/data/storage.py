@@ -1,4 +1,4 @@
-"""Where blmlib keeps files, and how they appear whole or not at all."""
+"""Where blmlib keeps files, and how it writes them so that none is ever left half written."""
 
 import hashlib
 import json
@@ -35,7 +35,7 @@ def find_data(name: str | os.PathLike[str]) -> Path | None:
 
 
 def names_in(listed: str | None) -> list[str]:
-    """The data sets in a list with commas. A single path may hold a comma itself."""
+    """Split a comma-separated list of data sets. An existing path is kept whole, even if it holds a comma."""
     if not listed:
         return []
     # Path.exists would fail on a list that is too long for a file name.
@@ -44,7 +44,7 @@ def names_in(listed: str | None) -> list[str]:
 
 
 def short_name(path: Path, parts: int = 1) -> str:
-    """A path for a record, which must say nothing of this machine: under `BLMLIB_DATA`, or else its last parts."""
+    """A path as a record names it: relative to `BLMLIB_DATA`, or else its last `parts`, to hide local folders."""
     data = data_folder()
     if data and data.resolve() in path.parents:
         return path.relative_to(data.resolve()).as_posix()
@@ -81,7 +81,7 @@ def check_format(found: object, newest: int, where: object) -> None:
 
 def require_writable(folder: Path) -> None:
     """Fail now, rather than after long work, if nothing can be written in `folder`."""
-    with _explained(folder):
+    with _as_storage_error(folder):
         folder.mkdir(parents=True, exist_ok=True)
         probe = folder / f".probe-{uuid.uuid4().hex}"
         try:
@@ -95,7 +95,7 @@ def whole_or_nothing(target: Path) -> Iterator[Path]:
     """Yield a hidden path to write a file or a folder at; it becomes `target` by one rename."""
     draft = target.with_name(f".draft-{uuid.uuid4().hex}{target.suffix}")
     try:
-        with _explained(target):
+        with _as_storage_error(target):
             target.parent.mkdir(parents=True, exist_ok=True)
             yield draft
             for path in draft.iterdir() if draft.is_dir() else [draft]:
@@ -117,7 +117,7 @@ def write_file(target: Path, content: bytes) -> None:
 
 
 @contextmanager
-def _explained(target: Path) -> Iterator[None]:
+def _as_storage_error(target: Path) -> Iterator[None]:
     try:
         yield
     except BlmlibError:

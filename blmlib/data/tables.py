@@ -20,7 +20,7 @@ HEADER_WITHIN_ROWS = 50
 
 _TRUE = {"true", "t", "1", "1.0", "1,0", "yes", "y", "vrai", "oui", "wahr", "ja", "vero", "verdadero", "sì", "sí"}
 _FALSE = {"false", "f", "0", "0.0", "0,0", "no", "n", "faux", "non", "falsch", "nein", "falso"}
-# A spreadsheet runs a cell that starts like this. One more apostrophe disarms it, and reading takes that off.
+# A spreadsheet runs such a cell as a formula. Writing adds an apostrophe to prevent that, and reading removes it.
 _FORMULA = re.compile(r"'*[=+\-@]")
 _QUOTED = re.compile(r'"(?:[^"]|"")*"')
 
@@ -55,15 +55,15 @@ def read_table(
     The header is the first row whose column names satisfy `is_header`; that also settles the delimiter, and
     what stands above it is a title. `expected` describes the header, for the message when there is none.
     Under a tab-separated header that satisfies `unquoted`, quotation marks are ordinary text, as in GLUE's files.
-    So they are in a tab-separated file with no header, which is read if its first row fits the `implied` names.
+    The same holds in a tab-separated file with no header, which is read if its first row fits the `implied` names.
     """
     require_file(path)
-    readings = _sheets(path) if _is_workbook(path) else _delimited(path)
-    found = {name: header for name, read in readings.items() if (header := _find_header(read(), is_header))}
-    if not found and implied and "with tabs" in readings:
-        rows = _tabbed(path)
+    readers = _readers_by_sheet(path) if _is_workbook(path) else _readers_by_delimiter(path)
+    found = {name: header for name, read in readers.items() if (header := _find_header(read(), is_header))}
+    if not found and implied and "with tabs" in readers:
+        rows = _tab_reader(path)
         if len(next((cells for _, cells in rows() if cells), [])) == len(implied):
-            return Table(path, [*map(column_name, implied)], [*implied], _body(path, rows(), 0, [*implied]))
+            return Table(path, [*map(column_name, implied)], [*implied], _body_rows(path, rows(), 0, [*implied]))
     if not found:
         raise InputError(f"{path}: no header in the first {HEADER_WITHIN_ROWS} rows. Expected {expected}.")
     if len(found) > 1:
@@ -77,8 +77,8 @@ def read_table(
                 f"in columns {columns.index(column) + 1} and {index + 1}. Remove or rename one."
             )
     if name == "with tabs" and unquoted and unquoted(columns):
-        readings[name] = _tabbed(path)
-    return Table(path, columns, titles, _body(path, readings[name](), header_row, titles))
+        readers[name] = _tab_reader(path)
+    return Table(path, columns, titles, _body_rows(path, readers[name](), header_row, titles))
 
 
 def tabbed_lines(path: Path) -> Iterator[tuple[str, list[str]]]:
@@ -90,7 +90,7 @@ def tabbed_lines(path: Path) -> Iterator[tuple[str, list[str]]]:
 
 
 def column_name(title: str) -> str:
-    """'Answer label 1 ' and 'answer_label_1' name the same column."""
+    """A column's title in a standard spelling, so that 'Answer label 1 ' and 'answer_label_1' are the same."""
     return re.sub(r"[\s_-]+", "_", clean(title).lower())
 
 
@@ -102,19 +102,19 @@ def truth_value(text: str) -> bool | None:
 
 def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """Write .xlsx, tab-separated .tsv or comma-separated text, in which no cell can act as a formula."""
-    disarmed = (
+    escaped = (
         [f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else str(cell) for cell in row] for row in rows
     )
     with whole_or_nothing(path) as draft:
         if path.suffix.lower() == ".xlsx":
-            _write_workbook(draft, header, disarmed, path)
+            _write_workbook(draft, header, escaped, path)
             return
         # Without the byte order mark, Excel shows UTF-8 accents as rubbish.
         with draft.open("w", encoding="utf-8-sig", newline="") as stream:
             delimiter = "\t" if path.suffix.lower() in (".tsv", ".tab") else ","
             writer = csv.writer(stream, delimiter=delimiter, lineterminator="\n")
             writer.writerow(header)
-            writer.writerows(disarmed)
+            writer.writerows(escaped)
 
 
 def _write_workbook(draft: Path, header: Sequence[str], rows: Iterable[list[str]], path: Path) -> None:
@@ -142,7 +142,7 @@ def _find_header(rows: Iterator[Row], is_header: HeaderTest) -> Row | None:
     return None
 
 
-def _body(path: Path, rows: Iterator[Row], header_row: int, titles: list[str]) -> Iterator[Row]:
+def _body_rows(path: Path, rows: Iterator[Row], header_row: int, titles: list[str]) -> Iterator[Row]:
     width = len(titles)
     for number, raw in rows:
         if number <= header_row:
@@ -170,10 +170,10 @@ def _body(path: Path, rows: Iterator[Row], header_row: int, titles: list[str]) -
 
 
 class _Unreadable(str):
-    """Why a row cannot be split. In a title, or under the wrong delimiter, that is no fault."""
+    """The reason why a row cannot be split. It is raised only if the row turns out to be in the table's body."""
 
 
-def _delimited(path: Path, quoted: bool = True) -> dict[str, Callable[[], Iterator[Row]]]:
+def _readers_by_delimiter(path: Path, quoted: bool = True) -> dict[str, Callable[[], Iterator[Row]]]:
     with open_text(path) as stream:
         encoding = stream.encoding
 
@@ -198,15 +198,15 @@ def _delimited(path: Path, quoted: bool = True) -> dict[str, Callable[[], Iterat
     return {f"with {name}": reading(delimiter) for delimiter, name in names.items()}
 
 
-def _tabbed(path: Path) -> Callable[[], Iterator[Row]]:
-    """With quotation marks as text, unless the file was plainly saved again by a program that quotes."""
-    raw, plainly = _delimited(path, quoted=False)["with tabs"], False
+def _tab_reader(path: Path) -> Callable[[], Iterator[Row]]:
+    """A reader of tab-separated rows that keeps quotation marks, unless a program clearly used them to quote cells."""
+    raw, is_quoted = _readers_by_delimiter(path, quoted=False)["with tabs"], False
     for _, cells in raw():
-        marked = [cell for cell in cells if '"' in cell]
-        if not all(map(_QUOTED.fullmatch, marked)):
+        with_quotes = [cell for cell in cells if '"' in cell]
+        if not all(map(_QUOTED.fullmatch, with_quotes)):
             return raw
-        plainly |= any('""' in cell for cell in marked) or len(marked) == len(cells) > 1
-    return _delimited(path)["with tabs"] if plainly else raw
+        is_quoted |= any('""' in cell for cell in with_quotes) or len(with_quotes) == len(cells) > 1
+    return _readers_by_delimiter(path)["with tabs"] if is_quoted else raw
 
 
 def _explain_csv(error: csv.Error) -> str:
@@ -224,7 +224,7 @@ def _is_workbook(path: Path) -> bool:
     return zipfile.is_zipfile(path)
 
 
-def _sheets(path: Path) -> dict[str, Callable[[], Iterator[Row]]]:
+def _readers_by_sheet(path: Path) -> dict[str, Callable[[], Iterator[Row]]]:
     from openpyxl import load_workbook
 
     def opened(stream: Any) -> Any:

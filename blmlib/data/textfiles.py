@@ -15,7 +15,7 @@ from blmlib.errors import InputError, shorten
 MAX_FILE_BYTES = 4 * 2**30
 MAX_SENTENCE_CHARACTERS = 5_000
 
-_MARKS = [
+_BYTE_ORDER_MARKS = [
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
     (codecs.BOM_UTF8, "utf-8-sig"),
@@ -50,7 +50,7 @@ def open_text(path: Path) -> TextIO:
     """Open UTF-8, UTF-16, UTF-32 or Windows-1252 text. Line ends are kept, as `csv` needs."""
     require_file(path)
     try:
-        return path.open(encoding=_encoding(path), newline="")
+        return path.open(encoding=_detect_encoding(path), newline="")
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}.") from None
 
@@ -72,7 +72,7 @@ def whole_number(value: object) -> int | None:
 
 
 def sentence_fault(text: str) -> str | None:
-    """What is wrong with a sentence that is empty, endless, or has swallowed the next line."""
+    """A message if the sentence is empty, is too long or holds a line break, and otherwise None."""
     if not text:
         return "the sentence is empty."
     if len(text) > MAX_SENTENCE_CHARACTERS:
@@ -130,7 +130,7 @@ def read_yaml(path: Path) -> Any:
 
 def _parse_json(text: str, path: Path, lines_before: int) -> Any:
     try:
-        return json.loads(text, object_pairs_hook=_without_repeats)
+        return json.loads(text, object_pairs_hook=_refuse_repeated_keys)
     except json.JSONDecodeError as error:
         raise InputError(
             f"{path}, line {lines_before + error.lineno}, column {error.colno}: not valid JSON: {error.msg}."
@@ -139,7 +139,7 @@ def _parse_json(text: str, path: Path, lines_before: int) -> Any:
         raise InputError(f"{path}, line {lines_before + 1}: the key {error} is given twice.") from None
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _refuse_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     mapping = dict(pairs)
     if len(mapping) < len(pairs):
         keys = [key for key, _ in pairs]
@@ -165,10 +165,10 @@ def _first_bad_line(path: Path, encoding: str) -> int | None:
     return None
 
 
-def _encoding(path: Path) -> str:
+def _detect_encoding(path: Path) -> str:
     with path.open("rb") as stream:
         head = stream.read(4096)
-    declared = next((name for mark, name in _MARKS if head.startswith(mark)), None)
+    declared = next((name for mark, name in _BYTE_ORDER_MARKS if head.startswith(mark)), None)
     if declared is None and b"\0" in head:
         odd, even = head[1::2].count(0), head[0::2].count(0)
         if max(odd, even) < len(head) / 8 or min(odd, even) > len(head) / 16:

@@ -25,13 +25,13 @@ _LATEX = {
 
 
 class Exhibits:
-    """With a `folder`, each exhibit goes into it under its name. Without one it is only shown."""
+    """Shows figures, tables and paragraphs. Given a `folder`, it also saves each one there under its name."""
 
     def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
         self.folder = Path(folder).expanduser() if folder else None
 
     def figure(self, name: str) -> None:
-        """The current figure, as a vector PDF."""
+        """Show the current figure, and save it as a vector PDF."""
         if self.folder:
             content = io.BytesIO()
             with plt.rc_context({"pdf.fonttype": 42}):  # publishers refuse the default, Type 3
@@ -40,7 +40,7 @@ class Exhibits:
         plt.show()
 
     def table(self, name: str, table: pd.DataFrame, caption: str) -> None:
-        """As LaTeX, and unrounded as CSV. Only the CSV keeps the columns X, X_low and X_high apart."""
+        """Show a table, and save it as LaTeX and as unrounded CSV. Only the CSV keeps X, X_low and X_high apart."""
         readable = for_reading(table)
         say(f"*{plain(caption)}*")
         show_table(readable, index=False)
@@ -50,7 +50,7 @@ class Exhibits:
             write_file(self.folder / "tables" / f"{name}.tex", latex_table(readable, name, caption).encode())
 
     def paragraph(self, name: str, text: str) -> None:
-        """As plain text and as LaTeX."""
+        """Show a paragraph, and save it as plain text and as LaTeX."""
         text = " ".join(text.split())
         say(plain(text))
         if self.folder:
@@ -60,7 +60,7 @@ class Exhibits:
 
 
 def scored(name: str, found: Any) -> dict[str, float]:
-    """`score`, and perhaps `low` and `high`, as the three columns that `Exhibits.table` joins."""
+    """Turn `score`, `low` and `high` into the columns NAME, NAME_low and NAME_high, which `Exhibits.table` joins."""
     return {name: found["score"], **{f"{name}_{end}": found.get(end, float("nan")) for end in ("low", "high")}}
 
 
@@ -75,12 +75,12 @@ def for_reading(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def latex(text: str) -> str:
-    """Text that stays text in LaTeX."""
+    """Escape text so that LaTeX prints it as written."""
     return re.sub(r"(?<![\w-])-(?=\d)", "$-$", "".join(_LATEX.get(letter, letter) for letter in text))
 
 
 def latex_table(table: pd.DataFrame, name: str, caption: str) -> str:
-    """A float of text cells, which shrinks to the line if it is too wide."""
+    """The LaTeX source of a table of text cells. The table shrinks to the line's width if it is too wide."""
     header, *rows = (" & ".join(map(latex, row)) + r" \\" for row in [list(table.columns), *table.to_numpy()])
     lines = [
         r"% Needs \usepackage{booktabs,graphicx}.",

@@ -22,7 +22,7 @@ def heading(text: str) -> None:
 
 
 def plain(text: object) -> str:
-    """Text that stays text in Markdown."""
+    """Escape text so that Markdown shows it as written."""
     return re.sub(r"[!-/:-@\[-`{-~]", lambda mark: f"&#{ord(mark[0])};", str(text))
 
 

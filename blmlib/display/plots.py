@@ -1,5 +1,6 @@
 """One plot style, safe for colour-blind readers, with the same colour for a system everywhere."""
 
+import math
 import textwrap
 from collections.abc import Mapping, Sequence
 
@@ -11,15 +12,13 @@ import seaborn as sns
 from matplotlib.axes import Axes
 
 # The palette of Okabe and Ito.
-BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY = (
-    "#0072B2",
-    "#E69F00",
-    "#009E73",
-    "#D55E00",
-    "#CC79A7",
-    "#56B4E9",
-    "#999999",
-)
+BLUE = "#0072B2"
+ORANGE = "#E69F00"
+GREEN = "#009E73"
+RED = "#D55E00"
+PURPLE = "#CC79A7"
+SKY = "#56B4E9"
+GREY = "#999999"
 DARK = "#555555"
 PALETTE = [BLUE, ORANGE, GREEN, RED, PURPLE, SKY]
 _COLOURS = {
@@ -36,7 +35,7 @@ _COLOURS = {
 
 def use_style() -> None:
     """Set matplotlib's defaults for the book."""
-    fonts = {"font.sans-serif": mpl.rcParams["font.sans-serif"]}  # the user's may be for a script that ours lack
+    fonts = {"font.sans-serif": mpl.rcParams["font.sans-serif"]}  # keep the user's, which may cover other scripts
     sns.set_theme(context="notebook", style="ticks", palette=PALETTE, font_scale=0.9, rc=fonts)
     mpl.rcParams.update(
         {
@@ -66,19 +65,19 @@ def colour_of(system: str) -> str:
 
 
 def as_text(text: object) -> str:
-    """A user's text for a label: matplotlib would read what is between dollar signs as mathematics."""
+    """Escape a user's text for a label, since matplotlib reads what is between dollar signs as mathematics."""
     return str(text).replace("$", r"\$")
 
 
 def as_score(score: float, digits: int = 2) -> str:
-    """With more digits where rounding would claim a perfect score."""
+    """Format a score with `digits` decimals, or with more if rounding would make it look perfect."""
     while score < 1 - 1e-9 and round(score, digits) == 1:
         digits += 1
     return f"{score:.{digits}f}"
 
 
 def with_interval(found: Mapping[str, float] | pd.Series) -> str:
-    """`score`, `low` and `high` as in 0.81 (0.74–0.86), without what is not known."""
+    """Format `score`, `low` and `high` as in 0.81 (0.74–0.86), leaving out what is not known."""
     score, low, high = found["score"], found["low"], found["high"]
     if not np.isfinite(low):
         return "" if np.isnan(score) else as_score(score)
@@ -104,7 +103,7 @@ def score_bars(
 def panels(titles: list[str], height: float, columns: int = 2) -> list[Axes]:
     """A new figure of the page's width, with a titled panel for each of `titles`. `height` is a row's, in inches."""
     columns = min(columns, len(titles))
-    rows = -(-len(titles) // columns)
+    rows = math.ceil(len(titles) / columns)
     _, grid = plt.subplots(rows, columns, figsize=(7, rows * height), squeeze=False)
     for axes, title in zip(grid.flat, titles, strict=False):
         axes.set_title(wrapped(title, 84 // columns), fontsize="medium")
@@ -114,7 +113,7 @@ def panels(titles: list[str], height: float, columns: int = 2) -> list[Axes]:
 
 
 def wrapped(text: object, width: int) -> str:
-    """`as_text`, in lines of at most `width` characters."""
+    """Text escaped by `as_text` and broken into lines of at most `width` characters."""
     return as_text(textwrap.fill(str(text), width, break_on_hyphens=False, break_long_words=False))
 
 

@@ -132,7 +132,7 @@ CHECKS = [
 
 
 def substitutes(cell: BlmCell) -> list[str]:
-    """What stands in for the paper's own conditions: its data in full, its encoders, and a test set of type III."""
+    """How a cell departs from the paper's conditions: its data in full, its encoders, and a test set of type III."""
     differences = {
         "other data": not cell.on_authors_data,
         "fewer problems": cell.config["limit"] is not None,

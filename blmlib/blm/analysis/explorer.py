@@ -45,12 +45,12 @@ class Reading:
     def ranking(self, changes: Mapping[str, float | None] | None = None) -> pd.DataFrame:
         """Each `sentence` with its `cosine`, the best first. `changes` gives units a value, or None to mask them."""
         with torch.no_grad():
-            predicted = self.system.decode(self._changed(changes or {}))
+            predicted = self.system.decode(self._code_with(changes or {}))
         cosines = similarity(predicted.cpu().double(), self._vectors.cpu().double(), cosine=True)[0]
         table = pd.DataFrame({"sentence": self._candidates, "cosine": cosines.numpy()})
         return table.sort_values("cosine", ascending=False, kind="stable")
 
-    def _changed(self, changes: Mapping[str, float | None]) -> Tensor:
+    def _code_with(self, changes: Mapping[str, float | None]) -> Tensor:
         code, latent = self._code, self.system.latent
         for unit, value in changes.items():
             if unit not in self.units:
@@ -62,7 +62,7 @@ class Reading:
 
 
 class Explorer(widgets.VBox):
-    """Show it as the last line of a cell. `problems` fill the list; the two text boxes take any other."""
+    """A widget to show as a cell's last line. `problems` fill its list, and its text boxes take any other problem."""
 
     def __init__(self, trained: Trained, problems: Sequence[Problem]) -> None:
         latent = _encoder_decoder(trained)[1].latent
@@ -88,26 +88,26 @@ class Explorer(widgets.VBox):
         self.result = widgets.HTML()
         sliders = [widgets.HBox([self.values[unit], self.masks[unit]]) for unit in latent.unit_names]
         super().__init__([self.choice, self.context, self.candidates, self.solve, *sliders, self.result])
-        self.choice.observe(self._choose, "value")
-        self.solve.on_click(self._read)
+        self.choice.observe(self._load_chosen_problem, "value")
+        self.solve.on_click(self._read_text_boxes)
         for control in (*self.values.values(), *self.masks.values()):
-            control.observe(self._show, "value")
-        self._choose()
+            control.observe(self._show_ranking, "value")
+        self._load_chosen_problem()
 
     @property
     def changes(self) -> dict[str, float | None]:
         """What the controls ask for, as `Reading.ranking` takes it."""
         return {unit: None if self.masks[unit].value else slider.value for unit, slider in self.values.items()}
 
-    def _choose(self, _: Any = None) -> None:
+    def _load_chosen_problem(self, _: Any = None) -> None:
         problem = self.problems[self.choice.value]
         self.context.value, self.candidates.value = (
             "\n".join(" ".join(sentence.splitlines()) for sentence in part)
             for part in (problem.context, problem.answers)
         )
-        self._read()
+        self._read_text_boxes()
 
-    def _read(self, _: Any = None) -> None:
+    def _read_text_boxes(self, _: Any = None) -> None:
         self.reading, self.result.value = None, "Embedding…"
         try:
             reading = Reading(self.trained, _lines(self.context.value), _lines(self.candidates.value))
@@ -121,9 +121,9 @@ class Explorer(widgets.VBox):
                 slider.min, slider.max = -reach, reach
             slider.value, self.masks[unit].value = value, False
         self.reading = reading
-        self._show()
+        self._show_ranking()
 
-    def _show(self, _: Any = None) -> None:
+    def _show_ranking(self, _: Any = None) -> None:
         if self.reading is None:
             return
         problem = self.problems[self.choice.value]
@@ -145,7 +145,7 @@ def _lines(text: str) -> list[str]:
 
 
 def _as_html(ranking: pd.DataFrame, labels: Mapping[str, str]) -> str:
-    """The bars span the range of these cosines, which may differ in the third digit only."""
+    """The ranking as an HTML table. The bars span only the cosines' range, since these may differ very little."""
     low, spread = ranking["cosine"].min(), ranking["cosine"].max() - ranking["cosine"].min()
     rows = []
     for sentence, cosine in zip(ranking["sentence"], ranking["cosine"], strict=True):

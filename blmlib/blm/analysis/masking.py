@@ -13,16 +13,16 @@ from blmlib.experiments import stats
 
 UNMASKED = "none"
 PARTS, WAYS = {"c": "discrete", "z": "continuous"}, ("masked", "swapped")
-BLOCKS = 10  # of problems, for the jackknife
+BLOCKS = 10  # the jackknife leaves out one of this many blocks of problems at a time
 
 
 def units_of(cell: BlmCell) -> list[str]:
     """The continuous units that were masked one at a time."""
-    return [part for part in cell.parts if part[1:]]
+    return [part for part in cell.parts if part not in PARTS]
 
 
 def f1_lost(cell: BlmCell, part: str, way: str) -> stats.Estimate:
-    """What it costs to set one of the `PARTS` to 0, or to take it from another problem: the two `WAYS`."""
+    """The F1 lost when one of the `PARTS` is set to 0 (`way` is masked) or taken from another problem (swapped)."""
     return cell.mean(cell.chose([CORRECT]) - cell.chose([CORRECT], f"{way}_{part}"))
 
 
@@ -64,7 +64,7 @@ def kappa_matrix(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def distinctness(cell: BlmCell, part: str) -> stats.Estimate:
-    """Kappa with the unmasked system when the other part is masked, less that when `part` (`c` or `z`) is.
+    """Kappa with the unmasked system when the other part is masked, minus that when `part` (`c` or `z`) is.
 
     For the continuous part it is the mean over units. The error covers runs and problems.
     """
@@ -74,12 +74,13 @@ def distinctness(cell: BlmCell, part: str) -> stats.Estimate:
         of_discrete, *of_units = (kappa(table[UNMASKED], table[name]) for name in table.columns[1:])
         return float(np.mean(of_units) - of_discrete) * (1 if part == "c" else -1)
 
-    without = [
+    jackknife = [
         float(np.mean([lead(rest) for table in tables if len(rest := table[blocks[table.index] != block])]))
         for block in (blocks.unique() if blocks.nunique() > 1 else [])
     ]
-    return stats.with_item_error(stats.mean_over_runs([lead(table) for table in tables]), without)
+    return stats.with_item_error(stats.mean_over_runs([lead(table) for table in tables]), jackknife)
 
 
 def _ordinal(rank: int) -> str:
-    return f"{rank}{'th' if 10 < rank % 100 < 14 else {1: 'st', 2: 'nd', 3: 'rd'}.get(rank % 10, 'th')}"
+    suffix = "th" if 10 < rank % 100 < 14 else {1: "st", 2: "nd", 3: "rd"}.get(rank % 10, "th")
+    return f"{rank}{suffix}"

@@ -20,7 +20,7 @@ def error_shares(cells: Sequence[BlmCell]) -> pd.DataFrame:
 
 
 def plot_errors(axes: Axes, shares: pd.DataFrame) -> None:
-    """A group of bars for each of the first rules of `error_shares`, and in it a bar for each system."""
+    """Draw a group of bars for each of the first `MOST_DRAWN` rules of `error_shares`, with a bar for each system."""
     rules = list(shares["rule"].unique()[:MOST_DRAWN])
     places, width = np.arange(len(rules)), 0.8 / max(1, shares["system"].nunique())
     for number, (system, rows) in enumerate(shares[shares["rule"].isin(rules)].groupby("system", sort=False)):

@@ -10,7 +10,7 @@ from blmlib.blm.analysis.study import BlmCell, Study
 HOLDS, FAILS, OPEN = "holds", "does not hold", "cannot tell"
 TOO_WIDE = "the interval is too wide"
 # Fixed before the study was run. A difference within the margin counts as none.
-MARGIN = 0.02  # of the test problems
+MARGIN = 0.02  # as a share of the test problems
 KAPPA_MARGIN = 0.05
 
 
@@ -18,7 +18,8 @@ KAPPA_MARGIN = 0.05
 class Evidence:
     """One test of a claim, and the error `labels` that it counts.
 
-    `void` says why no result would mean anything here. `cramped` says why a small one would not, as at a ceiling.
+    `void` is the reason, if any, why no result would mean anything here. `cramped` is the reason, if any, why there
+    is no room for a large effect, such as a rival at the ceiling. A small effect then does not refute the claim.
     """
 
     cell: BlmCell
@@ -41,7 +42,7 @@ class Claim:
     below: float | None = None
 
     def judge(self, low: float, high: float, cramped: str = "") -> tuple[str, str]:
-        """The verdict on one interval, and its reason."""
+        """The verdict on an interval, and its reason. `cramped` says why there was no room for an effect, if so."""
         if self.below is not None:
             if high < self.below:
                 return HOLDS, f"under {self.below:g}"
@@ -59,7 +60,7 @@ class Claim:
     def test(self, study: Study) -> pd.DataFrame:
         """A row for each task. The intervals are widened (Bonferroni) so that all hold together with 95% confidence."""
         found = list(self.gather(study))
-        voids = [each.void or "one run says nothing of other seeds" * (each.runs < 2) for each in found]
+        voids = [each.void or ("one run says nothing of other seeds" if each.runs < 2 else "") for each in found]
         rows = []
         for each, void in zip(found, voids, strict=True):
             low, high = each.interval(1 - 0.05 / max(1, voids.count("")))
@@ -69,7 +70,7 @@ class Claim:
 
 
 def overall(tests: pd.DataFrame) -> str:
-    """The claims are general, so one task against refutes one. It holds if most tasks that could tell are for it."""
+    """The verdict over all tasks. One task against refutes a claim, and it holds if most that could tell agree."""
     counts = tests["verdict"].value_counts()
     if FAILS in counts:
         return FAILS

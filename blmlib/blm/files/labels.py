@@ -26,7 +26,7 @@ _BY_RELEASE = {"2023": {"n1_alter": "AE-subject", "n2_alter": "WN1"}, "2024": {"
 
 LEXICAL = frozenset({"NoEmb", "LexPrep"})
 PUBLISHED = frozenset({*_ANY_RELEASE.values(), "AE-subject", "WN1", "WN2"})
-STRUCTURAL = (PUBLISHED - LEXICAL) | {"WNS", "Repeat"}  # those two are the context-proof sets' own
+STRUCTURAL = (PUBLISHED - LEXICAL) | {"WNS", "Repeat"}  # WNS and Repeat occur only in the context-proof sets
 
 
 def rules_of(label: str) -> list[str]:
@@ -43,14 +43,14 @@ def kind_of(label: str) -> str:
 
 
 def releases_of(names: Collection[str]) -> set[str]:
-    """The releases that these names prove: a plain `agreement_error` is 2023, and one with a suffix 2024."""
+    """The releases that these error names come from: plain `agreement_error` means 2023, and with a suffix 2024."""
     marks = {name.lower() for name in names} & {name for name in _ANY_RELEASE if name.startswith("agreement")}
     return {"2023" if mark == "agreement_error" else "2024" for mark in marks}
 
 
 @lru_cache(maxsize=2**16)
 def paper_labels(names: tuple[str, ...], correct: int, file_releases: frozenset[str] = frozenset()) -> tuple[str, ...]:
-    """One problem's labels. An unknown name stays as it is, and so does one whose release cannot be told."""
+    """The paper's labels for one problem's error names. A name stays as it is if it, or its release, is unknown."""
     releases = releases_of(names) or set(file_releases)
     known = _ANY_RELEASE | (_BY_RELEASE[releases.pop()] if len(releases) == 1 else {})
     return tuple(

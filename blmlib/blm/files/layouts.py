@@ -18,10 +18,10 @@ FORMAT = 1
 GROUP_SEPARATOR = "|"
 SENTENCE_SEPARATOR = "</s>"
 
-_NUMBERED = ("sent", "answer", "answer_value", "answer_label", "sent_factors", "answer_factors")
-_NUMERIC_CONTEXT = 7
-_FACTORS_ARE = 'factors are a JSON object, such as {"clause": "main"}.'
-_EXPECTED = "the columns Sent_1…, Answer_1… and Answer_value_1…, or the older 0, 1, … 24"
+_NUMBERED_KINDS = ("sent", "answer", "answer_value", "answer_label", "sent_factors", "answer_factors")
+_NUMERIC_CONTEXT_LENGTH = 7
+_FACTORS_HINT = 'factors are a JSON object, such as {"clause": "main"}.'
+_EXPECTED_HEADER = "the columns Sent_1…, Answer_1… and Answer_value_1…, or the older 0, 1, … 24"
 
 
 @dataclass(slots=True)
@@ -41,36 +41,36 @@ class Entry:
 
 
 def table_entries(path: Path) -> Iterator[Entry]:
-    """A table with a row for each problem."""
-    table = read_table(path, _is_header, _EXPECTED)
-    at = _numbered_columns(table)
+    """Read a table that has a row for each problem."""
+    table = read_table(path, _is_header, _EXPECTED_HEADER)
+    numbered = _numbered_columns(table)
     named = {name: index for index, name in enumerate(table.columns)}
     id_column = named.get("id", 0 if table.columns[0] in ("", "unnamed:_0") else None)
     for row, cells in table.rows:
         origin = table.where(row)
         if "blmlib_format" in named:
             check_format(cells[named["blmlib_format"]] or FORMAT, FORMAT, origin)
-        for column in at["sent"] + at["answer"]:
+        for column in numbered["sent"] + numbered["answer"]:
             if fault := sentence_fault(cells[column]):
                 raise InputError(f"{table.where(row, column)}: {fault}")
-        truths = {f"column {table.titles[column]}": cells[column] for column in at["answer_value"]}
+        truths = {f"column {table.titles[column]}": cells[column] for column in numbered["answer_value"]}
         group = cells[named["group"]] if "group" in named else ""
         yield Entry(
             origin,
-            [cells[column] for column in at["sent"]],
-            [cells[column] for column in at["answer"]],
+            [cells[column] for column in numbered["sent"]],
+            [cells[column] for column in numbered["answer"]],
             _correct_index(truths, origin),
-            [cells[column] for column in at["answer_label"]],
+            [cells[column] for column in numbered["answer_label"]],
             "" if id_column is None else cells[id_column],
             [name.strip() for name in group.split(GROUP_SEPARATOR) if name.strip()],
             _cell_factors(table, row, cells, named["factors"]) if "factors" in named else None,
-            [_cell_factors(table, row, cells, column) for column in at["sent_factors"]],
-            [_cell_factors(table, row, cells, column) for column in at["answer_factors"]],
+            [_cell_factors(table, row, cells, column) for column in numbered["sent_factors"]],
+            [_cell_factors(table, row, cells, column) for column in numbered["answer_factors"]],
         )
 
 
 def json_lines_entries(path: Path) -> Iterator[Entry]:
-    """A JSON object a line, with `input`, `target_options` and a `target` counted from 0."""
+    """Read a file with a JSON object a line, each with `input`, `target_options` and a `target` counted from 0."""
     for origin, item in read_json_lines(path):
         if not isinstance(item, dict):
             raise InputError(f"{origin}: expected one object a line, with input, target_options and target.")
@@ -104,8 +104,10 @@ def json_lines_entries(path: Path) -> Iterator[Entry]:
 
 
 def json_folder_entries(folder: Path) -> Iterator[Entry]:
-    """Parallel lists in x.json (contexts), y.json (answers), truth_bool.json and, if it is there, labels.json."""
-    names = ["x.json", "y.json", "truth_bool.json", *["labels.json"] * (folder / "labels.json").exists()]
+    """Read the parallel lists in x.json (contexts), y.json (answers), truth_bool.json and the optional labels.json."""
+    names = ["x.json", "y.json", "truth_bool.json"]
+    if (folder / "labels.json").exists():
+        names.append("labels.json")
     lists = [read_json(folder / name) for name in names]
     for name, items in zip(names, lists, strict=True):
         if not isinstance(items, list) or len(items) != len(lists[0]):
@@ -126,12 +128,12 @@ def json_folder_entries(folder: Path) -> Iterator[Entry]:
 def _is_header(columns: list[str]) -> bool:
     if sum(bool(re.fullmatch(r"(sent|answer)_?\d+", name)) for name in columns) >= 2:
         return True
-    return sum(name.isdecimal() for name in columns) > _NUMERIC_CONTEXT and {"0", "1", "2", "3"} <= set(columns)
+    return sum(name.isdecimal() for name in columns) > _NUMERIC_CONTEXT_LENGTH and {"0", "1", "2", "3"} <= set(columns)
 
 
 def _numbered_columns(table: Table) -> dict[str, list[int]]:
     """The indices of the columns of each kind, in the order of their numbers."""
-    found: dict[str, dict[int, int]] = {kind: {} for kind in _NUMBERED}
+    found: dict[str, dict[int, int]] = {kind: {} for kind in _NUMBERED_KINDS}
     for index, name in enumerate(table.columns):
         match = re.fullmatch(r"(\D+?)_?(\d+)", name)
         if match and match[1] in found and found[match[1]].setdefault(int(match[2]), index) != index:
@@ -139,12 +141,12 @@ def _numbered_columns(table: Table) -> dict[str, list[int]]:
     if not found["sent"] and not found["answer"]:
         return _numeric_columns(table)
     for kind, columns in found.items():
-        model = found["sent" if kind.startswith("sent") else "answer"]
+        sentence_columns = found["sent" if kind.startswith("sent") else "answer"]
         required = kind in ("sent", "answer", "answer_value")
-        last = max([*model, *columns, 1 if kind.startswith("sent") else 2])
+        last = max([*sentence_columns, *columns, 1 if kind.startswith("sent") else 2])
         if 0 in columns:
             raise InputError(f"{table.path}: the header has {table.titles[columns[0]]}. Number columns from 1.")
-        for name, present in ((kind, columns), (kind.split("_")[0], model)):
+        for name, present in ((kind, columns), (kind.split("_")[0], sentence_columns)):
             gap = next((number for number in range(1, last + 1) if number not in present), None)
             if gap and (required or columns):
                 raise InputError(f"{table.path}: the header lacks the column {name.capitalize()}_{gap}.")
@@ -157,15 +159,15 @@ def _numbered_columns(table: Table) -> dict[str, list[int]]:
 
 def _numeric_columns(table: Table) -> dict[str, list[int]]:
     numbered = {int(name): index for index, name in enumerate(table.columns) if name.isdecimal()}
-    answers, spare = divmod(len(numbered) - _NUMERIC_CONTEXT, 3)
+    answers, spare = divmod(len(numbered) - _NUMERIC_CONTEXT_LENGTH, 3)
     if spare or answers < 2 or sorted(numbered) != list(range(len(numbered))):
         raise InputError(
             f"{table.path}: a numeric header must run from 0 over 7 context sentences and then equally many "
             f"answers, truth values and labels; this one has {len(numbered)} numbers. Name the columns instead."
         )
     order = (numbered[number] for number in range(len(numbered)))
-    counts = (_NUMERIC_CONTEXT, answers, answers, answers, 0, 0)
-    return {kind: [next(order) for _ in range(count)] for kind, count in zip(_NUMBERED, counts, strict=True)}
+    counts = (_NUMERIC_CONTEXT_LENGTH, answers, answers, answers, 0, 0)
+    return {kind: [next(order) for _ in range(count)] for kind, count in zip(_NUMBERED_KINDS, counts, strict=True)}
 
 
 def _correct_index(truths: dict[str, str], origin: str) -> int:
@@ -204,7 +206,7 @@ def _one_each(values: Any, count: int, place: str) -> list[Any]:
 
 def _factors(value: Any, place: str) -> Factors:
     if not isinstance(value, dict):
-        raise InputError(f"{place}: {_FACTORS_ARE}")
+        raise InputError(f"{place}: {_FACTORS_HINT}")
     return _parsed_factors(json.dumps(value))
 
 
@@ -212,7 +214,7 @@ def _cell_factors(table: Table, row: int, cells: list[str], column: int) -> Fact
     try:
         return _parsed_factors(cells[column] or "{}")
     except (ValueError, AttributeError):
-        raise InputError(f"{table.where(row, column)}: {_FACTORS_ARE}") from None
+        raise InputError(f"{table.where(row, column)}: {_FACTORS_HINT}") from None
 
 
 @lru_cache(maxsize=2**17)  # equal factors share one mapping: a large set has a million of them

@@ -54,22 +54,22 @@ DOWNLOADS = {
 }
 
 
-def _by_row(row: int, _: Problem) -> str:
+def _group_by_row(row: int, _: Problem) -> str:
     return f"agrf-{row % 32:02}"
 
 
-def _by_verb(_: int, problem: Problem) -> str:
-    """The participle of row 2, 'T was verbed by A'."""
+def _group_by_verb(_: int, problem: Problem) -> str:
+    """Name a problem's group after the participle in its second row, 'THEME was VERBed by AGENT'."""
     return "sle-" + re.findall(r"\b(?:was|were) (\w+)", problem.context[1])[-1]
 
 
-# A rule holds for these problems in this order and for no others, so it is keyed by their count and content.
+# Each rule is right only for one published file, so it is keyed by the number of problems and their fingerprint.
 _GROUP_RULES: dict[int, dict[str, Callable[[int, Problem], str]]] = {
     768: dict.fromkeys(
         ["c33e2b4adf51aae4ccbcbe9177a537f2", "04462ad5e0e069f5f0ed5f84302eacef", "badd2d7cf088510d2f54641b18e0bcea"],
-        _by_row,
+        _group_by_row,
     ),
-    3375: dict.fromkeys(["a413d77b73d32b5e4301ffa78acb89ea", "ade6fa5d4caee5680ff0580f82870b51"], _by_verb),
+    3375: dict.fromkeys(["a413d77b73d32b5e4301ffa78acb89ea", "ade6fa5d4caee5680ff0580f82870b51"], _group_by_verb),
 }
 
 

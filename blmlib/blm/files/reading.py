@@ -17,13 +17,13 @@ JSON_LINES_SUFFIXES = (".jsonl", ".ndjson", ".json")
 
 
 def read_path(path: Path) -> list[Problem]:
-    """A table, JSON Lines, the authors' JSON folder, or a folder of such files in the order of their names."""
+    """Read a table, JSON Lines, the authors' JSON folder, or a folder of such files in the order of their names."""
     if not path.is_dir():
         if path.suffix.lower() in JSON_LINES_SUFFIXES:
-            return with_recovered_labels(_problems(json_lines_entries(path), path), path)
-        return _problems(table_entries(path), path)
+            return with_recovered_labels(_build_problems(json_lines_entries(path), path), path)
+        return _build_problems(table_entries(path), path)
     if (path / "x.json").exists():
-        return _problems(json_folder_entries(path), path)
+        return _build_problems(json_folder_entries(path), path)
     suffixes = {*tables.SUFFIXES, *JSON_LINES_SUFFIXES}
     files = sorted(
         file
@@ -47,7 +47,7 @@ def read_files(files: Sequence[Path]) -> list[Problem]:
     ]
 
 
-def _problems(entries: Iterable[Entry], path: Path) -> list[Problem]:
+def _build_problems(entries: Iterable[Entry], path: Path) -> list[Problem]:
     problems, ids = [], Counter[str]()
     for index, entry in enumerate(entries):
         given = entry.id or str(index)
@@ -91,7 +91,7 @@ def _label_names(entry: Entry) -> tuple[str, ...]:
 def _with_file_release(problems: list[Problem]) -> list[Problem]:
     """A problem whose own names do not tell the release takes it from the rest of the file."""
     releases = frozenset(releases_of({name for problem in problems for name in problem.source_labels}))
-    for index, problem in enumerate(problems if releases else []):
+    for index, problem in enumerate(problems):
         labels = paper_labels(problem.source_labels, problem.correct, releases)
         if labels and labels != problem.labels:
             problems[index] = replace(problem, labels=labels)

@@ -37,12 +37,12 @@ def recover_labels(problems: Sequence[Problem]) -> list[Problem]:
     A problem has a known set of wrong answers. If the rules give a label more often than that, none of those
     candidates gets it: they stay `Unlabelled`.
     """
-    verbs = _verbs(problems)
+    verbs = _collect_verbs(problems)
     stems = {stem: participle for participle in verbs for stem in _stems(participle)}
     labelled = []
     for problem in problems:
         found = [
-            CORRECT if index == problem.correct else _label(_bare(candidate), verbs, stems)
+            CORRECT if index == problem.correct else _label(_normalised(candidate), verbs, stems)
             for index, candidate in enumerate(problem.answers)
         ]
         counts = Counter(found)
@@ -51,14 +51,14 @@ def recover_labels(problems: Sequence[Problem]) -> list[Problem]:
     return labelled
 
 
-def _bare(sentence: str) -> str:
+def _normalised(sentence: str) -> str:
     return " ".join(_OBJECT_FORM.get(word, word) for word in words(sentence) if word not in _ARTICLES)
 
 
-def _verbs(problems: Sequence[Problem]) -> dict[str, _Verb]:
+def _collect_verbs(problems: Sequence[Problem]) -> dict[str, _Verb]:
     verbs: dict[str, _Verb] = defaultdict(_Verb)
     for sentence in {sentence for problem in problems for sentence in problem.context[1:]}:
-        if passive := _PASSIVE.fullmatch(_bare(sentence)):
+        if passive := _PASSIVE.fullmatch(_normalised(sentence)):
             verb = verbs[passive["verb"]]
             oblique, _, agent = f" {passive['rest']}".partition(" by ")
             verb.arguments |= {passive["subject"], _PREPOSITION.sub("", oblique, count=1).strip()} - {""}
@@ -77,17 +77,16 @@ def _label(sentence: str, verbs: dict[str, _Verb], stems: dict[str, str]) -> str
     """A noun may look like a verb ('the spray'), so the label is that of the first reading that fits a rule."""
     tokens = sentence.split()
     for place, token in enumerate(tokens):
-        if token in stems and (
-            label := _rule(" ".join(tokens[:place]), " ".join(tokens[place + 1 :]), verbs[stems[token]])
-        ):
+        before, after = " ".join(tokens[:place]), " ".join(tokens[place + 1 :])
+        if token in stems and (label := _label_by_rule(before, after, verbs[stems[token]])):
             return label
     return UNLABELLED
 
 
-def _rule(before: str, after: str, verb: _Verb) -> str | None:
+def _label_by_rule(before: str, after: str, verb: _Verb) -> str | None:
     if re.search(r"\b(was|were|is|are)$", before):
         return "AgentAct"
-    rests = _rests(after, verb.arguments)
+    rests = _continuations(after, verb.arguments)
     if _AUXILIARY.sub("", before) in verb.arguments - verb.agents:  # the agent has lost the subject's place
         if any(rest.removeprefix("with ") in verb.agents or not _PREPOSITION.match(rest) for rest in rests):
             return "AASSM"
@@ -101,6 +100,6 @@ def _rule(before: str, after: str, verb: _Verb) -> str | None:
     return "NoEmb" if rests else None
 
 
-def _rests(text: str, phrases: set[str]) -> list[str]:
+def _continuations(text: str, phrases: set[str]) -> list[str]:
     """What follows each of the phrases that `text` starts with."""
     return [text.removeprefix(f"{phrase} ") for phrase in phrases if text.startswith(f"{phrase} ")]

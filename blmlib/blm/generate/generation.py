@@ -4,7 +4,6 @@ import os
 import random
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from itertools import count as forever
 from itertools import islice, zip_longest
 
 from blmlib.blm.generate.language import Language, Sentence
@@ -16,11 +15,11 @@ from blmlib.data.storage import digest
 from blmlib.errors import InputError, suggest
 
 MAX_PROBLEMS = 1_000_000
-_GIVE_UP_AFTER = 2_000  # repeats in a row
+_GIVE_UP_AFTER = 2_000  # this many repeated problems in a row mean that the lexicon is used up
 
 
 class Generator:
-    """One set of a template, with the template's lexicon or another.
+    """Generates the problems of one set of a template, with the template's lexicon or another.
 
     `template` is a built-in name (`agreement`, `spray-load`) or a file. `set_name` may be left out where the
     template has one set, or one named `standard`.
@@ -84,36 +83,38 @@ class Generator:
         for words in word_sets:
             by_seed[words.seed].append(words)
         families = list(by_seed.values())
-        asked: set[tuple[str, ...]] = set()
+        seen_questions: set[tuple[str, ...]] = set()
         repeats = 0
-        for _ in [0] if kind == "I" else forever():
-            for words, pattern in self._cells(word_sets, rng):
+        while True:
+            for words, pattern in self._balanced_pairs(word_sets, rng):
                 forms, rows = pattern.context + pattern.candidates, len(pattern.context)
                 if kind == "I":
                     sentences = [self.language.sentence(words, form) for form in forms]
                     _require_different(pattern.labels, sentences[rows:], words)
                 else:
-                    sources = [words] * len(forms) if kind == "II" else _spread(families, len(forms), rng)
+                    sources = [words] * len(forms) if kind == "II" else _draw_across_seeds(families, len(forms), rng)
                     pairs = zip(sources, forms, strict=True)
                     sentences = [self.language.varied(source, form, rng.random()) for source, form in pairs]
                 texts = tuple([sentence.text for sentence in sentences])
-                if texts[: rows + 1] in asked or len(set(texts[rows:])) < len(pattern.candidates):
+                if texts[: rows + 1] in seen_questions or len(set(texts[rows:])) < len(pattern.candidates):
                     repeats += 1
                     if repeats > _GIVE_UP_AFTER:
                         return
                     continue
                 repeats = 0
-                yield _assemble(f"{stream}-{len(asked)}", kind, pattern, sentences, rng)
-                asked.add(texts[: rows + 1])
+                yield _assemble(f"{stream}-{len(seen_questions)}", kind, pattern, sentences, rng)
+                seen_questions.add(texts[: rows + 1])
+            if kind == "I":  # with no substitutes, a second pass would only repeat the first
+                return
 
-    def _cells(self, word_sets: list[WordSet], rng: random.Random) -> Iterator[tuple[WordSet, Pattern]]:
-        """Each word set with each pattern once, in rounds that hold each form of the answer once."""
+    def _balanced_pairs(self, word_sets: list[WordSet], rng: random.Random) -> Iterator[tuple[WordSet, Pattern]]:
+        """Pair each word set with each pattern once, in rounds that hold each form of the answer once."""
         by_answer: dict[Form, list[Pattern]] = defaultdict(list)
         for pattern in self.patterns:
             by_answer[pattern.candidates[0]].append(pattern)
         queues = [_in_random_order(word_sets, patterns, rng) for patterns in by_answer.values()]
-        for cells in zip_longest(*queues):
-            yield from filter(None, rng.sample(cells, len(cells)))
+        for one_round in zip_longest(*queues):
+            yield from filter(None, rng.sample(one_round, len(one_round)))
 
 
 def _require_different(labels: Sequence[str], candidates: list[Sentence], words: WordSet) -> None:
@@ -152,12 +153,13 @@ def _in_random_order(
     moved: dict[int, int] = {}
     for left in range(len(word_sets) * len(patterns), 0, -1):
         place = rng.randrange(left)
-        cell, moved[place] = moved.get(place, place), moved.get(left - 1, left - 1)
-        yield word_sets[cell // len(patterns)], patterns[cell % len(patterns)]
+        pair = moved.get(place, place)
+        moved[place] = moved.get(left - 1, left - 1)
+        yield word_sets[pair // len(patterns)], patterns[pair % len(patterns)]
 
 
-def _spread(families: list[list[WordSet]], count: int, rng: random.Random) -> list[WordSet]:
-    """`count` word sets that repeat a seed only when the seeds run out. No place is more like the context."""
+def _draw_across_seeds(families: list[list[WordSet]], count: int, rng: random.Random) -> list[WordSet]:
+    """Draw `count` word sets in random order, repeating a seed only when the seeds run out."""
     rounds, rest = divmod(count, len(families))
     drawn = families * rounds + rng.sample(families, rest)
     if rounds:

@@ -1,7 +1,7 @@
 """From features and words to a sentence. There is one rule: braces are filled in, the innermost first.
 
 A name in braces is a feature, a phrase or a lexicon column. So `{the_{gender}_{number}}` first becomes
-`{the_f_sg}` and then `la`. A phrase whose name has a `*` serves the names that nothing else does. Text from the
+`{the_f_sg}` and then `la`. A phrase with a `*` in its name is the fallback for the names that fit it. Text from the
 lexicon is never filled in again, and nothing is evaluated.
 """
 
@@ -85,7 +85,7 @@ class _Filling:
             return self._cell(name, visible)
         if phrase is None and (phrase := self.grammar.wildcard(name)) is None:
             raise InputError(
-                f"{self.words.origin}: the template asks for {{{_source(asked_as)}}}, which here is {name!r}, "
+                f"{self.words.origin}: the template asks for {{{_with_braces(asked_as)}}}, which here is {name!r}, "
                 f"and there is no such column or phrase. " + suggest(name, [*self.words.cells, *self.grammar.phrases])
             )
         return self._text(phrase, visible)
@@ -127,5 +127,5 @@ def _parse(name: str, text: str) -> Phrase:
     return tuple(stack[0])
 
 
-def _source(phrase: Phrase) -> str:
-    return "".join(part if isinstance(part, str) else f"{{{_source(part)}}}" for part in phrase)
+def _with_braces(phrase: Phrase) -> str:
+    return "".join(part if isinstance(part, str) else f"{{{_with_braces(part)}}}" for part in phrase)

@@ -36,7 +36,7 @@ class Sentence(NamedTuple):
 
 
 class Language:
-    """`template` is a built-in name or a file. `lexicon` replaces the template's own."""
+    """The sentences of a `template`, which is a built-in name or a file. `lexicon` replaces the template's own."""
 
     def __init__(self, template: str | os.PathLike[str], lexicon: str | os.PathLike[str] | None = None) -> None:
         self.path = template_path(template)
@@ -45,7 +45,7 @@ class Language:
             self.grammar = Grammar(self.template)
         except InputError as error:
             raise InputError(f"{self.path}: {error}") from None
-        self._own_lexicon = lexicon is None
+        self._uses_template_lexicon = lexicon is None
         self.lexicon = self.path.parent / self.template.lexicon if lexicon is None else Path(lexicon).expanduser()
         self.word_sets = read_lexicon(self.lexicon, self.template.recombine)
         self.seeds = list(dict.fromkeys(words.seed for words in self.word_sets))
@@ -85,7 +85,7 @@ class Language:
     @cached_property
     def substitutes(self) -> Substitutes:
         """The template's own table of substitutes, or else the model's choice, made once and cached."""
-        if self._rule.chosen and self._own_lexicon:
+        if self._rule.chosen and self._uses_template_lexicon:
             return read_substitutes(self.path.parent / self._rule.chosen)
         word_list = self.path.parent / self._rule.words
         require_file(word_list)
@@ -96,7 +96,7 @@ class Language:
         return read_substitutes(cached)
 
     def choose_substitutes(self) -> Substitutes:
-        """Ask the masked language model, whatever is stored. All sets share the words chosen in the first."""
+        """Ask the masked language model afresh. The words are chosen for the first set, and all sets share them."""
         patterns = self.patterns(next(iter(self.template.sets)))
         forms = list(dict.fromkeys(form for pattern in patterns for form in (*pattern.context, pattern.candidates[0])))
         return choose_substitutes(self._rule, self.path.parent / self._rule.words, self.grammar, self.word_sets, forms)

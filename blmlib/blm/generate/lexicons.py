@@ -16,7 +16,7 @@ from blmlib.data.textfiles import sentence_fault
 from blmlib.errors import InputError
 
 MAX_WORD_SETS = 100_000
-PLAIN = "word"  # a word list's name for the column that a lexicon names after the slot alone
+PLAIN = "word"  # a word list's name for the lexicon column that has no suffix, such as `subject`
 
 Word = Mapping[str, str]  # a word's forms and attributes, such as sg, pl and gender
 
@@ -80,13 +80,13 @@ def read_lexicon(path: Path, recombine: Sequence[str] = ()) -> list[WordSet]:
         if twin := next((row for row in by_seed[cells["seed"]] if row.cells == cells), None):
             raise InputError(f"{origin} repeats {twin.origin}. Remove one.")
         by_seed[cells["seed"]].append(WordSet(cells["seed"], cells, origin))
-    count = sum(prod(len(_distinct(rows, slot)) for slot in recombine) for rows in by_seed.values())
+    count = sum(prod(len(_distinct_words(rows, slot)) for slot in recombine) for rows in by_seed.values())
     if count > MAX_WORD_SETS:
         raise InputError(f"{path}: its rows recombine into {count:,} word sets; the limit is {MAX_WORD_SETS:,}.")
     return [word_set for rows in by_seed.values() for word_set in _recombined(rows, recombine)]
 
 
-def _distinct(rows: list[WordSet], slot: str) -> list[Word]:
+def _distinct_words(rows: list[WordSet], slot: str) -> list[Word]:
     """A slot's words among the rows of a seed. A row may leave a slot empty."""
     words = [row.word(slot) for row in rows]
     return list({tuple(word.values()): word for word in words if any(word.values())}.values()) or words[:1]
@@ -108,7 +108,7 @@ def _recombined(rows: list[WordSet], slots: Sequence[str]) -> list[WordSet]:
                 shared[column] = value
     place = rows[0].origin if len(rows) == 1 else f"{rows[0].origin} or another row of the seed {rows[0].seed!r}"
     word_sets = []
-    for words in product(*(_distinct(rows, slot) for slot in slots)):
+    for words in product(*(_distinct_words(rows, slot) for slot in slots)):
         cells = {
             column_of(slot, name): value
             for slot, word in zip(slots, words, strict=True)

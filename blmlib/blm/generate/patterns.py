@@ -22,7 +22,7 @@ class Pattern:
 
 
 def patterns_of(template: Template, set_name: str) -> list[Pattern]:
-    """Every matrix of a set: each constant value, by each order of two values, by each choice of paces."""
+    """Every matrix of a set: one for each combination of constant values, ordered pairs of values, and paces."""
     matrices = template.sets[set_name]
     paced = list(matrices.paces)
     patterns = [
@@ -62,7 +62,7 @@ class _Matrix:
             rows.append(base | self._resolved(own, base))
         answer = rows[-1]
         candidates = {tuple(answer.values()): CORRECT}
-        for changes in self._wrong_ways(matrices, answer):
+        for changes in self._wrong_candidate_changes(matrices, answer):
             spoiled = answer.copy()
             for change in changes:
                 spoiled |= self._resolved(change.set, answer)
@@ -78,7 +78,7 @@ class _Matrix:
             tuple(tuple(row.values()) for row in rows[:-1]), tuple(candidates), tuple(candidates.values()), paces
         )
 
-    def _wrong_ways(self, matrices: MatrixSet, answer: dict[str, str]) -> Iterator[Sequence[Change]]:
+    def _wrong_candidate_changes(self, matrices: MatrixSet, answer: dict[str, str]) -> Iterator[Sequence[Change]]:
         def applicable(changes: list[Change]) -> list[Change]:
             return [change for change in changes if all(answer[name] in values for name, values in change.when.items())]
 

@@ -21,7 +21,7 @@ from blmlib.blm.generate.templates import Substitution
 from blmlib.data.tables import write_table
 from blmlib.errors import InputError
 
-METHOD = 1  # raised when a change here would choose other words
+METHOD = 1  # part of the cache key: raise it when a change here would choose other words
 
 Substitutes = dict[tuple[str, str], list[Word]]  # by seed and slot
 
@@ -108,7 +108,7 @@ def share_out(scores: np.ndarray, per_row: int) -> list[list[int]]:
 
 
 def read_substitutes(path: Path) -> Substitutes:
-    """A table with the columns seed and slot, and then a word's own."""
+    """Read a table whose columns are seed, slot, and then the forms and attributes of a word."""
     chosen: Substitutes = defaultdict(list)
     for _, cells in read_rows(path, ["seed", "slot"]):
         chosen[cells.pop("seed"), cells.pop("slot")].append(cells)
@@ -129,7 +129,9 @@ def _gaps(rule: Substitution, grammar: Grammar, word_sets: Sequence[WordSet], fo
         for slot in rule.slots:
             word = words.word(slot)
             key = (words.seed, slot, *map(word.get, rule.keep))
-            for form in () if key in gaps else forms:
+            if key in gaps:
+                continue
+            for form in forms:
                 shown = grammar.render(form, words).shown
                 if names := [name for name in word if column_of(slot, name) in shown]:
                     gaps[key] = _Gap(words, slot, form, names[0])

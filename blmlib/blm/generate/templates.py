@@ -16,7 +16,8 @@ from blmlib.experiments.parameters import validated
 FORMAT = 1
 BUILT_IN = Path(__file__).parents[1] / "data"
 TYPES = ("I", "II", "III")
-OTHER, UNUSED = ("other", "unused")  # in a change: the feature's other value in this matrix, and the one it lacks
+# A change may set a feature to the other value that this matrix uses, or to the value that it does not use.
+OTHER, UNUSED = "other", "unused"
 
 Values = Annotated[
     list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value), Field(min_length=1)
@@ -28,7 +29,7 @@ class _Section(BaseModel):
 
 
 class Change(_Section):
-    """A way to spoil the answer. It applies `when` the answer has one of the listed values."""
+    """A way to turn the answer into a wrong candidate. It applies `when` the answer has one of the listed values."""
 
     label: str = Field(min_length=1)
     set: dict[str, str] = Field(min_length=1)

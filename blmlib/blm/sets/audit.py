@@ -16,7 +16,7 @@ from blmlib.blm.sets.datasets import Problems, as_problems
 from blmlib.data import splits
 from blmlib.errors import InputError
 
-# A shortcut is flagged when it beats guessing by this much, and luck would do so less often than this.
+# A shortcut is flagged when it beats guessing by more than MARGIN, with a p-value below LUCK.
 MARGIN, LUCK = 0.05, 0.001
 MOST_OVERLAP = 0.5
 _LEAST_TO_LEARN_FROM, _MOST_TO_LEARN_FROM = 50, 3_000
@@ -34,7 +34,7 @@ class Finding:
 
     @property
     def rounded(self) -> str:
-        """The value, for reading."""
+        """The value as text: a count in full, or a share with two decimals."""
         return f"{self.value:,}" if isinstance(self.value, int) else f"{self.value:.2f}"
 
 
@@ -84,32 +84,30 @@ def audit(problems: Problems, against: Problems | None = None) -> Report:
     problems, against = as_problems(problems), as_problems(against or [])
     if not problems:
         raise InputError("There are no problems to audit.")
-    findings = [*_repeats(problems), *_giveaways(problems, against)]
+    findings = [*_repeat_findings(problems), *_shortcut_findings(problems, against)]
     if against:
         for name, share in shortcuts.overlap(problems, against).items():
             what = name.removesuffix("_seen")
             most = {"problems": 0, "words": 1}.get(what, MOST_OVERLAP)
             findings.append(Finding(f"{what} seen", share, share > most, f"of the {what} also occur in the second set"))
     groups = {group for problem in problems for group in problem.groups}
-    summary = (
-        f"{len(problems):,} problems, {len(distinct_sentences(problems)):,} distinct sentences, "
-        f"{f'{len(groups):,} lexical groups' if groups else 'no lexical groups (so no lexical split)'}."
-    )
+    grouping = f"{len(groups):,} lexical groups" if groups else "no lexical groups (so no lexical split)"
+    summary = f"{len(problems):,} problems, {len(distinct_sentences(problems)):,} distinct sentences, {grouping}."
     labels = Counter(label for problem in problems for label in problem.labels)
     return Report(summary, {finding.check: finding for finding in findings}, dict(labels.most_common()))
 
 
-def _repeats(problems: Sequence[Problem]) -> Iterator[Finding]:
+def _repeat_findings(problems: Sequence[Problem]) -> Iterator[Finding]:
     first_asked: dict[tuple[str, ...], int] = {}
     repeated = [p for index, p in enumerate(problems) if first_asked.setdefault(p.question, index) != index]
-    yield _count("duplicate problems", repeated, "repeat an earlier context and answer")
+    yield _count_finding("duplicate problems", repeated, "repeat an earlier context and answer")
     right = {problem.question for problem in problems}
     conflicting = [p for p in problems if any((*p.context, other) in right for other in set(p.answers) - {p.answer})]
-    yield _count("conflicting problems", conflicting, "call wrong what is right elsewhere for the same context")
+    yield _count_finding("conflicting problems", conflicting, "call wrong what is right elsewhere for the same context")
     wrong = ([answer for answer in problem.answers if answer != problem.answer] for problem in problems)
     twins = [problem for problem, answers in zip(problems, wrong, strict=True) if len(set(answers)) < len(answers)]
-    yield _count("duplicate candidates", twins, "offer one wrong sentence twice")
-    yield _count(
+    yield _count_finding("duplicate candidates", twins, "offer one wrong sentence twice")
+    yield _count_finding(
         "correct sentence twice", [p for p in problems if p.answers.count(p.answer) > 1], "can only end in a tie"
     )
     straight, curly = (sum(mark in sentence for sentence in distinct_sentences(problems)) for mark in "'’")
@@ -119,22 +117,22 @@ def _repeats(problems: Sequence[Problem]) -> Iterator[Finding]:
     )
 
 
-def _count(check: str, faulty: list[Problem], fault: str) -> Finding:
+def _count_finding(check: str, faulty: list[Problem], fault: str) -> Finding:
     example = f"; first: {faulty[0].where()}" if faulty else ""
     return Finding(check, len(faulty), bool(faulty), f"problems {fault}{example}")
 
 
-def _giveaways(problems: Sequence[Problem], against: Sequence[Problem] | None) -> Iterator[Finding]:
+def _shortcut_findings(problems: Sequence[Problem], against: Sequence[Problem] | None) -> Iterator[Finding]:
     guessing = float(shortcuts.chance(problems).mean())
     position, _ = Counter(problem.correct for problem in problems).most_common(1)[0]
     always_there = np.array([problem.correct == position for problem in problems])
-    yield _shortcut(guessing, "position", always_there, f"by always taking candidate {position + 1}")
+    yield _shortcut_finding(guessing, "position", always_there, f"by always taking candidate {position + 1}")
     if all(problem.answer_factors for problem in problems):
-        # Knowing grammar rules out some candidates in any set. What counts is to do better than that.
+        # Knowing grammar rules out some candidates in any set. A shortcut must beat a guess among the rest.
         informed = float(shortcuts.possible_answers(problems).mean())
         yield Finding("possible answers", informed, informed > 0.5, "by guessing among the forms that are ever right")
         guessing = informed if informed <= 0.5 else guessing
-    judge = partial(_shortcut, guessing)
+    judge = partial(_shortcut_finding, guessing)
     yield judge("shortest", shortcuts.by_length(problems, longest=False), "by taking the shortest candidate")
     yield judge("longest", shortcuts.by_length(problems, longest=True), "by taking the longest candidate")
     yield judge("central", shortcuts.central(problems), "by taking the candidate most like the others")
@@ -150,7 +148,7 @@ def _giveaways(problems: Sequence[Problem], against: Sequence[Problem] | None) -
         yield judge("answer-set classifier", credits, "by a classifier that sees the candidates and no context")
 
 
-def _shortcut(guessing: float, check: str, credits: np.ndarray, how: str) -> Finding:
+def _shortcut_finding(guessing: float, check: str, credits: np.ndarray, how: str) -> Finding:
     score = float(credits.mean())
-    by_luck = stats.binom.sf(np.floor(credits.sum() + 1e-9) - 1, len(credits), guessing)
-    return Finding(check, score, bool(score > guessing + MARGIN and by_luck < LUCK), f"solved {how}", guessing)
+    p_value = stats.binom.sf(np.floor(credits.sum() + 1e-9) - 1, len(credits), guessing)
+    return Finding(check, score, bool(score > guessing + MARGIN and p_value < LUCK), f"solved {how}", guessing)

@@ -30,7 +30,7 @@ class Stored:
 
     @cached_property
     def problems(self) -> list[Problem]:
-        """Read, after a download if need be."""
+        """The problems, read from their files, which are downloaded first if need be."""
         if self.path:
             return read_path(self.path)
         files = [fetch(remote) for remote in DOWNLOADS[self.name]]

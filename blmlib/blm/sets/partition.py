@@ -29,7 +29,7 @@ class Partition:
 
     @property
     def learnt(self) -> list[Problem]:
-        """The problems that shape the weights: development problems do too, by choosing the epoch."""
+        """The training and development problems. Both shape the weights, since the latter choose the epoch."""
         return self.train + self.dev
 
     @property
@@ -75,9 +75,9 @@ def partition(
         raise InputError(f"There is no split {split!r}. {suggest(split, SPLITS)}")
     targets = list(tests) or [train]
     if split == "lexical":
-        parts, chosen = _lexical(train, targets, seed, fold, folds)
+        parts, chosen = _lexical_split(train, targets, seed, fold, folds)
     else:
-        parts, chosen = _random(train, targets, seed, fold, folds)
+        parts, chosen = _random_split(train, targets, seed, fold, folds)
     used = len(parts.train) + len(parts.dev) + (0 if tests else len(chosen[0]))
     if limit is not None and limit < used:
         dev_count = max(1, round(limit * len(parts.dev) / used))
@@ -103,14 +103,14 @@ def partition(
 
 
 def recombined(problems: Sequence[Problem], seed: int) -> list[Problem]:
-    """For each problem, one whose every sentence is drawn from the same place in a problem of the same pattern.
+    """Mix the problems: replace each sentence by one from the same place in a random problem of the same pattern.
 
     A pattern is known by the factors, and a candidate's place by its label. Unlabelled candidates stay.
     """
-    if bare := next((problem for problem in problems if not problem.factors), None):
+    if without_factors := next((problem for problem in problems if not problem.factors), None):
         raise InputError(
-            f"Parameter recombine_dev: {bare.where()} has no factors, so it is not known which problems share its "
-            "pattern. Generated sets and the spray/load downloads have them."
+            f"Parameter recombine_dev: {without_factors.where()} has no factors, so it is not known which problems "
+            "share its pattern. Generated sets and the spray/load downloads have them."
         )
 
     def places(problem: Problem) -> list[tuple[object, ...]]:
@@ -136,7 +136,7 @@ def recombined(problems: Sequence[Problem], seed: int) -> list[Problem]:
     return mixed
 
 
-def _random(
+def _random_split(
     train: DataSet, targets: list[DataSet], seed: int, fold: int, folds: int
 ) -> tuple[Parts[Problem], list[list[Problem]]]:
     related = [target.family == train.family for target in targets]
@@ -157,7 +157,7 @@ def _random(
 
 
 def _split_questions(data_set: DataSet, seed: int, fold: int | None, folds: int) -> Parts[Problem]:
-    """Copies of a problem stay on one side."""
+    """Split a data set so that all copies of a problem land in the same part."""
     copies: dict[tuple[str, ...], list[Problem]] = defaultdict(list)
     for problem in data_set.problems:
         copies[problem.question].append(problem)
@@ -165,25 +165,25 @@ def _split_questions(data_set: DataSet, seed: int, fold: int | None, folds: int)
     return Parts(*([problem for same in side for problem in same] for side in sides))
 
 
-def _lexical(
+def _lexical_split(
     train: DataSet, targets: list[DataSet], seed: int, fold: int, folds: int
 ) -> tuple[Parts[Problem], list[list[Problem]]]:
-    own, theirs = _seeds(train), [_seeds(target) for target in targets]
-    for target, names in zip(targets, theirs, strict=True):
+    own, test_seeds = _lexical_seeds(train), [_lexical_seeds(target) for target in targets]
+    for target, names in zip(targets, test_seeds, strict=True):
         if naming_scheme(names[0]) != naming_scheme(own[0]):
             raise InputError(
                 f"{train.name} and {target.name} name their lexical groups differently ({own[0]!r}, {names[0]!r}), "
                 "so a lexical split cannot keep their words apart. Use split=random, and read words_seen."
             )
-    shared = any(set(names) & set(own) for names in theirs)
+    shared = any(set(names) & set(own) for names in test_seeds)
     if fold and not shared:
         raise InputError("Parameter fold: no seed is held out, since the test sets share none with the training set.")
     sides = splits.split(own, seed, fold if shared else None, folds, f"lexical groups in {train.name}")
-    parts = Parts(_made_of(train, sides.train, seed), _made_of(train, sides.dev, seed), [])
+    parts = Parts(_problems_of_seeds(train, sides.train, seed), _problems_of_seeds(train, sides.dev, seed), [])
     learnt = {*sides.train, *sides.dev}
     chosen = [
-        _made_of(target, [name for name in names if name not in learnt], seed)
-        for target, names in zip(targets, theirs, strict=True)
+        _problems_of_seeds(target, [name for name in names if name not in learnt], seed)
+        for target, names in zip(targets, test_seeds, strict=True)
     ]
     answers = {problem.answer: problem for problem in parts.train + parts.dev}
     if leak := next((problem for test in chosen for problem in test if problem.answer in answers), None):
@@ -194,7 +194,7 @@ def _lexical(
     return parts, chosen
 
 
-def _seeds(data_set: DataSet) -> list[str]:
+def _lexical_seeds(data_set: DataSet) -> list[str]:
     if isinstance(data_set, Generated):
         return sorted(data_set.generator.language.seeds)
     if ungrouped := next((problem for problem in data_set.problems if not problem.groups), None):
@@ -205,7 +205,7 @@ def _seeds(data_set: DataSet) -> list[str]:
     return sorted({group for problem in data_set.problems for group in problem.groups})
 
 
-def _made_of(data_set: DataSet, seeds: list[str], seed: int) -> list[Problem]:
+def _problems_of_seeds(data_set: DataSet, seeds: list[str], seed: int) -> list[Problem]:
     """The problems that use only `seeds`. A generated set is recombined from them alone."""
     if not seeds:
         raise InputError(f"Every lexical group of {data_set.name} is used in training, so none is left to test on.")
@@ -224,7 +224,7 @@ def _made_of(data_set: DataSet, seeds: list[str], seed: int) -> list[Problem]:
 
 
 def _distinct_names(targets: list[DataSet]) -> list[str]:
-    """Files of one name are told apart by their folders."""
+    """A name for each test set. Files with the same name get enough of their folders to differ."""
     names = [target.name for target in targets]
     for parts in range(2, 8):
         names = [

@@ -22,34 +22,34 @@ def credit(problems: Sequence[Problem], prefer: Preference) -> np.ndarray:
     for index, problem in enumerate(problems):
         scores = list(prefer(problem))
         best = max(scores)
-        credits[index] = (scores[problem.correct] == best) / scores.count(best)
+        credits[index] = 1 / scores.count(best) if scores[problem.correct] == best else 0
     return credits
 
 
 def chance(problems: Sequence[Problem]) -> np.ndarray:
-    """Any candidate."""
+    """The `credit` for choosing any candidate at random."""
     return credit(problems, lambda problem: [0] * len(problem.answers))
 
 
 def central(problems: Sequence[Problem]) -> np.ndarray:
-    """The candidate whose words differ least from those of the others."""
+    """The `credit` for choosing the candidate whose words differ least from those of the others."""
     return credit(problems, _centrality)
 
 
 def lookup(problems: Sequence[Problem], training: Sequence[Problem]) -> np.ndarray:
-    """A candidate that was a right answer in training; failing that, one that was not a wrong answer there."""
+    """The `credit` for choosing a right answer from training or, failing that, a candidate never wrong there."""
     memory = {candidate: -1 for problem in training for candidate in problem.answers}
     memory |= {problem.answer: 1 for problem in training}
     return credit(problems, lambda problem: [memory.get(candidate, 0) for candidate in problem.answers])
 
 
 def by_length(problems: Sequence[Problem], longest: bool) -> np.ndarray:
-    """The candidate with the most characters, or the fewest."""
+    """The `credit` for choosing the candidate with the most characters, or the fewest."""
     return credit(problems, lambda problem: [len(text) if longest else -len(text) for text in problem.answers])
 
 
 def possible_answers(problems: Sequence[Problem]) -> np.ndarray:
-    """Any candidate whose form is the right one in some problem. It needs each candidate's factors."""
+    """The `credit` for guessing among candidates whose form is right in some problem. It needs their factors."""
 
     def form(factors: Factors) -> tuple[str, ...]:
         return tuple(grammatical(factors).values())
@@ -59,7 +59,7 @@ def possible_answers(problems: Sequence[Problem]) -> np.ndarray:
 
 
 def answer_set_classifier(problems: Sequence[Problem], training: Sequence[Problem]) -> np.ndarray:
-    """The choice of a classifier, fitted on `training`, that sees all of a problem's candidates together.
+    """The `credit` of a classifier, fitted on `training`, that sees all of a problem's candidates together.
 
     It adds two scores: of boosted trees that compare a candidate with the rest of its set, and of a linear model
     of the candidate's word sequences.
@@ -102,14 +102,14 @@ def overlap(problems: Sequence[Problem], training: Sequence[Problem]) -> dict[st
 
 
 @lru_cache(maxsize=2**16)
-def _bag(sentence: str) -> frozenset[tuple[str, int]]:
+def _bag_of_words(sentence: str) -> frozenset[tuple[str, int]]:
     """A sentence's words as a set, in which a second 'le' is another member."""
     return frozenset((word, copy) for word, count in Counter(words(sentence)).items() for copy in range(count))
 
 
 def _centrality(problem: Problem) -> list[float]:
     """Minus the summed size of a candidate's differences from the others, up to a constant."""
-    bags = [_bag(candidate) for candidate in problem.answers]
+    bags = [_bag_of_words(candidate) for candidate in problem.answers]
     holders = Counter(word for bag in bags for word in bag)
     return [sum(2 * holders[word] - len(bags) for word in bag) for bag in bags]
 

@@ -36,7 +36,7 @@ def check_target(path: Path) -> None:
 def _as_json(problem: Problem) -> dict[str, object]:
     joinable = not any(SENTENCE_SEPARATOR in sentence for sentence in problem.context)
     optional = {
-        "labels": _names(problem),
+        "labels": _labels_to_write(problem),
         "group": problem.groups,
         "factors": problem.factors,
         "input_factors": problem.context_factors,
@@ -74,7 +74,7 @@ def _write_table(problems: Sequence[Problem], path: Path) -> None:
             problem.id,
             *problem.sentences,
             *(str(index == problem.correct) for index in range(candidates)),
-            *_names(problem),
+            *_labels_to_write(problem),
             GROUP_SEPARATOR.join(problem.groups),
             *(json.dumps(each, ensure_ascii=False, separators=(",", ":")) for each in factors if with_factors),
             str(FORMAT),
@@ -88,7 +88,7 @@ def _write_table(problems: Sequence[Problem], path: Path) -> None:
     )
 
 
-def _names(problem: Problem) -> Sequence[str]:
+def _labels_to_write(problem: Problem) -> Sequence[str]:
     """The labels as the file should have them: the source's own names, and none where none are known."""
     if problem.source_labels:
         return problem.source_labels

@@ -19,7 +19,7 @@ FEWEST_ITEMS = 50
 
 
 class DCI(NamedTuple):
-    """Disentanglement needs two factors and completeness two units; with fewer they are NaN."""
+    """The three DCI scores. Disentanglement needs two factors and completeness two units; with fewer they are NaN."""
 
     disentanglement: float
     completeness: float
@@ -102,13 +102,13 @@ def _binned(codes: np.ndarray) -> np.ndarray:
 
 
 def _gap(scores: np.ndarray) -> np.ndarray:
-    """(units, factors) -> (factors,): the best unit's score less the next best's."""
+    """(units, factors) -> (factors,): the best unit's score minus the next best's."""
     ordered = np.sort(scores, axis=0)
     return ordered[-1] - ordered[-2]
 
 
 def _concentration(importance: np.ndarray) -> float:
-    """One less each row's entropy, averaged with the rows' weights."""
+    """One minus each row's entropy, averaged with the rows' sums as weights."""
     weights = importance.sum(1)
     if importance.shape[1] < 2:
         return float("nan")

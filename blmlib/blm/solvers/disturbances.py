@@ -22,18 +22,20 @@ OTHER_PROBLEM = "another problem"  # the yardstick for a latent's movement
 
 @dataclass(frozen=True)
 class Disturbance:
-    """One of `OF_THE_TEXT`, `shift-K` or `pinned-shift-K`."""
+    """A way to disturb test problems. Its `name` is one of `OF_THE_TEXT`, `shift-K` or `pinned-shift-K`."""
 
     name: str
 
     @classmethod
     def parse(cls, listed: str | None) -> list["Disturbance"]:
-        """From a list with commas. Shuffled words are also respaced, so `spacing` comes with them as their control."""
+        """Read a comma-separated list. Shuffling words also respaces them, so `spacing` is added as a control."""
         names = [name.strip().lower() for name in listed.split(",")] if listed else []
         for name in names:
             if name not in OF_THE_TEXT and not re.fullmatch(r"(pinned-)?shift-[1-9]\d*", name):
                 raise InputError(f"{name!r} is none of {', '.join(OF_THE_TEXT)}, shift-100 and pinned-shift-100")
-        return [cls(name) for name in dict.fromkeys(["spacing"] * any("words" in name for name in names) + names)]
+        if any("words" in name for name in names):
+            names.insert(0, "spacing")
+        return [cls(name) for name in dict.fromkeys(names)]
 
     def embedding(self, spec: EmbeddingSpec) -> EmbeddingSpec:
         """The specification under which the disturbed problems are embedded."""
@@ -43,7 +45,7 @@ class Disturbance:
         return replace(spec, shift=Shift.of(spec.encoder, by, self.name.startswith("pinned")))
 
     def problems(self, problems: Sequence[Problem], seed: int) -> list[Problem]:
-        """A sentence is shuffled in one way wherever it occurs. One that has no other order is only respaced."""
+        """The disturbed problems. A sentence is always shuffled the same way, or only respaced if it cannot be."""
 
         @cache
         def reworded(text: str) -> str:

@@ -70,7 +70,8 @@ def encode(arrays: Tensor, convolution: nn.Conv3d, head: nn.Linear) -> Tensor:
     assert convolution.bias is not None
 
     lanes = _in_lanes(arrays).permute(0, 3, 2, 4, 1).reshape(LANES, height, -1)
-    spectra = _each(dft.along_rows, _each(dft.along_height, lanes).view(LANES * len(dft.of_constant), 2 * rows, -1))
+    spectra = _multiply_each(dft.along_height, lanes).view(LANES * len(dft.of_constant), 2 * rows, -1)
+    spectra = _multiply_each(dft.along_rows, spectra)
     spectra = spectra.view(len(spectra) * rows, 2, width, -1).transpose(1, 2).flatten(1, 2)  # (lane f k, width 2, b)
 
     kernels = dft.of_kernel @ convolution.weight.permute(1, 2, 3, 4, 0).reshape(depth * kernel_height, -1)
@@ -95,8 +96,8 @@ def decode(code: Tensor, expansion: nn.Linear, convolution: nn.ConvTranspose3d, 
 
     affine = torch.cat([expansion.weight, expansion.bias[:, None]], 1)
     affine = affine.view(channels, map_height, -1).transpose(0, 1).reshape(-1, affine.shape[1])  # (i c j, latent + 1)
-    maps = _each(affine, _in_lanes(nn.functional.pad(code, (0, 1), value=1)).mT).relu_()
-    spectra = _each(dft.back_along_height.T, maps.view(LANES, map_height, -1))  # (lane, f 2, c j b)
+    maps = _multiply_each(affine, _in_lanes(nn.functional.pad(code, (0, 1), value=1)).mT).relu_()
+    spectra = _multiply_each(dft.back_along_height.T, maps.view(LANES, map_height, -1))  # (lane, f 2, c j b)
 
     kernels = dft.of_kernel @ convolution.weight[:, 0, 0].permute(1, 2, 0).flatten(1)
     kernels = kernels.view(frequencies, 2, 2, kernel_width, channels).transpose(2, 3).expand(LANES, -1, -1, -1, -1, -1)
@@ -104,9 +105,9 @@ def decode(code: Tensor, expansion: nn.Linear, convolution: nn.ConvTranspose3d, 
     patches = kernels @ spectra.view(len(kernels), 2 * channels, -1)  # (lane f, 2 v, j b)
 
     overlap = _overlap_add(shape[1], kernel_width, code.dtype)
-    folded = _each(overlap, patches.view(2 * len(kernels), overlap.shape[1], -1))  # (lane f 2, width, b)
-    arrays = _each(dft.along_height.T, folded.view(LANES, 2 * frequencies, -1)).view(LANES, shape[0] * shape[1], -1)
-    return arrays.mT.flatten(0, 1)[: len(code)] + convolution.bias
+    folded = _multiply_each(overlap, patches.view(2 * len(kernels), overlap.shape[1], -1))  # (lane f 2, width, b)
+    arrays = _multiply_each(dft.along_height.T, folded.view(LANES, 2 * frequencies, -1))
+    return arrays.view(LANES, shape[0] * shape[1], -1).mT.flatten(0, 1)[: len(code)] + convolution.bias
 
 
 def _in_lanes(batch: Tensor) -> Tensor:
@@ -116,7 +117,7 @@ def _in_lanes(batch: Tensor) -> Tensor:
     return batch.unflatten(0, (LANES, -1))
 
 
-def _each(matrix: Tensor, stack: Tensor) -> Tensor:
+def _multiply_each(matrix: Tensor, stack: Tensor) -> Tensor:
     """(m, n) times each of (count, n, p). `matmul` would copy the stack to make one large product."""
     return torch.bmm(matrix.expand(len(stack), -1, -1), stack)
 

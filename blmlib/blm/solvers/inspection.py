@@ -75,7 +75,7 @@ class Inspection:
         `label` is that of the problem's own candidate that is then chosen. The nearest sentence is sought among the
         candidates of all the problems, and is named by problem and index. Its text is given for the first problem.
         """
-        holders = {text: (problem, index) for problem in self.problems for index, text in enumerate(problem.answers)}
+        source_of = {text: (problem, index) for problem in self.problems for index, text in enumerate(problem.answers)}
         rows_in_table = dict(
             zip(
                 (text for problem in self.problems for text in problem.answers),
@@ -83,21 +83,21 @@ class Inspection:
                 strict=True,
             )
         )
-        texts = list(holders)
+        texts = list(source_of)
         pool = self.solver.view(
             self.embedded.look_up(self.embedded.context.new_tensor([rows_in_table[text] for text in texts]))
         )
         directions = torch.nn.functional.normalize(pool.cpu().double(), dim=1)
         rows = []
-        for unit, value, codes in self._moves(self.latents[:TRAVERSED_PROBLEMS]):
+        for unit, value, codes in self._traversal_steps(self.latents[:TRAVERSED_PROBLEMS]):
             nearest = (self.system.decode(codes.to(pool.device)).cpu().double() @ directions.T).argmax(1).tolist()
             for problem, label, found in zip(self.problems, self.labels(codes), nearest, strict=False):
-                holder, index = holders[texts[found]]
-                factors = grammatical(holder.answer_factors[index]) if holder.answer_factors else {}
+                source, index = source_of[texts[found]]
+                factors = grammatical(source.answer_factors[index]) if source.answer_factors else {}
                 rows.append(
                     {
                         **{"item": problem.id, "unit": unit, "value": value, "label": label},
-                        **{"nearest_item": holder.id, "nearest_index": index, "nearest_label": holder.labels[index]},
+                        **{"nearest_item": source.id, "nearest_index": index, "nearest_label": source.labels[index]},
                         "nearest": texts[found] if with_text and problem is self.problems[0] else None,
                         **{f"factor_{name}": level for name, level in factors.items()},
                     }
@@ -108,7 +108,7 @@ class Inspection:
         """Each unit's variance and information, and the disentanglement scores beside those of shuffled items."""
         names, units = self.latent.unit_names, self.unit_values
         # The variance of the posterior's mean. A discrete variable's argmax may flip on odds that hardly move.
-        means = {name: self._parameters[:, at] for name, at in self.latent.unit_columns.items()}
+        means = {name: self._latent_parameters[:, at] for name, at in self.latent.unit_columns.items()}
         variance = {
             name: (mean.softmax(1) if name[0] == "c" else mean).var(0, correction=0).sum().item()
             for name, mean in means.items()
@@ -122,13 +122,13 @@ class Inspection:
         factors = disentanglement.distinct_factors(
             [{name: each[name] for name in order if name in each} for each in known]
         )
-        told: dict[str, Any] = {str(name): factors[name].to_numpy() for name in factors}
+        labels_by_factor: dict[str, Any] = {str(name): factors[name].to_numpy() for name in factors}
         groups = [problem.groups for problem in self.problems]
         if all(len(group) == 1 for group in groups) and 1 < len(set(groups)) <= len(groups) / 2:
-            told["lexical group"] = [group[0] for group in groups]
+            labels_by_factor["lexical group"] = [group[0] for group in groups]
         found["information"] = {
             name: dict(zip(names, disentanglement.shared_information(units, values), strict=True))
-            for name, values in told.items()
+            for name, values in labels_by_factor.items()
         }
         if factors.shape[1]:
             shuffled = np.random.default_rng(0).permutation(factors.to_numpy())
@@ -138,7 +138,7 @@ class Inspection:
 
     @cached_property
     @torch.no_grad()
-    def _parameters(self) -> Tensor:
+    def _latent_parameters(self) -> Tensor:
         batches = torch.arange(len(self.embedded)).split(BATCH)
         arrays = (self.solver.seen(self.embedded[items].context).unflatten(-1, self.system.shape) for items in batches)
         return torch.cat([self.system.encode(each) for each in arrays]).cpu()
@@ -146,14 +146,14 @@ class Inspection:
     @cached_property
     def unit_values(self) -> np.ndarray:
         """(problems, units), with no noise: each discrete variable's category, then each continuous unit's mean."""
-        codes = self.latent.draw(self._parameters, self.system.temperature, noise=False).values
+        codes = self.latent.draw(self._latent_parameters, self.system.temperature, noise=False).values
         columns = self.latent.unit_columns
         return np.stack(
             [codes[:, at].argmax(1) if name[0] == "c" else codes[:, at.start] for name, at in columns.items()], axis=1
         )
 
-    def _moves(self, codes: Tensor) -> list[tuple[str, float, Tensor]]:
-        """Each unit at each of its values."""
+    def _traversal_steps(self, codes: Tensor) -> list[tuple[str, float, Tensor]]:
+        """For each unit and each value to try: the unit, the value, and the (n, size) codes with that change."""
         return [
             (unit, float(value), self.latent.with_unit(codes, unit, value))
             for unit in (self.latent.unit_names if self.by_unit else [])
@@ -162,7 +162,7 @@ class Inspection:
 
 
 def donors(count: int) -> Tensor:
-    """(count,): for each problem another, at random. A neighbour would not do, since generated problems take turns."""
+    """(count,): for each problem, a random other one. Neighbours would not do: generated problems come in rounds."""
     order = torch.randperm(count, generator=torch.Generator().manual_seed(0))
     return order.roll(1)[order.argsort()]
 

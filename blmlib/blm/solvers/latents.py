@@ -56,7 +56,7 @@ class LatentSpec:
 
     @classmethod
     def parse(cls, text: str | int) -> "LatentSpec":
-        """From the paper's notation: 5, 1x2 or 1x2+5."""
+        """Read a latent in the paper's notation: 5, 1x2 or 1x2+5."""
         written = str(text).replace(" ", "").lower()
         match = re.fullmatch(r"(?:([1-9]\d*)x([2-9]|[1-9]\d+)(?:\+(?=.)|$))?([1-9]\d*)?", written)
         if not written or not match:
@@ -69,8 +69,9 @@ class LatentSpec:
         return spec
 
     def __str__(self) -> str:
-        parts = [f"{self.variables}x{self.categories}"] * bool(self.variables)
-        return "+".join(parts + [str(self.continuous)] * bool(self.continuous))
+        discrete = [f"{self.variables}x{self.categories}"] if self.variables else []
+        continuous = [str(self.continuous)] if self.continuous else []
+        return "+".join(discrete + continuous)
 
     @property
     def size(self) -> int:
@@ -79,7 +80,7 @@ class LatentSpec:
 
     @property
     def parameter_count(self) -> int:
-        """What the encoder gives: a logit for each category, then the means, then the log-variances."""
+        """How many numbers the encoder gives: a logit for each category, then the means, then the log-variances."""
         return self.size + self.continuous
 
     @property

@@ -17,7 +17,7 @@ ROW_GAIN = 30.0  # Adam moves every weight at one pace, and the rows' weights ha
 
 
 class Matcher(nn.Module):
-    """`rows` are the context rows that it sees, of `context_length`; with none it is the no-context twin.
+    """The network. It sees the listed `rows` of `context_length` rows; with none, it is the no-context control.
 
     `mean` and `scale` (width,) standardise the token vectors.
     """

@@ -16,7 +16,7 @@ _TIE_WITHIN = 1e-12
 
 @dataclass(frozen=True)
 class Recipe:
-    """Where the paper and its released code differ. A `kl_weight` of None is the continuous size over 768."""
+    """The settings on which the paper and its code differ. A `kl_weight` of None means continuous units / 768."""
 
     cosine: bool
     sum_margins: bool
@@ -29,7 +29,7 @@ class Recipe:
         return latent.continuous / 768 if self.kl_weight is None else self.kl_weight
 
     def noise_at_test(self, latent: LatentSpec) -> bool:
-        """The released code keeps sampling at test time, but only with a purely continuous latent."""
+        """Whether to sample at test time. The released code does, but only with a purely continuous latent."""
         return self.continuous_noise_at_test and not latent.variables
 
 

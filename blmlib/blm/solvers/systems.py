@@ -112,7 +112,7 @@ class FeedForward(nn.Module):
 
 
 class NoContext(nn.Module):
-    """One learned vector for every problem: what the candidates give away by themselves."""
+    """A control that predicts one learned vector for all problems, to show what the candidates give away alone."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -130,7 +130,7 @@ def spread(vectors: Tensor) -> Tensor:
 
 
 class Solver(nn.Module):
-    """A system with what its inputs go through: a choice of context rows, standardisation, and a shuffle."""
+    """A system together with the preparation of its inputs: a choice of rows, standardisation and a shuffle."""
 
     mean: Tensor | None
     scale: Tensor | None
