@@ -1,4 +1,4 @@
-"""A grammatical sentence beside an ungrammatical one, from BLiMP's files or any table with named columns."""
+"""Read minimal pairs, a grammatical and an ungrammatical sentence, from BLiMP's files or any table."""
 
 from pathlib import Path
 
@@ -16,8 +16,8 @@ _SUFFIXES = (*JSON_SUFFIXES, ".csv", ".tsv", ".xlsx")
 def read_minimal_pairs(name: str, columns: str | None = None) -> tuple[str, pd.DataFrame]:
     """The name for a record, and the pairs of a file or a folder: `item`, `good`, `bad`, `phenomenon` and `paradigm`.
 
-    `item` is the file's name and the pair's place in it, from 1. With no such column, the paradigm is the phenomenon,
-    and that is the file's name.
+    `item` is the file's name and the pair's place in it, from 1. A missing `phenomenon` is taken from the file's name,
+    and a missing `paradigm` from the phenomenon.
     """
     path = Path(__file__).parent / "data/minimal_pairs.csv" if name == EXAMPLES else locate(name, "test")
     rows, used = [], set[str]()

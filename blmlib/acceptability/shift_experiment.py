@@ -40,7 +40,7 @@ class ShiftConfig(Experiment):
     def _whole_numbers(cls, shifts: str) -> str:
         if not re.fullmatch(r"\d+(,\d+)*", shifts := shifts.replace(" ", "")):
             raise ValueError(f"{shifts!r} is not a list of whole numbers from 0, such as 0,100,200")
-        return ",".join(map(str, sorted({0, *map(int, shifts.split(","))})))  # all are compared with 0
+        return ",".join(map(str, sorted({0, *map(int, shifts.split(","))})))  # 0 is the baseline
 
     @cached_property
     def data(self) -> tuple[str, pd.DataFrame]:
@@ -65,7 +65,7 @@ class ShiftConfig(Experiment):
 
     @cached_property
     def steps(self) -> list[Shift]:
-        """The shifts, each of which fits the window."""
+        """The shifts as `Shift` objects. An error is raised if a sentence would not fit the model's window."""
         steps = [Shift.of(self.model, int(by), self.pin_first) for by in self.shifts.split(",")]
         encode_for_scoring(self.sentences, self.model, steps[-1])
         return steps
@@ -86,7 +86,7 @@ class ShiftConfig(Experiment):
 
 
 class ShiftRun(RecordedRun):
-    """Making one checks the data, the model and the window."""
+    """Scores the pairs at each shift. Creating the run checks the data, the model and the window."""
 
     notebook, method = "phase_shift", METHOD
 
@@ -97,7 +97,7 @@ class ShiftRun(RecordedRun):
 
     @cached_property
     def predictions(self) -> pd.DataFrame:
-        """A row for each shift and pair, with none of its text. A tie is not solved."""
+        """A row for each shift and pair, without the sentences. A pair whose scores tie counts as not solved."""
         config, tables = self.config, []
         for step in config.steps:
             totals, counts = totals_and_counts(config.sentences, config.model, step, config.device).reshape(2, 2, -1)
@@ -107,7 +107,7 @@ class ShiftRun(RecordedRun):
                 **dict(zip(("good_tokens", "bad_tokens"), counts.astype(int), strict=True)),
                 "solved": np.greater(*totals),
                 "solved_by_mean": np.greater(*totals / counts),
-                "shorter": (np.sign(counts[1] - counts[0]) + 1) / 2,  # a coin decides between equal lengths
+                "shorter": (np.sign(counts[1] - counts[0]) + 1) / 2,  # 1 if good is shorter, 0.5 if equal
             }
             tables.append(self.pairs.drop(columns=["good", "bad"]).assign(test=self.name, **columns))
         return pd.concat(tables, ignore_index=True)
@@ -124,7 +124,7 @@ class ShiftRun(RecordedRun):
 def by_shift(rows: pd.DataFrame, column: str = "solved") -> pd.DataFrame:
     """For each shift: accuracy, its paired `change` from shift 0, both with 95% intervals over pairs, and more.
 
-    `flipped` is the share of pairs whose outcome differs from shift 0's, and `nats` a good sentence's loss a token.
+    `flipped` is the share of pairs whose outcome differs from shift 0's, and `nats` the good sentences' loss per token.
     """
     unshifted, found = rows[rows["shift"] == 0].set_index("item")[column], {}
     for shift, part in rows.groupby("shift"):

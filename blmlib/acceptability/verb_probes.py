@@ -23,7 +23,7 @@ from blmlib.models.vector_cache import remembered
 
 NO_CONTEXT = {"before": "... ", "after": " ..."}
 PAIRS_AT_ONCE = 2000
-_TEXTS = ["before", "good", "bad", "after"]
+_TEXT_COLUMNS = ["before", "good", "bad", "after"]
 
 
 class VerbProbeConfig(Evaluation):
@@ -48,20 +48,14 @@ class VerbProbeConfig(Evaluation):
         return name, len(rows), mixed[: self.test_limit].sort_index()
 
     def described(self) -> dict[str, dict[str, Any]]:
-        """The pairs in the set, and in the sample."""
+        """The set's name and size, and the sample's checksum and size, for the record."""
         name, count, rows = self.data
-        return {
-            "test": {
-                "name": name,
-                "checksum": digest(rows.to_numpy().tolist())[:32],
-                "rows": count,
-                "problems": len(rows),
-            }
-        }
+        checksum = digest(rows.to_numpy().tolist())[:32]
+        return {"test": {"name": name, "checksum": checksum, "rows": count, "problems": len(rows)}}
 
 
 class VerbProbeRun(EvaluationRun):
-    """`pairs` are those of the sample in which each form is one token. The rest cannot be asked with one mask."""
+    """Fills each gap. `pairs` keeps only the sampled pairs whose forms are one token each, and so fit one mask."""
 
     def __init__(self, config: VerbProbeConfig) -> None:
         super().__init__(config)
@@ -83,19 +77,20 @@ class VerbProbeRun(EvaluationRun):
     @cached_property
     def predictions(self) -> pd.DataFrame:
         """A row for each pair, without its text. A tie is not solved. The control is the choice with no context."""
-        config, names = self.config, [json.dumps(texts) for texts in self.pairs[_TEXTS].to_numpy().tolist()]
+        config, names = self.config, [json.dumps(texts) for texts in self.pairs[_TEXT_COLUMNS].to_numpy().tolist()]
 
         def compute(missing: list[str]) -> Iterator[tuple[list[str], np.ndarray]]:
             for start in range(0, len(missing), PAIRS_AT_ONCE):
-                pairs = pd.DataFrame(map(json.loads, some := missing[start : start + PAIRS_AT_ONCE]), columns=_TEXTS)
+                batch = missing[start : start + PAIRS_AT_ONCE]
+                pairs = pd.DataFrame(map(json.loads, batch), columns=_TEXT_COLUMNS)
                 spans = [*_spans(pairs), *_spans(pairs.assign(**NO_CONTEXT))]
-                yield some, masked_span_scores(spans, config.encoder, config.device).reshape(4, -1).T
+                yield batch, masked_span_scores(spans, config.encoder, config.device).reshape(4, -1).T
 
         key = digest(["forms in a gap", METHOD, config.model.revision])[:32]
-        good, bad, *alone = remembered(key, names, compute, "Filling gaps").T
+        good, bad, *without_context = remembered(key, names, compute, "Filling gaps").T
         scores = {"good_score": good, "bad_score": bad}
         rows = self.pairs[["item", "group", "condition"]].reset_index(drop=True)
-        return rows.assign(**scores, solved=good > bad, control=np.greater(*alone))
+        return rows.assign(**scores, solved=good > bad, control=np.greater(*without_context))
 
     def _output(self) -> RunOutput:
         rows = self.predictions
@@ -105,7 +100,7 @@ class VerbProbeRun(EvaluationRun):
 
 
 def margins(rows: pd.DataFrame) -> pd.Series:
-    """100 (P(good) - P(bad)). Accuracy can be high where both are tiny."""
+    """Each pair's 100 (P(good) - P(bad)). It shows when accuracy is high although both forms are improbable."""
     return 100 * (rows["good_score"].apply(np.exp) - rows["bad_score"].apply(np.exp))
 
 

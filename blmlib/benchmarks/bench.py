@@ -46,11 +46,10 @@ def run_benchmarks(
     problems = read_problems(data) if data else generator.generate("I", generator.capacity(seeds), seeds=seeds)
     with seeded("bench"):
         announce("Timing the embedding")
-        embedding, table = _embedding(problems, encoder, rounds=3 if full else 1, sampled=300 if full else 40)
+        embedding, table = _time_embedding(problems, encoder, rounds=3 if full else 1, sampled=300 if full else 40)
         announce("Timing the training step")
-        embedded = EmbeddedProblems(
-            problems, table, {text: row for row, text in enumerate(distinct_sentences(problems))}
-        )
+        row_of = {text: row for row, text in enumerate(distinct_sentences(problems))}
+        embedded = EmbeddedProblems(problems, table, row_of)
         record = {
             "format": FORMAT,
             "machine": machine(),
@@ -61,11 +60,11 @@ def run_benchmarks(
             "slots": sum(len(problem.sentences) for problem in problems),
             "sentences": len(table),
             "embedding": embedding,
-            **_training(embedded, rounds=40 if full else 5),
+            **_time_training(embedded, rounds=40 if full else 5),
         }
         if full:
             announce("Timing an epoch at several sizes")
-            record["epoch"] = _epochs(table.shape[1])
+            record["epoch"] = _time_epochs(table.shape[1])
     return record
 
 
@@ -80,9 +79,8 @@ def describe(record: Mapping[str, Any]) -> str:
     used = record["machine"]
     lines = [f"{used['processor']}, {used['threads']} threads; {record['encoder']} on {record['data']}"]
     pairs = [("Training step", record["step"], "plain", "fast")]
-    pairs += [
-        ("Embedding", record["embedding"], name, "cold") for name in record["embedding"] if name not in ("cold", "warm")
-    ]
+    rivals = [name for name in record["embedding"] if name not in ("cold", "warm")]
+    pairs += [("Embedding", record["embedding"], name, "cold") for name in rivals]
     for title, timings, slow, quick in pairs:
         middle, least, most = ratio(timings, slow, quick)
         lines.append(f"{f'{title}, against {slow}:':48}{middle:6.2f}x  ({least:.2f} to {most:.2f})")
@@ -104,18 +102,21 @@ def in_turn(contenders: Mapping[str, Callable[[], object]], rounds: int, repeats
 
 @contextmanager
 def environment(**values: str) -> Iterator[None]:
-    """Set environment variables for a while."""
+    """Set environment variables inside a `with` block, and restore them afterwards."""
     before = {name: os.environ.get(name) for name in values}
     os.environ.update(values)
     try:
         yield
     finally:
         for name, value in before.items():
-            os.environ.pop(name) if value is None else os.environ.update({name: value})
+            if value is None:
+                del os.environ[name]
+            else:
+                os.environ[name] = value
 
 
-def _embedding(problems: list[Problem], name: str, rounds: int, sampled: int) -> tuple[Timings, torch.Tensor]:
-    """Loading the model counts for blmlib and sentence-transformers, but not for the sample of single calls."""
+def _time_embedding(problems: list[Problem], name: str, rounds: int, sampled: int) -> tuple[Timings, torch.Tensor]:
+    """Time each way to embed. Loading the model is timed too, except for the sample of one call per sentence."""
     slots = [sentence for problem in problems for sentence in problem.sentences]
     distinct, sample = distinct_sentences(problems), random.Random(0).sample(slots, min(sampled, len(slots)))
     encoder = encoders.find_encoder(name)
@@ -142,13 +143,13 @@ def _embedding(problems: list[Problem], name: str, rounds: int, sampled: int) ->
     return timings, table
 
 
-def _solver(rows: int, width: int) -> Solver:
+def _new_solver(rows: int, width: int) -> Solver:
     return Solver(EncoderDecoder(rows, ArrayLayout.for_width(width), LatentSpec.parse("1x2+5")))
 
 
-def _training(problems: EmbeddedProblems, rounds: int) -> dict[str, Any]:
-    """The whole step of both forms from the same weights, and then its three largest parts by themselves."""
-    fast = _solver(*problems[torch.arange(1)].context.shape[1:])
+def _time_training(problems: EmbeddedProblems, rounds: int) -> dict[str, Any]:
+    """Time a training step of the plain and the fast solver from the same weights, and its three largest parts."""
+    fast = _new_solver(*problems[torch.arange(1)].context.shape[1:])
     plain = copy.deepcopy(fast)
     plain.system.fast = False  # type: ignore[assignment]
     forms = {"plain": (plain, torch.optim.Adam(plain.parameters())), "fast": (fast, make_optimiser(fast, 0.001))}
@@ -170,24 +171,24 @@ def _training(problems: EmbeddedProblems, rounds: int) -> dict[str, Any]:
         system: Any = solver.system
         arrays, code = context.unflatten(-1, system.shape), torch.randn(BATCH, system.latent.size, requires_grad=True)
         pieces: dict[str, Callable[[], object]] = {
-            "encoder": partial(_there_and_back, system.encode, arrays),
-            "decoder": partial(_there_and_back, system.decode, code),
+            "encoder": partial(_forward_and_backward, system.encode, arrays),
+            "decoder": partial(_forward_and_backward, system.decode, code),
             "Adam": optimiser.step,
         }
         parts[name] = in_turn(pieces, rounds)
     return {"step": timings, "parts": parts}
 
 
-def _there_and_back(part: Callable[[torch.Tensor], torch.Tensor], inputs: torch.Tensor) -> None:
+def _forward_and_backward(part: Callable[[torch.Tensor], torch.Tensor], inputs: torch.Tensor) -> None:
     part(inputs).square().mean().backward()
 
 
-def _epochs(width: int) -> Timings:
+def _time_epochs(width: int) -> Timings:
     """Seconds for an epoch over generated type III problems. Random vectors cost the same as real ones."""
     problems = read_problems("agreement/III")
     row_of = {sentence: row for row, sentence in enumerate(distinct_sentences(problems))}
     table = torch.randn(len(row_of), width)
-    dev, solver = EmbeddedProblems(problems[:BATCH], table, row_of), _solver(len(problems[0].context), width)
+    dev, solver = EmbeddedProblems(problems[:BATCH], table, row_of), _new_solver(len(problems[0].context), width)
     sizes = {str(count): EmbeddedProblems(problems[:count], table, row_of) for count in (2400, 9600, 19200, 38400)}
     with environment(BLMLIB_QUIET="1"):
         epochs = {
@@ -197,7 +198,7 @@ def _epochs(width: int) -> Timings:
 
 
 def machine() -> dict[str, Any]:
-    """What a timing depends on."""
+    """The processor, its instruction set, the number of threads and the operating system."""
     processor, info = platform.processor() or platform.machine(), Path("/proc/cpuinfo")
     if info.is_file():
         named = [line for line in info.read_text().splitlines() if line.startswith("model name")]

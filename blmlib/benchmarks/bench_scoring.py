@@ -21,7 +21,7 @@ RIVAL_BATCHES = (1, 8, 32)
 
 
 def run_scoring_benchmark(data: str | None = None, models: Sequence[str] = (MASKED, CAUSAL)) -> dict[str, Any]:
-    """Score up to `PAIRS` minimal pairs with both. Loading the model counts for both, and nothing is cached."""
+    """Time blmlib and minicons on up to `PAIRS` minimal pairs. Loading is timed too, and nothing is cached."""
     try:
         from minicons import scorer
     except ImportError:
@@ -29,7 +29,7 @@ def run_scoring_benchmark(data: str | None = None, models: Sequence[str] = (MASK
     name, pairs = read_minimal_pairs(data or EXAMPLES)
     sample = pairs.sample(min(PAIRS, len(pairs)), random_state=0)
     sentences = list(dict.fromkeys(sample[["good", "bad"]].to_numpy().flatten()))
-    found = {encoders.find_encoder(model).name: _compared(sentences, model, scorer) for model in models}
+    found = {encoders.find_encoder(model).name: _compare_with_minicons(sentences, model, scorer) for model in models}
     about = {"format": FORMAT, "machine": machine(), "versions": library_versions()}
     return about | {"data": name, "sentences": len(sentences), "scoring": found}
 
@@ -45,20 +45,19 @@ def describe_scoring(record: Mapping[str, Any]) -> str:
     return "\n".join(lines)
 
 
-def _compared(sentences: list[str], model: str, scorer: Any) -> dict[str, Any]:
+def _compare_with_minicons(sentences: list[str], model: str, scorer: Any) -> dict[str, Any]:
     causal, scores = encoders.find_encoder(model).is_causal, dict[str, Any]()
 
-    def ours() -> None:
+    def score_with_blmlib() -> None:
         with tempfile.TemporaryDirectory() as cache, environment(BLMLIB_CACHE=cache, BLMLIB_QUIET="1"):
             scores["blmlib"] = score_sentences(sentences, model, device="cpu")
 
-    def theirs(size: int) -> None:
+    def score_with_minicons(size: int) -> None:
         with encoders.quiet():
             rival = (scorer.IncrementalLMScorer if causal else scorer.MaskedLMScorer)(model, "cpu")
         rival.tokenizer.batch_encode_plus = rival.tokenizer.__call__  # minicons calls what transformers 5 removed
-        score = partial(
-            rival.sequence_score, reduction=lambda each: each.sum().item(), **{"bos_token": True} if causal else {}
-        )
+        options = {"bos_token": True} if causal else {}
+        score = partial(rival.sequence_score, reduction=lambda each: each.sum().item(), **options)
         scores["minicons"] = [
             value for at in range(0, len(sentences), size) for value in score(sentences[at : at + size])
         ]
@@ -66,8 +65,8 @@ def _compared(sentences: list[str], model: str, scorer: Any) -> dict[str, Any]:
     announce(f"Timing {model}")
     encoders.download(encoders.find_encoder(model))
     contenders: dict[str, Callable[[], None]] = {
-        "blmlib": ours,
-        **{f"minicons in batches of {size}": partial(theirs, size) for size in RIVAL_BATCHES},
+        "blmlib": score_with_blmlib,
+        **{f"minicons in batches of {size}": partial(score_with_minicons, size) for size in RIVAL_BATCHES},
     }
     timings = in_turn(contenders, ROUNDS)
     return {"timings": timings, "largest_difference": float(np.abs(scores["blmlib"] - scores["minicons"]).max())}

@@ -30,7 +30,7 @@ GRAPH_SYSTEMS = ("gat", "composer")
 SYSTEMS = (*WORD_SYSTEMS, *ENCODER_SYSTEMS, *GRAPH_SYSTEMS, "rules")
 
 _BATCH_SIZES = {"rn": 16, "mac": 16, "bert": 32, "bert-lstm": 32}
-_ONLY_FOR = {
+_SYSTEMS_THAT_TAKE = {
     "encoder": ENCODER_SYSTEMS,
     "rounds": (*GRAPH_SYSTEMS, "mac"),
     "untyped": GRAPH_SYSTEMS,
@@ -42,7 +42,7 @@ class PuzzleExperiment(Experiment):
     """A run on sets of puzzles. A default must never change: fields at their defaults are left out of the identity."""
 
     shared: ClassVar[Mapping[str, Sequence[str]]] = {"data": ("train", "test", "data_seed", "limit")}
-    # To a graph model, the puzzles of one pattern are one puzzle.
+    # A graph model cannot tell the puzzles of one pattern apart, so intervals count patterns and not puzzles.
     cell_rules: ClassVar = CellRules(cluster_column="pattern", counts_clusters=True)
 
     train: str
@@ -63,9 +63,9 @@ class PuzzleExperiment(Experiment):
         return super().for_record() | names
 
     def _identity(self, *more: Any) -> str:
-        crowded = max(self.data.puzzles, key=lambda puzzle: len(people_of(puzzle)))
-        if (people := len(people_of(crowded))) > self.entities:
-            raise InputError(f"{crowded.where} has {people} people. Raise the parameter entities from {self.entities}.")
+        largest = max(self.data.puzzles, key=lambda puzzle: len(people_of(puzzle)))
+        if (people := len(people_of(largest))) > self.entities:
+            raise InputError(f"{largest.where} has {people} people. Raise the parameter entities from {self.entities}.")
         settings = self.model_dump(exclude_defaults=True, exclude={"train", "test", "encoder", "device", "runs"})
         return digest([settings, [part["checksum"] for part in self.data.description.values()], *more])[:16]
 
@@ -86,36 +86,34 @@ class ClutrrConfig(PuzzleExperiment):
 
     @field_validator("system", "untyped")
     @classmethod
-    def _known(cls, value: str, info: ValidationInfo) -> str:
+    def _known_choice(cls, value: str, info: ValidationInfo) -> str:
         known = SYSTEMS if info.field_name == "system" else list(FOR_UNTYPED)
         if value.lower() not in known:
             raise ValueError(f"{value!r} is unknown. {suggest(value.lower(), known)}")
         return value.lower()
 
-    @field_validator(*_ONLY_FOR)
+    @field_validator(*_SYSTEMS_THAT_TAKE)
     @classmethod
-    def _applies(cls, value: Any, info: ValidationInfo) -> Any:
+    def _applies_to_system(cls, value: Any, info: ValidationInfo) -> Any:
         name = str(info.field_name)
-        if (
-            value != cls.model_fields[name].default
-            and info.data.get("system", _ONLY_FOR[name][0]) not in _ONLY_FOR[name]
-        ):
-            raise ValueError(f"it applies to {', '.join(_ONLY_FOR[name])}, and not to {info.data['system']}")
+        system = info.data.get("system")  # absent if it failed its own check
+        if system and value != cls.model_fields[name].default and system not in _SYSTEMS_THAT_TAKE[name]:
+            raise ValueError(f"it applies to {', '.join(_SYSTEMS_THAT_TAKE[name])}, and not to {system}")
         return value
 
     @property
     def rate(self) -> float:
-        """Left open, `lr` is the paper's 0.001. The composer's few weights must move far, and get 0.1."""
+        """The learning rate: `lr`, or else the paper's 0.001, or 0.1 for the composer, whose weights must move far."""
         return self.lr or (0.1 if self.system == "composer" else 0.001)
 
     @property
     def cost_of_a_rule(self) -> float:
-        """Left open, `rule_cost` is 0.001 nats for each whole entry of the composer's table."""
+        """The loss for each rule in the composer's table: `rule_cost`, or else 0.001 nats."""
         return 0.001 if self.rule_cost is None else self.rule_cost
 
     @property
     def batch(self) -> int:
-        """Left open, `batch_size` is the paper's for the system."""
+        """The batch size: `batch_size`, or else the paper's for the system."""
         return self.batch_size or _BATCH_SIZES.get(self.system, 100)
 
     @cached_property

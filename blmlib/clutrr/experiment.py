@@ -19,11 +19,11 @@ from blmlib.experiments.recording import RunOutput, TrainingRun
 from blmlib.models.training import Fit, Schedule, fit, seeded
 
 BATCH = 100
-LEARNT_RULE = 0.05  # the least chance at which an entry of the composer's table is recorded
+LEARNT_RULE = 0.05  # entries of the composer's table are recorded if their probability is above this
 
 
 class ClutrrRun(TrainingRun):
-    """Making one checks the parameters and the data."""
+    """Trains and tests one system on kinship puzzles. Creating the run checks the parameters and the data."""
 
     notebook, method = "clutrr_train", METHOD
 
@@ -58,7 +58,7 @@ class ClutrrRun(TrainingRun):
             return build_model(self.config, words).to(self.device)
 
     def _train_models(self) -> Fit:
-        """`rules` learns nothing."""
+        """Train the network. The system `rules` has nothing to train."""
         config = self.config
         if config.system == "rules":
             return Fit()
@@ -71,7 +71,7 @@ class ClutrrRun(TrainingRun):
             solved = logits.argmax(1) == self._targets[self._dev]
             return {"dev_score": solved.double().mean().item(), "dev_loss": self._loss(logits, self._dev).item()}
 
-        _ = self.inputs  # embedding is no part of the first epoch
+        _ = self.inputs  # embed now, so that it is not timed as part of the first epoch
         schedule = Schedule(config.epochs, config.seed, config.rate, config.batch, config.patience)
         return fit(self.model, len(self._train), batch_loss, check_dev, schedule, self._checkpoint)
 
@@ -79,7 +79,7 @@ class ClutrrRun(TrainingRun):
     def predictions(self) -> pd.DataFrame:
         """A row for each test puzzle. It names puzzles by id and holds none of their text."""
         self.train()
-        answers = self._by_the_rules() if self.config.system == "rules" else self._by_the_model()
+        answers = self._rule_answers() if self.config.system == "rules" else self._model_answers()
         return self._items.assign(answer=answers, solved=self._items["target"] == answers)
 
     @cached_property
@@ -114,8 +114,8 @@ class ClutrrRun(TrainingRun):
         targets = self._targets[rows].to(logits.device)
         if not isinstance(self.model, Composer):
             return functional.cross_entropy(logits, targets)
-        # Its beliefs may add up to less than 1, and it must not get the rest for free. No puzzle's answer is "no
-        # relation", so only the cost holds down a pair of words that has no rule.
+        # The composer's beliefs may sum to less than 1, and cross-entropy would rescale them. No puzzle's answer is
+        # "no relation", so only the cost keeps the table empty for a pair of words that has no rule.
         cost = self.config.cost_of_a_rule * self.model.table.sum()
         return functional.nll_loss(logits, targets) + cost.to(logits.device)
 
@@ -123,7 +123,7 @@ class ClutrrRun(TrainingRun):
     def _logits(self, rows: Tensor) -> Tensor:
         return torch.cat([self.model(self.inputs.take(some, self.device)).cpu() for some in rows.split(BATCH)])
 
-    def _by_the_model(self) -> list[str]:
+    def _model_answers(self) -> list[str]:
         answers = []
         for rows in self._tests:
             with seeded(self.config.seed, "test"):  # placeholders are dealt at random
@@ -132,8 +132,8 @@ class ClutrrRun(TrainingRun):
             answers += [WORDS[int(row.argmax())] if row.max() > row.min() else "" for row in logits]
         return answers
 
-    def _by_the_rules(self) -> list[str]:
-        """Where the rules give several answers, the one that is commonest in training."""
+    def _rule_answers(self) -> list[str]:
+        """Each test puzzle's answer by the rule base. Of several answers, the commonest in training is taken."""
         rules, counts = RuleBase.read(), Counter(puzzle.target for puzzle in self.data.train)
         chains = ([fact.word for fact in puzzle.path] for part in self.data.tests.values() for puzzle in part)
         return [max(sorted(rules.solve(words)), key=counts.__getitem__, default="") for words in chains]
@@ -148,9 +148,8 @@ def build_model(config: ClutrrConfig, words: int) -> nn.Module:
         return Composer(config.rounds) if system == "composer" else Gat(entities, config.rounds or 3)
     if config.embedding:
         width, recurrent = config.embedding.encoder.width, system == "bert-lstm"
-        return text_models.Mean(
-            text_models.FrozenReader(width, entities, recurrent), text_models.WIDTH if recurrent else width
-        )
+        frozen = text_models.FrozenReader(width, entities, recurrent)
+        return text_models.Mean(frozen, text_models.WIDTH if recurrent else width)
     reader = text_models.Reader(words, entities)
     if system == "mac":
         return text_models.Mac(reader, config.rounds or 6)

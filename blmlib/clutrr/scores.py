@@ -10,12 +10,12 @@ from blmlib.experiments.stats import share_over_runs
 
 
 def item_table(data: PuzzleSplit) -> pd.DataFrame:
-    """A row for each test puzzle, with its audit and the controls' credit. It holds no story and no chain.
+    """A row for each test puzzle, with its audit and whether each control solves it. It holds no story or chain.
 
     `pattern` numbers the chains of a test set, and equal chains share a number.
     """
-    learnt = [*data.train, *data.dev]
-    patterns, stories = {puzzle.pattern for puzzle in learnt}, {puzzle.story for puzzle in learnt}
+    training = [*data.train, *data.dev]
+    patterns, stories = {puzzle.pattern for puzzle in training}, {puzzle.story for puzzle in training}
     tables = []
     for name, puzzles in data.tests.items():
         rows = audit_puzzles(puzzles)
@@ -29,13 +29,13 @@ def item_table(data: PuzzleSplit) -> pd.DataFrame:
             )
         )
     table, tested = pd.concat(tables, ignore_index=True), [each for part in data.tests.values() for each in part]
-    return table.assign(ends=table["target"] == by_the_ends(learnt, tested))
+    return table.assign(ends=table["target"] == by_the_ends(training, tested))
 
 
 def share(rows: pd.DataFrame, column: str = "solved") -> pd.Series:
     """`score`, and its 95% interval over seeds and patterns as `low` and `high`. `content` names a row's test set.
 
-    To a graph model, puzzles of one pattern are one puzzle. So they never count as more, even if none is missed.
+    A graph model cannot tell the puzzles of one pattern apart, so the sample size is at most the number of patterns.
     """
     patterns = rows["content"] + rows["pattern"].astype(str)
     return pd.Series(share_over_runs(rows[column].astype(float), rows["seed"], patterns, patterns.nunique()))

@@ -1,4 +1,4 @@
-"""Where tensors are computed, and the quickest matrix product there."""
+"""Choose the device on which tensors are computed, and the quickest matrix product on it."""
 
 from functools import partial
 
@@ -8,8 +8,8 @@ from torch import Tensor, nn
 from blmlib.errors import InputError
 
 # PyTorch's x86 builds multiply with MKL, which leaves AVX-512 unused on AMD processors. oneDNN, in the same
-# builds, uses it; on Intel's it is the slower of the two. The rule looks at the processor and never at a clock, so
-# that a rerun rounds the same way.
+# builds, uses it; on Intel's it is the slower of the two. The choice depends on the processor and not on a timing,
+# so that a rerun rounds the same way.
 ONEDNN_PRODUCTS = (
     torch.backends.mkldnn.is_available()
     and torch.backends.cpu.get_cpu_capability() == "AVX512"
@@ -19,11 +19,12 @@ ONEDNN_PRODUCTS = (
 
 
 def pick_device(name: str = "auto") -> torch.device:
-    """`auto` is CUDA, else MPS, else the CPU. A device that is named must exist."""
+    """The device of that name, which must exist. `auto` is CUDA if there is one, else MPS, else the CPU."""
     cuda, mps = torch.cuda.is_available(), torch.backends.mps.is_available()
     if name == "auto":
         return torch.device("cuda" if cuda else "mps" if mps else "cpu")
-    present = ["cpu", *["mps"] * mps, *["cuda"] * cuda, *(f"cuda:{n}" for n in range(torch.cuda.device_count()))]
+    present = [kind for kind, available in {"cpu": True, "mps": mps, "cuda": cuda}.items() if available]
+    present += [f"cuda:{n}" for n in range(torch.cuda.device_count())]
     if name not in present:
         raise InputError(f"Parameter device: there is no {name!r} here. Choose from: auto, {', '.join(present)}.")
     return torch.device(name)

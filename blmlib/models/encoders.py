@@ -17,7 +17,7 @@ DEFAULT_ENCODER = "FacebookAI/xlm-roberta-base"
 ORIGIN = "blmlib_pretraining"  # the key of config.json that says how blmlib pre-trained a model
 
 # The files of a local folder that decide its vectors: weights, config and tokenizer.
-_DECISIVE = (".safetensors", ".json", ".txt", ".model", ".codes", ".spm")
+_HASHED_SUFFIXES = (".safetensors", ".json", ".txt", ".model", ".codes", ".spm")
 _NUMBERED_FROM_PADDING = (
     *("roberta", "roberta-prelayernorm", "xlm-roberta", "xlm-roberta-xl", "camembert", "data2vec-text"),
     *("ibert", "longformer", "luke", "mpnet", "xmod"),
@@ -55,7 +55,7 @@ class Encoder:
 
     @property
     def is_causal(self) -> bool:
-        """Whether a token sees only those before it. A decoder does so under any head, or none."""
+        """Whether a token sees only the tokens before it. This is true of a decoder, whatever head it has."""
         from transformers.models.auto import modeling_auto as auto
 
         config, family = self.config, self.config.get("model_type")
@@ -70,7 +70,7 @@ class Encoder:
         return family in auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES
 
     def describe(self) -> dict[str, Any]:
-        """For a run record. A model that blmlib pre-trained also says on what, so that reports can join its seeds."""
+        """The name and revision for a run record, and how blmlib pre-trained the model if it did."""
         origin = {"pretraining": self.config[ORIGIN]} if ORIGIN in self.config else {}
         return {"model": self.name, "revision": self.revision, **origin}
 
@@ -89,7 +89,7 @@ def find_encoder(name: str | os.PathLike[str]) -> Encoder:
     """
     folder = Path(name).expanduser()
     if str(name) and folder.is_dir():
-        return _local(folder.resolve())
+        return _local_encoder(folder.resolve())
     text = str(name)
     if not isinstance(name, str) or not re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?(@[\w./-]+)?", text):
         raise Unavailable(f"Encoder {text!r}: no such folder, and not a Hugging Face model name.")
@@ -110,7 +110,7 @@ def load_tokenizer(encoder: Encoder) -> Any:
     tokenizer = _load(AutoTokenizer, encoder, _VOCABULARIES)
     # Without its files, transformers makes a tokenizer of special tokens alone, and every word is unknown.
     if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
-        _require_served(encoder, _VOCABULARIES)
+        _require_hub_access(encoder, _VOCABULARIES)
         raise InputError(f"Encoder {encoder.name}: it has no tokenizer files. Save the tokenizer beside the model.")
     return tokenizer
 
@@ -154,10 +154,10 @@ def first_position(encoder: Encoder) -> int:
     return int(encoder.config.get("pad_token_id", 1)) + 1 if numbered_from_padding else 0
 
 
-def _local(folder: Path) -> Encoder:
+def _local_encoder(folder: Path) -> Encoder:
     if not (folder / "config.json").is_file():
         raise InputError(f"Encoder {folder}: the folder has no config.json. Save a model with save_pretrained.")
-    files = sorted(path for path in folder.iterdir() if path.suffix in _DECISIVE and path.is_file())
+    files = sorted(path for path in folder.iterdir() if path.suffix in _HASHED_SUFFIXES and path.is_file())
     if not any(path.suffix == ".safetensors" for path in files):
         raise InputError(
             f"Encoder {folder}: the folder has no .safetensors weights, and pickled ones are not read. "
@@ -172,16 +172,16 @@ def _hub_config(repository: str, revision: str | None) -> Path:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     try:
-        cached = revision != "main" and try_to_load_from_cache(repository, "config.json", revision=revision)
+        cached = None if revision == "main" else try_to_load_from_cache(repository, "config.json", revision=revision)
         return Path(
             cached if isinstance(cached, str) else hf_hub_download(repository, "config.json", revision=revision)
         )
     except Exception as error:  # the Hub client's errors share no base class
-        raise Unavailable(f"Encoder {repository!r} is not a folder here, and {_hub_cause(error)}") from None
+        raise Unavailable(f"Encoder {repository!r} is not a folder here, and {_explain_hub_error(error)}") from None
 
 
-def _require_served(encoder: Encoder, names: Sequence[str]) -> None:
-    """Say why the Hub gives none of these files. Offline or refused, transformers says that there are none."""
+def _require_hub_access(encoder: Encoder, names: Sequence[str]) -> None:
+    """Raise the real cause if the Hub cannot give these files. transformers would only say that they are missing."""
     from huggingface_hub import errors, get_hf_file_metadata, hf_hub_url, try_to_load_from_cache
 
     cached = (try_to_load_from_cache(encoder.name, name, revision=encoder.revision) for name in names)
@@ -194,11 +194,11 @@ def _require_served(encoder: Encoder, names: Sequence[str]) -> None:
         except errors.RemoteEntryNotFoundError:
             continue
         except Exception as error:
-            cause = _hub_cause(error)
+            cause = _explain_hub_error(error)
             raise Unavailable(f"Encoder {encoder.name}@{encoder.revision} cannot be loaded: {cause}") from None
 
 
-def _hub_cause(error: BaseException) -> str:
+def _explain_hub_error(error: BaseException) -> str:
     from huggingface_hub import errors
 
     if isinstance(error, errors.GatedRepoError):
@@ -233,7 +233,7 @@ def _load(auto_class: Any, encoder: Encoder, files: Sequence[str], **options: An
         with quiet():
             return auto_class.from_pretrained(source, trust_remote_code=False, **options)
     except Exception as error:  # a damaged file fails in whichever library reads it
-        _require_served(encoder, files)
+        _require_hub_access(encoder, files)
         cause = str(error).strip().splitlines()[0] if str(error).strip() else type(error).__name__
         raise InputError(f"Encoder {encoder.name} cannot be loaded: {cause}") from error
 
@@ -244,11 +244,8 @@ def quiet() -> Iterator[None]:
     from huggingface_hub import utils as hub
     from transformers.utils import logging
 
-    verbosity, bars, hub_silent = (
-        logging.get_verbosity(),
-        logging.is_progress_bar_enabled(),
-        hub.are_progress_bars_disabled(),
-    )
+    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    hub_silent = hub.are_progress_bars_disabled()
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     if not hub_silent and not os.environ.get("BLMLIB_QUIET"):

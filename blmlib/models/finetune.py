@@ -1,4 +1,4 @@
-"""Classifiers of sentences and sentence pairs: fine-tune one, and get its probabilities once."""
+"""Fine-tune a classifier of sentences or sentence pairs, and compute and cache its probabilities."""
 
 import json
 import math
@@ -35,7 +35,7 @@ class Classifier(nn.Module):
 
     @contextmanager
     def cutting(self, tokens: int) -> Iterator[None]:
-        """For training: a model that has a window cuts examples to `tokens`, where it would refuse those past it."""
+        """Inside this block, which is for training, examples longer than `tokens` are truncated and not refused."""
         self.cut_to = tokens
         try:
             yield
@@ -70,18 +70,18 @@ class Transformer(Classifier):
 
     @classmethod
     def trained(cls, encoder: Encoder) -> "Transformer":
-        """A model that is a classifier already."""
+        """Load a model that already has a trained classification head."""
         return cls(encoder, encoders.load_model(encoder, "AutoModelForSequenceClassification"))
 
     @classmethod
     def with_new_head(cls, encoder: Encoder, classes: Sequence[str]) -> "Transformer":
-        """The encoder under a random head. Any head that it had is left behind: its classes may be in another order."""
+        """Load the encoder under a new random head. Any old head is dropped, as its classes may be in another order."""
         from transformers import AutoModelForSequenceClassification
 
         body = encoders.load_model(encoder)
         body.config.id2label = dict(enumerate(classes))
         body.config.label2id = {name: number for number, name in enumerate(classes)}
-        vars(body.config).pop(encoders.ORIGIN, None)  # it is about to become another model
+        vars(body.config).pop(encoders.ORIGIN, None)  # fine-tuning makes this note untrue
         model = AutoModelForSequenceClassification.from_config(body.config)
         weights = body.state_dict()
         model.base_model.load_state_dict({name: weights[name] for name in model.base_model.state_dict()})
@@ -94,16 +94,16 @@ class Transformer(Classifier):
         return [len(ids) for batch in batches for ids in self._encode(batch)["input_ids"]]
 
     def forward(self, examples: Sequence[Example]) -> Tensor:
-        """Examples of like length are padded together, which changes no logit."""
+        """(examples, classes) logits. Examples of similar length are padded together, which changes no logit."""
         encoded = self._encode(examples)
         lengths = torch.tensor([len(ids) for ids in encoded["input_ids"]])
         order = lengths.argsort(stable=True)
-        # A CPU pays for every padding token. A GPU pays for every call, and so in part does a narrow model.
-        together = len(order)
+        # Padding is what slows a CPU, so it gets small groups. On a GPU or a narrow model, each call costs more.
+        group_size = len(order)
         if self.device.type == "cpu" and lengths.min() < lengths.max():
-            together = 8 if self.encoder.width > 256 else 16
+            group_size = 8 if self.encoder.width > 256 else 16
         logits = []
-        for rows in order.split(together):
+        for rows in order.split(group_size):
             chosen = {name: [values[row] for row in rows.tolist()] for name, values in encoded.items()}
             logits.append(self.model(**self.tokenizer.pad(chosen, return_tensors="pt").to(self.device)).logits)
         return torch.cat(logits)[order.argsort()]
@@ -158,8 +158,8 @@ def finetune(
 
     The best weights have the highest development accuracy, or `metric` of the targets and the answers. With an entropy
     term, the entropy on scrambled development examples counts too, as a share of its maximum: accuracy alone might
-    choose weights that have not learnt to doubt. With `choose_by_acceptance`, the share of those examples that still
-    get their label counts against the weights, as far as it is above chance.
+    choose weights that are still sure of scrambled text. With `choose_by_acceptance`, the share of those examples that
+    still get their label counts against the weights, as far as it is above chance.
     """
 
     def scrambled(examples: Sequence[Example], random: Random) -> dict[int, Example]:
@@ -170,15 +170,15 @@ def finetune(
     def batch_loss(items: Tensor) -> dict[str, Tensor]:
         natural = [train.examples[item] for item in items.tolist()]
         # The seed comes from the epoch's own stream, so that a run resumes exactly.
-        nonsense = scrambled(natural, Random(int(torch.randint(2**62, ())))) if entropy_weight else {}
-        logits = model([*natural, *nonsense.values()])
+        permuted = scrambled(natural, Random(int(torch.randint(2**62, ())))) if entropy_weight else {}
+        logits = model([*natural, *permuted.values()])
         loss = functional.cross_entropy(logits[: len(natural)], train.targets[items].to(logits.device))
-        return {"loss": loss - entropy_weight * entropy(logits[len(natural) :]).mean() if nonsense else loss}
+        return {"loss": loss - entropy_weight * entropy(logits[len(natural) :]).mean() if permuted else loss}
 
     def logits_of(examples: Sequence[Example]) -> Tensor:
         return torch.cat([model(examples[at : at + DEV_BATCH]).cpu() for at in range(0, len(examples), DEV_BATCH)])
 
-    dev_nonsense = scrambled(dev.examples, Random(0))
+    dev_permuted = scrambled(dev.examples, Random(0))
 
     def check_dev() -> dict[str, float]:
         logits = logits_of(dev.examples)
@@ -186,26 +186,29 @@ def finetune(
         score = metric(dev.targets.numpy(), logits.argmax(1).numpy()) if metric else accuracy
         row = {"dev_accuracy": accuracy, "dev_score": float(score)}
         row["dev_loss"] = functional.cross_entropy(logits, dev.targets).item()
-        if dev_nonsense:
-            doubted, classes = logits_of([*dev_nonsense.values()]), logits.shape[1]
-            row["dev_entropy"] = entropy(doubted).mean().item()
-            row["dev_acceptance"] = (doubted.argmax(1) == dev.targets[[*dev_nonsense]]).double().mean().item()
+        if dev_permuted:
+            permuted_logits, classes = logits_of([*dev_permuted.values()]), logits.shape[1]
+            row["dev_entropy"] = entropy(permuted_logits).mean().item()
+            row["dev_acceptance"] = (permuted_logits.argmax(1) == dev.targets[[*dev_permuted]]).double().mean().item()
             row["dev_score"] += row["dev_entropy"] / math.log(classes)
-            row["dev_score"] -= choose_by_acceptance * max(0.0, row["dev_acceptance"] - 1 / classes)
+            if choose_by_acceptance:
+                row["dev_score"] -= max(0.0, row["dev_acceptance"] - 1 / classes)
         return row
 
     return fit(model, len(train.examples), batch_loss, check_dev, schedule, checkpoint)
 
 
 def probabilities(examples: Sequence[Example], key: str, load: Callable[[], Classifier]) -> np.ndarray:
-    """(examples, classes). They are stored under `key` as the work goes on, and the model is loaded only if needed."""
+    """(examples, classes) probabilities. They are cached under `key`, and `load` is called only if some are missing."""
     names = [json.dumps([str(sentence) for sentence in example]) for example in examples]
     named = dict(zip(names, examples, strict=True))
 
     def compute(missing: list[str]) -> Iterator[tuple[list[str], np.ndarray]]:
         model = load().eval()
-        lengths = dict(zip(missing, map(range, model.lengths([named[name] for name in missing])), strict=True))
-        for batch in equal_length_batches(lengths, BATCH_TOKENS[model.device.type]):
+        lengths = model.lengths([named[name] for name in missing])
+        # Batching needs only each example's length, so a range stands in for its tokens.
+        tokens = {name: range(length) for name, length in zip(missing, lengths, strict=True)}
+        for batch in equal_length_batches(tokens, BATCH_TOKENS[model.device.type]):
             with torch.no_grad():  # not around `load`, which may train
                 logits = model([named[name] for name in batch])
             yield batch, logits.float().softmax(1).cpu().numpy()

@@ -17,7 +17,7 @@ BERT_LIKE = ("bert", "roberta", "xlm-roberta", "camembert", "electra")
 _BLOCKS = {**dict.fromkeys(BERT_LIKE, "encoder.layer"), "distilbert": "transformer.layer", "gpt2": "h"}
 
 
-class _DeepEnough(Exception):
+class _StopForwardPass(Exception):
     """Leaves the forward pass once the deepest layer asked for is known."""
 
 
@@ -33,7 +33,7 @@ def pool(states: Tensor, pooling: str) -> Tensor:
 
 
 class Pooler:
-    """Takes over a model, and computes the given views of a batch with no work past the deepest one.
+    """Computes the given views of a batch, and runs no layer past the deepest one. It modifies the model it is given.
 
     `inputs_for` makes the model's arguments from token ids, where those are not the plain ones.
     """
@@ -61,24 +61,25 @@ class Pooler:
         inputs = self.inputs_for(token_ids)
         if self.blocks is None:
             states = self.model(**inputs, output_hidden_states=True).hidden_states
+        elif self.first_token_only:
+            states = self._states_up_to(self.deepest - 1, inputs)
+            states.append(_first_token_through(self.blocks[self.deepest - 1], states[-1]))
         else:
-            states = self._states_up_to(self.deepest - self.first_token_only, inputs)
-            if self.first_token_only:
-                states.append(_first_token_through(self.blocks[self.deepest - 1], states[-1]))
+            states = self._states_up_to(self.deepest, inputs)
         return {(layer, pooling): pool(states[layer], pooling).cpu() for layer, pooling in self.views}
 
     def _states_up_to(self, layer: int, inputs: dict[str, Tensor]) -> list[Tensor]:
         assert self.blocks is not None
         states: list[Tensor] = []
 
-        def note(_: nn.Module, arguments: tuple[Any, ...], named: dict[str, Any]) -> None:
+        def keep_input(_: nn.Module, arguments: tuple[Any, ...], named: dict[str, Any]) -> None:
             states.append(arguments[0] if arguments else named["hidden_states"])
             if len(states) > layer:
-                raise _DeepEnough
+                raise _StopForwardPass
 
-        hooks = [block.register_forward_pre_hook(note, with_kwargs=True) for block in self.blocks]
+        hooks = [block.register_forward_pre_hook(keep_input, with_kwargs=True) for block in self.blocks]
         try:
-            with suppress(_DeepEnough):
+            with suppress(_StopForwardPass):
                 last = self.model(**inputs).last_hidden_state
                 states.append(last)
         finally:

@@ -14,7 +14,7 @@ SHIFTABLE = (
     *("albert", "bert", "camembert", "distilbert", "electra", "mpnet", "roberta", "xlm-roberta"),
     *("gpt2", "gpt_neo", "opt"),
 )
-_RELATIVE = ("t5", "mt5", "xlnet", "bloom", "mpt", "roformer", "gptj")
+_RELATIVE_POSITION_FAMILIES = ("t5", "mt5", "xlnet", "bloom", "mpt", "roformer", "gptj")
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Shift:
         """Check that the model can be shifted. Any model can be shifted by 0."""
         if isinstance(by, bool) or not hasattr(by, "__index__") or by < 0:
             raise InputError(f"Parameter shift: {by!r} is not a whole number from 0.")
-        if by and (cause := _why_not(encoder)):
+        if by and (cause := _why_not_shiftable(encoder)):
             raise InputError(f"Parameter shift: {encoder.name} {cause}")
         return cls(int(by), bool(by and pin_first))
 
@@ -49,7 +49,8 @@ class Shift:
         inputs = {"input_ids": token_ids, "attention_mask": torch.ones_like(token_ids)}
         if self.by:
             positions = first_position(encoder) + torch.arange(token_ids.shape[1], device=token_ids.device)
-            positions[int(self.pin_first) :] += self.by
+            first_shifted = 1 if self.pin_first else 0
+            positions[first_shifted:] += self.by
             inputs["position_ids"] = positions.expand_as(token_ids)
         return inputs
 
@@ -58,23 +59,23 @@ UNSHIFTED = Shift()
 
 
 def sinusoids(window: int, width: int, deviation: float) -> Tensor:
-    """(window, width) to start learnt positions from. From random ones, a short run never finds a neighbour."""
+    """(window, width) initial position embeddings. From random ones, a short run never learns what is adjacent."""
     angles = torch.arange(window)[:, None] / window ** (torch.arange(width) // 2 * 2 / width)
     waves = (angles + torch.arange(width) % 2 * torch.pi / 2).sin()
     return waves * deviation / waves.std()
 
 
 def keep_without_positions(model: nn.Module) -> None:
-    """A table of positions that is all zero stands for none, and so is never trained."""
+    """Freeze any position embeddings that are all zero, so that a model without positions stays without them."""
     for name, weights in model.named_parameters():
         if name.endswith("position_embeddings.weight") and not weights.any():
             weights.requires_grad_(False)
 
 
-def _why_not(encoder: Encoder) -> str | None:
+def _why_not_shiftable(encoder: Encoder) -> str | None:
     config, family = encoder.config, encoder.config.get("model_type")
     if (
-        family in _RELATIVE
+        family in _RELATIVE_POSITION_FAMILIES
         or any("rope" in key.split("_") or "rotary" in key for key in config)
         or config.get("position_biased_input") is False
         or config.get("position_embedding_type", "absolute") != "absolute"

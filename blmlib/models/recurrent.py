@@ -25,17 +25,17 @@ class Recurrent(nn.Module):
 
     def forward(self, vectors: Tensor, layout: Tokens) -> Tensor:
         """`layout` says which tokens make each sentence."""
-        plans = [self._plan(layout, backwards) for backwards in (False, True)]
+        plans = [self._padded_grids(layout, backwards) for backwards in (False, True)]
         for layer in self.layers:
             directions = []
-            for lstm, (grids, homes) in zip(layer, plans, strict=False):  # type: ignore[call-overload]
+            for lstm, (grids, token_places) in zip(layer, plans, strict=False):  # type: ignore[call-overload]
                 states = [lstm(functional.embedding(grid, vectors))[0].flatten(0, 1) for grid in grids]
-                directions.append(torch.cat(states).index_select(0, homes))
+                directions.append(torch.cat(states).index_select(0, token_places))
             vectors = torch.cat(directions, 1)
         return vectors
 
     @staticmethod
-    def _plan(layout: Tokens, backwards: bool) -> tuple[list[Tensor], Tensor]:
+    def _padded_grids(layout: Tokens, backwards: bool) -> tuple[list[Tensor], Tensor]:
         """(steps, sentences) grids of token numbers, and each token's place when the grids are laid end to end."""
         grids, real = [], []
         for rows in layout.lengths.argsort().split(ROWS_AT_ONCE):

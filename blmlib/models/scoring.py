@@ -57,7 +57,8 @@ def totals_and_counts(sentences: Sequence[str], encoder: Encoder, shift: Shift, 
     @torch.no_grad()
     def compute(missing: list[str]) -> Iterator[tuple[list[str], np.ndarray]]:
         encoded, mask = encode_for_scoring(missing, encoder, shift)
-        target, kind = pick_device(device), "AutoModelForCausalLM" if mask is None else "AutoModelForMaskedLM"
+        target = pick_device(device)
+        kind = "AutoModelForCausalLM" if mask is None else "AutoModelForMaskedLM"
         model, budget = encoders.load_model(encoder, kind).to(target), BATCH_TOKENS[target.type]
         model.config.use_cache = False
         quicken(model)
@@ -94,7 +95,8 @@ def masked_scores(model: Any, inputs: dict[str, Tensor], scored: Tensor, mask: i
         rows, places = some.T
         copies = {name: values[rows] for name, values in inputs.items()}
         hidden = nn.functional.one_hot(places, scored.shape[1]).bool()
-        words, copies["input_ids"] = copies["input_ids"][hidden], copies["input_ids"].masked_fill(hidden, mask)
+        words = copies["input_ids"][hidden]
+        copies["input_ids"] = copies["input_ids"].masked_fill(hidden, mask)
         scores[rows, places] = -nn.functional.cross_entropy(project(model, copies, hidden), words, reduction="none")
     return scores
 
@@ -151,7 +153,8 @@ def masked_span_scores(spans: Sequence[tuple[str, int, int]], model_name: str, d
         if not hidden or mask in ids:
             raise InputError(f"{encoder.name} cannot mask {sentence[start:stop]!r} in {sentence!r}.")
         tokens = [mask if place in hidden else token for place, token in enumerate(ids)]
-        masked[key := str(tokens)] = tokens
+        key = str(tokens)
+        masked[key] = tokens
         fillers[key].append((index, [ids[place] for place in hidden]))
 
     target = pick_device(device)
@@ -160,9 +163,8 @@ def masked_span_scores(spans: Sequence[tuple[str, int, int]], model_name: str, d
     with progress_bar("Scoring words", len(masked), " sentences") as bar:
         for batch in equal_length_batches(masked, budget=512):
             token_ids = torch.tensor([masked[key] for key in batch], device=target)
-            log_probabilities = (
-                _logits_at(model, UNSHIFTED.inputs(encoder, token_ids), token_ids == mask).log_softmax(-1).cpu()
-            )
+            logits = _logits_at(model, UNSHIFTED.inputs(encoder, token_ids), token_ids == mask)
+            log_probabilities = logits.log_softmax(-1).cpu()
             for key, rows in zip(batch, log_probabilities.split((token_ids == mask).sum(1).tolist()), strict=True):
                 for index, filler in fillers[key]:
                     scores[index] = rows[range(len(filler)), filler].sum().item()
@@ -172,7 +174,7 @@ def masked_span_scores(spans: Sequence[tuple[str, int, int]], model_name: str, d
 
 @contextmanager
 def only_at(model: Any, chosen: Tensor) -> Iterator[None]:
-    """Make a BERT-like model's output (1, chosen, ...). After the last attention, no token needs the others."""
+    """Make a BERT-like model output only the `chosen` tokens, as (1, chosen, ...), from its last attention onwards."""
     after_attention = model.base_model.encoder.layer[-1].attention.output
     with after_attention.register_forward_pre_hook(lambda _, states: tuple(each[chosen][None] for each in states)):
         yield
@@ -186,9 +188,6 @@ def _bert_logits_at(model: Any, inputs: dict[str, Tensor], chosen: Tensor) -> Te
 def _logits_at(model: nn.Module, inputs: dict[str, Tensor], chosen: Tensor) -> Tensor:
     """(batch, tokens) inputs and a mask of the same shape -> (chosen, vocabulary), projecting only those tokens."""
     projection = model.get_output_embeddings()  # type: ignore[operator]
-    hook = projection.register_forward_pre_hook(lambda _, states: (states[0][chosen],))
-    try:
+    with projection.register_forward_pre_hook(lambda _, states: (states[0][chosen],)):
         logits = model(**inputs).logits
-    finally:
-        hook.remove()
     return logits if logits.dim() == 2 else logits[chosen]  # some models project without calling the module

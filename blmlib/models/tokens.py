@@ -25,7 +25,7 @@ class Tokens:
         return self.vectors.device
 
     def to(self, device: torch.device) -> "Tokens":
-        """The same on `device`."""
+        """The same tokens, moved to `device`."""
         return Tokens(self.vectors.to(device), self.lengths.to(device))
 
     def __getitem__(self, rows: Tensor) -> "Tokens":

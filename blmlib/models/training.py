@@ -37,7 +37,7 @@ class TrainingDiverged(BlmlibError, FloatingPointError):
 class Schedule:
     """How to train. `patience` is how many epochs may pass without a better development score.
 
-    With `warmup`, the rate climbs to `lr` over that share of all steps, and then falls in a line to 0. `clip` is the
+    With `warmup`, the rate climbs to `lr` over that share of all steps, and then falls linearly to 0. `clip` is the
     largest norm that the gradient may have. With `parts`, each pass over the items is cut into that many of the
     `epochs`, so that long passes are checked and saved on the way. Without a `title` there is no progress bar.
     """
@@ -62,7 +62,7 @@ class Schedule:
 
 @dataclass
 class Fit:
-    """What happened: a row of `history` for each epoch, counted from 1."""
+    """The outcome of training. `history` has a row for each epoch, and epochs are counted from 1."""
 
     history: list[dict[str, float]] = field(default_factory=list)
     best_epoch: int = 0
@@ -118,7 +118,7 @@ def fit(
                 with torch.no_grad():
                     row = {"epoch": epoch, **means, **check_dev()}
             _require_finite(row["dev_loss"], f"development loss after epoch {epoch}", schedule)
-            if not best or _merit(row) > _merit(state.history[state.best_epoch - 1]):
+            if not best or _epoch_quality(row) > _epoch_quality(state.history[state.best_epoch - 1]):
                 state.best_epoch = epoch
                 best = {name: value.detach().clone() for name, value in model.state_dict().items()}
             state.history.append(row)
@@ -133,7 +133,7 @@ def fit(
     return state
 
 
-def _merit(row: dict[str, float]) -> tuple[float, float]:
+def _epoch_quality(row: dict[str, float]) -> tuple[float, float]:
     return row["dev_score"], -row["dev_loss"]
 
 

@@ -22,15 +22,15 @@ NAMES = {
 
 
 def outcomes(solved: pd.Series, accepted: pd.Series, q: int, classes: int) -> dict[str, pd.Series]:
-    """Each measure is the mean of one of these, which has a value for each item that counts."""
-    share, some = accepted / q, accepted > 0
+    """For each measure, a value for each item that it covers. The measure is the mean of these values."""
+    share, any_accepted = accepted / q, accepted > 0
     return {
         "accuracy": solved,
-        "omega_max": some,
+        "omega_max": any_accepted,
         "omega_rand": accepted * classes > q,  # strictly above chance
         "omega_all": accepted == q,
-        "p_correct": share[solved & some],
-        "p_flipped": share[~solved & some],
+        "p_correct": share[solved & any_accepted],
+        "p_flipped": share[~solved & any_accepted],
         "p_correct_all": share[solved],
         "p_flipped_all": share[~solved],
         "acceptance": share,
@@ -56,9 +56,9 @@ def estimate(rows: pd.DataFrame, values: pd.Series, q: int = 1) -> dict[str, flo
     """The mean of `values`, which belong to some of `rows` and are truth values or shares of q permutations."""
     if values.empty:
         return {"score": np.nan, "low": np.nan, "high": np.nan, "items": 0}
-    own = rows.loc[values.index]
-    items = own["item"].nunique()
-    # Shares vary less than truth values, and may count for more. Where they do not vary, that cannot be known.
-    most = items * q if values.dtype != bool and values.nunique() > 1 else items
-    seeds = own["seed"] if "seed" in own else np.zeros(len(own))
-    return share_over_runs(values.astype(float), seeds, own["premise"], most) | {"items": items}
+    covered = rows.loc[values.index]
+    items = covered["item"].nunique()
+    # A share of q permutations may be worth up to q observations. If no share differs, an item counts as one.
+    most_observations = items * q if values.dtype != bool and values.nunique() > 1 else items
+    seeds = covered["seed"] if "seed" in covered else np.zeros(len(covered))
+    return share_over_runs(values.astype(float), seeds, covered["premise"], most_observations) | {"items": items}

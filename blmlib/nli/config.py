@@ -24,25 +24,25 @@ METHOD = 1  # raised whenever a fix changes results, so that older records are n
 SYSTEMS = ("pretrained", "finetuned", *NETWORKS)
 MOST_DEV_PAIRS, PAIRS_BETWEEN_CHECKS = 1000, 4000
 
-_LAYOUT = ("columns", "pattern", "classes")
-_TRAINED = SYSTEMS[1:]
-_ONLY_FOR = {
+_LAYOUT_FIELDS = ("columns", "pattern", "classes")
+_TRAINED_SYSTEMS = SYSTEMS[1:]
+_SYSTEMS_THAT_TAKE = {
     "labels": ("pretrained",),
     "vectors": NETWORKS,
-    **dict.fromkeys(("entropy_weight", "choose_by_acceptance", "epochs", "lr", "batch_size", "seed"), _TRAINED),
+    **dict.fromkeys(("entropy_weight", "choose_by_acceptance", "epochs", "lr", "batch_size", "seed"), _TRAINED_SYSTEMS),
 }
-_BY_CONTENT = {"test", "train", *_LAYOUT, "encoder", "labels", "vectors", "treebank", "permutations"}
+_HASHED_BY_CONTENT = {"test", "train", *_LAYOUT_FIELDS, "encoder", "labels", "vectors", "treebank", "permutations"}
 
 
 class NliConfig(Experiment):
     """One model on permuted pairs. A default must never change: fields at their defaults are not in the identity."""
 
     shared: ClassVar[Mapping[str, Sequence[str]]] = {
-        "tests": ("test", *_LAYOUT),
-        "training": ("train", *_LAYOUT, "limit", "add_full_stops", "data_seed"),
+        "tests": ("test", *_LAYOUT_FIELDS),
+        "training": ("train", *_LAYOUT_FIELDS, "limit", "add_full_stops", "data_seed"),
         "model": ("encoder", "vectors"),
     }
-    cell_rules: ClassVar = CellRules(incidental=_LAYOUT, cluster_column="premise")
+    cell_rules: ClassVar = CellRules(incidental=_LAYOUT_FIELDS, cluster_column="premise")
 
     test: str = EXAMPLES
     test_limit: PositiveInt | None = None
@@ -71,18 +71,18 @@ class NliConfig(Experiment):
 
     @model_validator(mode="after")
     def _fits_the_system(self) -> Self:
-        for name, systems in _ONLY_FOR.items():
+        for name, systems in _SYSTEMS_THAT_TAKE.items():
             if getattr(self, name) != type(self).model_fields[name].default and self.system not in systems:
                 raise ValueError(f"{name} applies to {', '.join(systems)}, and not to system {self.system}")
         if self.choose_by_acceptance and not self.entropy_weight:
             raise ValueError("choose_by_acceptance needs an entropy_weight above 0")
-        if not self.train and (self.system in _TRAINED or self.limit):
+        if not self.train and (self.system in _TRAINED_SYSTEMS or self.limit):
             raise ValueError(f"train must be given for {'limit' if self.limit else f'system {self.system}'}")
         return self
 
     @property
     def q(self) -> int:
-        """Left open, `permutations` is the paper's 100. For the examples it is 10, so that they run in a moment."""
+        """The number of permutations: `permutations`, or else the paper's 100, or 10 for the examples."""
         return self.permutations or (10 if self.test == EXAMPLES else 100)
 
     @cached_property
@@ -99,8 +99,8 @@ class NliConfig(Experiment):
         sets = [read_set(name, self.columns, self.pattern, self.classes, "train") for name in names_in(self.train)]
         if not sets:
             return None
-        distinct = dict.fromkeys(_ended(pair) if self.add_full_stops else pair for each in sets for pair in each.pairs)
-        pairs = shuffled(distinct, "train", self.data_seed)[: self.limit]
+        listed = (_punctuated(pair) if self.add_full_stops else pair for each in sets for pair in each.pairs)
+        pairs = shuffled(dict.fromkeys(listed), "train", self.data_seed)[: self.limit]
         if len(pairs) < 10 or len({pair.label for pair in pairs}) < 2:
             raise InputError("Parameter train: training needs at least ten different pairs, and two classes.")
         used = {column for each in sets for column in each.columns}
@@ -108,7 +108,7 @@ class NliConfig(Experiment):
 
     @property
     def dev_count(self) -> int:
-        """The first so many training pairs choose the best weights, and are not trained on."""
+        """How many of the first training pairs are set aside to choose the best weights."""
         return min(MOST_DEV_PAIRS, round(DEV_SHARE * len(self.training.pairs))) if self.training else 0
 
     @cached_property
@@ -126,7 +126,7 @@ class NliConfig(Experiment):
         return in_usual_order(pair.label for pair in self.training.pairs)
 
     def schedule(self, pairs: int) -> Schedule:
-        """Left open, a network gets the paper's settings, and a transformer ones that suit a few thousand pairs."""
+        """How to train. The defaults are the paper's for a network, and suit a few thousand pairs for a transformer."""
         if self.system in NETWORKS:
             return Schedule(self.epochs or 20, self.seed, self.lr or 0.001, self.batch_size or 128, clip=5.0)
         parts = min(20, max(1, round(pairs / PAIRS_BETWEEN_CHECKS)))
@@ -156,14 +156,15 @@ class NliConfig(Experiment):
                 f"{', '.join(in_usual_order(self.outputs))}. The parameter classes renames a file's labels, and labels "
                 "a pretrained model's."
             )
-        settings = self.model_dump(exclude_defaults=True, exclude=_BY_CONTENT | {"device", "runs"})
+        settings = self.model_dump(exclude_defaults=True, exclude=_HASHED_BY_CONTENT | {"device", "runs"})
         contents = [[each.checksum for each in self.tests], self.training and self.training.checksum, self.files]
         model = self.model and self.model.revision
         return digest(["nli", METHOD, settings, self.q, contents, model, self.outputs])[:16]
 
     def for_record(self) -> dict[str, Any]:
         """The fields, with no path of this machine."""
-        files = {name: (path := self.path_of(name)) and short_name(path) for name in ("vectors", "treebank")}
+        paths = {name: self.path_of(name) for name in ("vectors", "treebank")}
+        files = {name: short_name(path) if path else None for name, path in paths.items()}
         names = {
             "test": ",".join(each.name for each in self.tests),
             "train": self.training and self.training.name,
@@ -177,6 +178,6 @@ class NliConfig(Experiment):
         encoders.download(*(each.model for each in experiments if each.model))
 
 
-def _ended(pair: Pair) -> Pair:
+def _punctuated(pair: Pair) -> Pair:
     premise, hypothesis = (f"{text}." if text[-1].isalnum() else text for text in (pair.premise, pair.hypothesis))
     return replace(pair, premise=premise, hypothesis=hypothesis)

@@ -37,45 +37,43 @@ _FEATURES = {"bag": bag_features, "hypothesis": hypothesis_features}
 
 
 class Controls:
-    """The first two are logistic regressions, which learn from `train`.
+    """The bag-of-words and hypothesis-only controls, logistic regressions fitted on `train`, and a random guesser.
 
     With no training pairs, each fifth of a test file's premises is answered by what was learnt from the other four.
     """
 
     def __init__(self, classes: Sequence[str], train: Labelled, seed: int) -> None:
         self.classes, self.seed = list(classes), seed
-        self._guessers = {name: _fitted(features, train) for name, features in _FEATURES.items()} if train else {}
+        self._guessers = {name: _fit_guesser(features, train) for name, features in _FEATURES.items()} if train else {}
 
     def answers(self, stimuli: Stimuli) -> dict[str, np.ndarray]:
         """Each control's (items, versions) class numbers."""
         shape = len(stimuli.versions), len(stimuli.versions[0])
-        found = {
-            name: (
-                self._guessers[name](stimuli.flat).reshape(shape) if self._guessers else self._in_folds(name, stimuli)
-            )
-            for name in _FEATURES
-        }
+        if self._guessers:
+            found = {name: guess(stimuli.flat).reshape(shape) for name, guess in self._guessers.items()}
+        else:
+            found = {name: self._cross_validated_answers(name, stimuli) for name in _FEATURES}
         stream = int(digest([self.seed, stimuli.source.checksum])[:15], 16)
         return found | {"random": np.random.default_rng(stream).integers(len(self.classes), size=shape)}
 
-    def _in_folds(self, name: str, stimuli: Stimuli) -> np.ndarray:
-        everything = stimuli.source.pairs
-        premises = shuffled(dict.fromkeys(pair.premise for pair in everything), "folds", self.seed)
+    def _cross_validated_answers(self, name: str, stimuli: Stimuli) -> np.ndarray:
+        all_pairs = stimuli.source.pairs
+        premises = shuffled(dict.fromkeys(pair.premise for pair in all_pairs), "folds", self.seed)
         fold_of = {premise: number % FOLDS for number, premise in enumerate(premises)}
         answers = np.zeros((len(stimuli.versions), len(stimuli.versions[0])), int)
         for fold in {fold_of[pair.premise] for pair in stimuli.pairs}:
-            learnt = [
+            training = [
                 (sides, self.classes.index(pair.label))
-                for pair, sides in zip(everything, stimuli.segmented, strict=True)
+                for pair, sides in zip(all_pairs, stimuli.segmented, strict=True)
                 if fold_of[pair.premise] != fold
             ]
             rows = [row for row, pair in enumerate(stimuli.pairs) if fold_of[pair.premise] == fold]
             shown = [sides for row in rows for sides in stimuli.versions[row]]
-            answers[rows] = _fitted(_FEATURES[name], learnt, balanced=True)(shown).reshape(len(rows), -1)
+            answers[rows] = _fit_guesser(_FEATURES[name], training, balanced=True)(shown).reshape(len(rows), -1)
         return answers
 
 
-def _fitted(features: Callable[[Sides], list[str]], train: Labelled, balanced: bool = False) -> Guesser:
+def _fit_guesser(features: Callable[[Sides], list[str]], train: Labelled, balanced: bool = False) -> Guesser:
     train = shuffled(train, "controls")[:MOST_PAIRS]
     targets = [target for _, target in train]
     if len(set(targets)) < 2:

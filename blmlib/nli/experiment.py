@@ -32,7 +32,7 @@ BLEU_STEP = 0.1
 
 
 class NliRun(TrainingRun):
-    """Making one checks the parameters, the data and the labels."""
+    """Tests one model on permuted pairs. Creating the run checks the parameters, the data and the labels."""
 
     notebook, method = "nli", METHOD
 
@@ -43,8 +43,9 @@ class NliRun(TrainingRun):
             each.name: Stimuli.of(each, config.q, config.test_limit, config.data_seed, config.language)
             for each in config.tests
         }
-        self._learnt = config.training.pairs if config.training else []
-        self._treebank = (path := config.path_of("treebank")) and read_treebank(path)
+        self._training_pairs = config.training.pairs if config.training else []
+        path = config.path_of("treebank")
+        self._treebank = read_treebank(path) if path else None
         if config.system not in NETWORKS:
             self._check_lengths()
 
@@ -59,7 +60,7 @@ class NliRun(TrainingRun):
         config, encoder = self.config, self.config.model
         with seeded(config.seed, "weights"):
             if config.system in NETWORKS:
-                return self._network().to(self.device)
+                return self._build_network().to(self.device)
             assert encoder
             if config.system == "finetuned":
                 return Transformer.with_new_head(encoder, self.classes).to(self.device)
@@ -68,18 +69,18 @@ class NliRun(TrainingRun):
         return model
 
     def _train_models(self) -> Fit:
-        """A pretrained model is left as it is."""
+        """Train the classifier. The system `pretrained` is left as it is."""
         config = self.config
         if config.system == "pretrained":
             return Fit()
         # If only permutations had a space before the full stop, a model could learn that in place of word order.
         examples = [spaced(sides) if row % 2 else sides for row, sides in enumerate(self._training_sides)]
-        targets, cut = torch.tensor(self._numbers(self._learnt)), config.dev_count
+        targets, cut = torch.tensor(self._class_numbers(self._training_pairs)), config.dev_count
         dev, train = Labelled(examples[:cut], targets[:cut]), Labelled(examples[cut:], targets[cut:])
         schedule = config.schedule(len(train.examples))
         with self.model.cutting(TRAINING_TOKENS):
-            doubt = (scrambled, config.entropy_weight, config.choose_by_acceptance)
-            return finetune(self.model, train, dev, schedule, self._checkpoint, *doubt)
+            entropy_options = (scrambled, config.entropy_weight, config.choose_by_acceptance)
+            return finetune(self.model, train, dev, schedule, self._checkpoint, *entropy_options)
 
     @cached_property
     def probabilities(self) -> dict[str, np.ndarray]:
@@ -107,7 +108,7 @@ class NliRun(TrainingRun):
     @cached_property
     def predictions(self) -> pd.DataFrame:
         """A row for each test pair. It names pairs by their place in the file, and holds none of their text."""
-        labelled = list(zip(self._training_sides, self._numbers(self._learnt), strict=True))
+        labelled = list(zip(self._training_sides, self._class_numbers(self._training_pairs), strict=True))
         controls = Controls(self.classes, labelled, self.config.data_seed)
         return pd.concat([self._predictions(name, controls) for name in self.stimuli], ignore_index=True)
 
@@ -124,7 +125,7 @@ class NliRun(TrainingRun):
             columns = {
                 "item": np.repeat([pair.item for pair in stimuli.pairs], self.config.q),
                 "bleu": (np.floor(np.array(bleu) / BLEU_STEP + 1e-9) * BLEU_STEP).round(2),
-                "accepted": self._right(name, self.probabilities[name].argmax(-1))[:, PERMUTED].flatten(),
+                "accepted": self._is_correct(name, self.probabilities[name].argmax(-1))[:, PERMUTED].flatten(),
             }
             tables.append(pd.DataFrame({"test": name, **columns}))
         grouped = pd.concat(tables).groupby(["test", "item", "bleu"], sort=False)["accepted"]
@@ -140,12 +141,8 @@ class NliRun(TrainingRun):
             }
             for measure, row in measures(rows, *counts).iterrows():
                 found |= {measure: row["score"], f"{measure}_low": row["low"], f"{measure}_high": row["high"]}
-            found |= (
-                rows[["spaced_solved", "entropy", "entropy_spaced", "entropy_permuted", "seen"]]
-                .astype(float)
-                .mean()
-                .to_dict()
-            )
+            averaged = ["spaced_solved", "entropy", "entropy_spaced", "entropy_permuted", "seen"]
+            found |= rows[averaged].astype(float).mean().to_dict()
             for control in CONTROLS:
                 found |= measures(rows, *counts, control)["score"].add_prefix(f"{control}_").to_dict()
             metrics[str(name)] = {key: None if pd.isna(value) else rounded(value) for key, value in found.items()}
@@ -158,12 +155,12 @@ class NliRun(TrainingRun):
         if config.training:
             data["train"] = {
                 "checksum": config.training.checksum,
-                "problems": len(self._learnt),
+                "problems": len(self._training_pairs),
                 "dev": config.dev_count,
             }
         if config.system == "finetuned" and isinstance(self.model, Transformer) and not self.model_folder.exists():
             self.model.save(self.model_folder)
-        accuracy = self.minitrees and rounded(self.minitrees.tagger.accuracy)
+        accuracy = rounded(self.minitrees.tagger.accuracy) if self.minitrees else None
         return RunOutput(
             data=data,
             metrics=metrics,
@@ -177,9 +174,9 @@ class NliRun(TrainingRun):
 
     @cached_property
     def _training_sides(self) -> list[Sides]:
-        return segment_pairs(self._learnt, self.config.language)
+        return segment_pairs(self._training_pairs, self.config.language)
 
-    def _network(self) -> PairNetwork:
+    def _build_network(self) -> PairNetwork:
         shown = [*self._training_sides, *(each[ORIGINAL] for test in self.stimuli.values() for each in test.versions)]
         words = sorted({word for sides in shown for side in sides for word in side.words})
         if path := self.config.path_of("vectors"):
@@ -201,36 +198,36 @@ class NliRun(TrainingRun):
                 except encoders.SentenceTooLong as error:
                     raise InputError(f"{pair.where}: {error} Remove the pair: none is cut short.") from None
 
-    def _numbers(self, pairs: list[Pair]) -> list[int]:
+    def _class_numbers(self, pairs: list[Pair]) -> list[int]:
         return [self.classes.index(pair.label) for pair in pairs]
 
-    def _right(self, name: str, answers: np.ndarray) -> np.ndarray:
+    def _is_correct(self, name: str, answers: np.ndarray) -> np.ndarray:
         """Whether each of the (items, versions) answers is the item's gold label."""
-        return answers == np.array(self._numbers(self.stimuli[name].pairs))[:, None]
+        return answers == np.array(self._class_numbers(self.stimuli[name].pairs))[:, None]
 
     def _predictions(self, name: str, controls: Controls) -> pd.DataFrame:
         stimuli, found = self.stimuli[name], self.probabilities[name]
-        right, doubt = self._right(name, found.argmax(-1)), entropy(found, axis=-1)
-        accepted, learnt = right[:, PERMUTED], {(pair.premise, pair.hypothesis) for pair in self._learnt}
+        right, entropies = self._is_correct(name, found.argmax(-1)), entropy(found, axis=-1)
+        accepted, trained_on = right[:, PERMUTED], {(pair.premise, pair.hypothesis) for pair in self._training_pairs}
         columns = {
             "test": name,
             "item": [pair.item for pair in stimuli.pairs],
             "premise": pd.factorize(pd.Series([pair.premise for pair in stimuli.pairs]))[0],
             "words": [min(len(side.movable) for side in versions[ORIGINAL]) for versions in stimuli.versions],
-            "seen": [(pair.premise, pair.hypothesis) in learnt for pair in stimuli.pairs],
+            "seen": [(pair.premise, pair.hypothesis) in trained_on for pair in stimuli.pairs],
             "label": [pair.label for pair in stimuli.pairs],
             "answer": [self.classes[number] for number in found[:, ORIGINAL].argmax(-1)],
             "solved": right[:, ORIGINAL],
             "spaced_solved": right[:, SPACED],
             "accepted": accepted.sum(1),
             **{f"as_{each}": (found[:, PERMUTED].argmax(-1) == n).sum(1) for n, each in enumerate(self.classes)},
-            "entropy": doubt[:, ORIGINAL],
-            "entropy_spaced": doubt[:, SPACED],
-            "entropy_permuted": doubt[:, PERMUTED].mean(1),
-            "entropy_accepted": _mean_where(accepted, doubt[:, PERMUTED]),
+            "entropy": entropies[:, ORIGINAL],
+            "entropy_spaced": entropies[:, SPACED],
+            "entropy_permuted": entropies[:, PERMUTED].mean(1),
+            "entropy_accepted": _mean_where(accepted, entropies[:, PERMUTED]),
         }
         for control, answers in controls.answers(stimuli).items():
-            right = self._right(name, answers)
+            right = self._is_correct(name, answers)
             columns |= {f"{control}_solved": right[:, ORIGINAL], f"{control}_accepted": right[:, PERMUTED].sum(1)}
         if trees := self.minitrees:
             overlaps = np.array(

@@ -14,45 +14,45 @@ from blmlib.errors import InputError
 
 K = 4  # tags within K // 2 words are counted, and the K commonest compared
 REACH = 2  # the tagger sees this many words on each side
-_EDGE = ""
+_PAD = ""
 
 Words = Sequence[str]
 
 
 class Tagger:
-    """A linear model over a window of words. A word's part in each score is computed once, so retagging is quick."""
+    """A part-of-speech tagger that is linear over a window of words. Each word's scores are cached, for speed."""
 
     def __init__(self, treebank: Sequence[TaggedSentence]) -> None:
-        """A tenth of the sentences is held out, and gives `accuracy`."""
+        """Train on nine tenths of the sentences, and measure `accuracy` on the rest."""
         sentences = shuffled(treebank, "tagger")
         held_out, train = sentences[: len(sentences) // 10], sentences[len(sentences) // 10 :]
         tags = [tag for sentence in train for tag in sentence.tags]
         if not held_out or len(set(tags)) < 3:
             raise InputError("Parameter treebank: a tagger needs at least ten sentences and three different tags.")
-        self._cues = CountVectorizer(analyzer=_cues, dtype=np.float32)
-        numbers = {word: n for n, word in enumerate(dict.fromkeys([_EDGE, *(w for each in train for w in each.words)]))}
-        of_word = self._cues.fit_transform(numbers)
+        self._vectorizer = CountVectorizer(analyzer=_spelling_cues, dtype=np.float32)
+        numbers = {word: n for n, word in enumerate(dict.fromkeys([_PAD, *(w for each in train for w in each.words)]))}
+        word_features = self._vectorizer.fit_transform(numbers)
         windows = np.concatenate([_windows(np.array([numbers[word] for word in each.words]), 0) for each in train])
         model = SGDClassifier(alpha=1e-5, max_iter=6, tol=None, average=True, random_state=0)
-        model.fit(sparse.hstack([of_word[column] for column in windows.T], "csr"), tags)
+        model.fit(sparse.hstack([word_features[column] for column in windows.T], "csr"), tags)
         self.tags: list[str] = list(model.classes_)
         self._weights = model.coef_.reshape(len(self.tags), 2 * REACH + 1, -1).T.copy()  # (cues, window, tags)
-        self._bias, self._parts = model.intercept_, dict[str, np.ndarray]()
+        self._bias, self._word_scores = model.intercept_, dict[str, np.ndarray]()
         right = [np.array(self.tags)[self([each.words])[0]] == np.array(each.tags) for each in held_out]
         self.accuracy = float(np.concatenate(right).mean())
 
     def __call__(self, orders: Sequence[Words]) -> np.ndarray:
         """(orders, words) numbers in `tags`, for orders of the same words."""
-        numbers = {word: number for number, word in enumerate(dict.fromkeys([_EDGE, *orders[0]]))}
-        parts = np.stack([self._part(word) for word in numbers])
+        numbers = {word: number for number, word in enumerate(dict.fromkeys([_PAD, *orders[0]]))}
+        parts = np.stack([self._scores_of(word) for word in numbers])
         windows = _windows(np.array([[numbers[word] for word in words] for words in orders]), 0)
         return (parts[windows, np.arange(2 * REACH + 1)].sum(-2) + self._bias).argmax(-1)
 
-    def _part(self, word: str) -> np.ndarray:
-        if word not in self._parts:
-            known = self._cues.vocabulary_
-            self._parts[word] = self._weights[[known[cue] for cue in _cues(word) if cue in known]].sum(0)
-        return self._parts[word]
+    def _scores_of(self, word: str) -> np.ndarray:
+        if word not in self._word_scores:
+            known = self._vectorizer.vocabulary_
+            self._word_scores[word] = self._weights[[known[cue] for cue in _spelling_cues(word) if cue in known]].sum(0)
+        return self._word_scores[word]
 
 
 class MiniTrees:
@@ -72,8 +72,8 @@ class MiniTrees:
         is_word = np.eye(len(numbers))[[[numbers[word.lower()] for word in words] for words in orders]]
         here = commonest(is_word.transpose(0, 2, 1) @ self._neighbours(orders))
         unseen = np.zeros(len(self.tagger.tags), bool)
-        learnt = np.stack([self.signatures.get(word, unseen) for word in numbers])
-        return (here & learnt).sum(-1).mean(-1) / K
+        in_training = np.stack([self.signatures.get(word, unseen) for word in numbers])
+        return (here & in_training).sum(-1).mean(-1) / K
 
     def _neighbours(self, orders: Sequence[Words]) -> np.ndarray:
         """(orders, words, tags): how often each tag stands within K // 2 of each word."""
@@ -94,7 +94,7 @@ def _windows(numbers: np.ndarray, edge: int, reach: int = REACH) -> np.ndarray:
     return np.lib.stride_tricks.sliding_window_view(padded, 2 * reach + 1, -1)
 
 
-def _cues(word: str) -> list[str]:
+def _spelling_cues(word: str) -> list[str]:
     low = word.lower()
     shape = "digits" if any(map(str.isdigit, word)) else "capital" if word[:1].isupper() else "plain"
     return [f"word {low}", f"start {low[:2]}", f"shape {shape}", *(f"end{size} {low[-size:]}" for size in (1, 2, 3))]

@@ -26,7 +26,7 @@ class RecurrentEncoder(nn.Module):
         self.project = nn.Linear(WIDTH, WIDTH, bias=False) if projected else nn.Identity()
 
     def forward(self, words: Tokens) -> Tensor:
-        """(sentences, width)."""
+        """Encode each sentence's word vectors, as (sentences, width)."""
         return words.max(self.project(self.lstm(words.vectors, words)))
 
 
@@ -77,7 +77,7 @@ class PairNetwork(Classifier):
         return checksum(" ".join([super().fingerprint(), *self.numbers]), self.vectors.cpu().numpy().tobytes())
 
     def forward(self, examples: Sequence[Example]) -> Tensor:
-        """(pairs, classes)."""
+        """The (pairs, classes) logits."""
         sentences = [sides[side].words for side in (0, 1) for sides in examples]
         numbers = torch.tensor([self.numbers[word] for words in sentences for word in words], device=self.device)
         lengths = numbers.new_tensor([len(words) for words in sentences])

@@ -35,7 +35,7 @@ _FIELDS = Fields(
 
 @dataclass(frozen=True)
 class Pair:
-    """`item` counts the file's entries from 1, labelled or not."""
+    """A premise, a hypothesis and their label. `item` counts the file's entries from 1, labelled or not."""
 
     premise: str
     hypothesis: str
@@ -75,10 +75,10 @@ def read_pairs(
 def read_set(name: str, columns: str | None, pattern: str | None, classes: str | None, role: str = "path") -> PairSet:
     """`read_pairs` with the set's name for a record. `role` is the parameter that gave `name`."""
     path = Path(__file__).parent / "data/pairs.csv" if name == EXAMPLES else locate(name, role)
-    meanings = {_spelt(old): class_name(new) for old, new in assignments(classes, "classes", "0=entailment")}
-    entries, patterns = read_entries(path, _FIELDS.renamed(columns)), _compiled(pattern)
+    meanings = {_standard_label(old): class_name(new) for old, new in assignments(classes, "classes", "0=entailment")}
+    entries, patterns = read_entries(path, _FIELDS.renamed(columns)), _compile_patterns(pattern)
     labelled = [(item, entry) for item, entry in enumerate(entries, 1) if _is_labelled(entry, meanings)]
-    pairs = [Pair(*_sides(entry, patterns), _label(entry, meanings), item, entry.where) for item, entry in labelled]
+    pairs = [Pair(*_texts(entry, patterns), _label(entry, meanings), item, entry.where) for item, entry in labelled]
     if not pairs:
         raise InputError(f"{path}: none of its {len(entries):,} pairs has a label.")
     if len(found := {pair.label for pair in pairs}) > MOST_CLASSES:
@@ -88,12 +88,13 @@ def read_set(name: str, columns: str | None, pattern: str | None, classes: str |
 
 
 def class_name(label: str) -> str:
-    """One spelling for ENTAILMENT, Entailment and e."""
-    return _SPELLINGS.get(name := column_name(label), name)
+    """The standard spelling of a label: `entailment` for ENTAILMENT, Entailment and e."""
+    name = column_name(label)
+    return _SPELLINGS.get(name, name)
 
 
 def in_usual_order(labels: Iterable[str]) -> list[str]:
-    """Each class once."""
+    """The distinct labels: first those of `USUAL_ORDER` in that order, then the others alphabetically."""
     found = set(labels)
     return [name for name in USUAL_ORDER if name in found] + sorted(found - set(USUAL_ORDER))
 
@@ -110,7 +111,8 @@ def labels_of(encoder: Encoder, given: str | None = None) -> list[str]:
     named = config.get("id2label") or {str(number): "" for number in range(config.get("num_labels", 2))}
     stated = [class_name(str(named[number])) for number in sorted(named, key=int)]
     if given:
-        if len(labels := [class_name(label) for label in given.split(",")]) != len(stated) or not all(labels):
+        labels = [class_name(label) for label in given.split(",")]
+        if len(labels) != len(stated) or not all(labels):
             raise InputError(f"Parameter labels: {encoder.name} has {len(stated)} outputs. Give a class for each.")
         if labels != stated and sorted(labels) == sorted(stated):
             raise InputError(
@@ -129,14 +131,11 @@ def labels_of(encoder: Encoder, given: str | None = None) -> list[str]:
     return labels
 
 
-def _spelt(label: str) -> str:
-    return (
-        label
-        if label in _UNLABELLED
-        else class_name(label)
-        if whole_number(label) is None
-        else str(whole_number(label))
-    )
+def _standard_label(label: str) -> str:
+    if label in _UNLABELLED:
+        return label
+    number = whole_number(label)
+    return class_name(label) if number is None else str(number)
 
 
 def _is_labelled(entry: Entry, meanings: Mapping[str, str]) -> bool:
@@ -144,7 +143,7 @@ def _is_labelled(entry: Entry, meanings: Mapping[str, str]) -> bool:
 
 
 def _label(entry: Entry, meanings: Mapping[str, str]) -> str:
-    if not (label := _spelt(entry.cells["label"])):
+    if not (label := _standard_label(entry.cells["label"])):
         raise InputError(f"{entry.where}: the label is empty. Write - for a pair that has none.")
     if label not in meanings and label.isdigit():
         raise InputError(
@@ -154,7 +153,7 @@ def _label(entry: Entry, meanings: Mapping[str, str]) -> str:
     return meanings.get(label, label)
 
 
-def _compiled(pattern: str | None) -> list[re.Pattern[str]]:
+def _compile_patterns(pattern: str | None) -> list[re.Pattern[str]]:
     compiled = []
     for template in pattern.split(" || ") if pattern else []:
         parts = re.split(r"\{(premise|hypothesis)\}", clean(template))
@@ -168,7 +167,7 @@ def _compiled(pattern: str | None) -> list[re.Pattern[str]]:
     return compiled
 
 
-def _sides(entry: Entry, patterns: Sequence[re.Pattern[str]]) -> tuple[str, str]:
+def _texts(entry: Entry, patterns: Sequence[re.Pattern[str]]) -> tuple[str, str]:
     if not {"premise", "hypothesis"} <= set(entry.cells):
         text = entry.cells["text"]
         if not (match := next(filter(None, (pattern.fullmatch(text) for pattern in patterns)), None)):

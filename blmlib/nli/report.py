@@ -19,29 +19,30 @@ _SAMPLED_PAIRS = 20
 def sweep_for(
     data: str, encoders: Sequence[str], quick: bool = False, changes: Mapping[str, Any] | None = None
 ) -> dict[str, Any]:
-    """A sweep file's content: each model on every pair in 100 orders, as in the paper, but for `changes`."""
+    """A sweep that tests each model on every pair in 100 orders, as in the paper. `changes` overrides parameters."""
     parameters = {"test": data, **(_QUICK if quick else {}), **(changes or {})}
     return {"format": 1, "notebook": "nli", "parameters": parameters, "grid": {"encoder": list(encoders)}}
 
 
 def seconds_for(configs: Sequence[NliConfig]) -> float:
-    """To classify every version of every pair with nothing cached, from timing one batch of each model."""
+    """Estimate the seconds needed to classify every version of every pair, by timing one batch of each model."""
     seconds, first = 0.0, configs[0]
     for source in first.tests:
         sample = Stimuli.of(source, first.q, _SAMPLED_PAIRS, first.data_seed, first.language)
         pairs = min(first.test_limit or len(source.pairs), len(source.pairs) - sample.dropped)
         for config in configs:
             assert config.model
-            model = Transformer.trained(config.model).to(device := pick_device(config.device))
+            model = Transformer.trained(config.model).to(pick_device(config.device))
             quicken(model)
-            # Permutations, since their spacing gives them more tokens than the pair as written.
-            lengths = torch.tensor(model.lengths(last := [versions[-1] for versions in sample.versions]))
+            # Permutations are timed, since their spacing gives them more tokens than the pair as written.
+            permuted = [versions[-1] for versions in sample.versions]
+            lengths = torch.tensor(model.lengths(permuted))
             typical = int(lengths.median(0).indices)
-            batch = [last[typical]] * max(1, BATCH_TOKENS[device.type] // int(lengths[typical]))
+            batch = [permuted[typical]] * max(1, BATCH_TOKENS[model.device.type] // int(lengths[typical]))
             with torch.no_grad():
                 for _ in range(2):  # the first time warms up
                     started = time.perf_counter()
                     model(batch).cpu()
-            a_token = (time.perf_counter() - started) / (len(batch) * int(lengths[typical]))
-            seconds += a_token * float(lengths.double().mean()) * pairs * (first.q + 2)
+            per_token = (time.perf_counter() - started) / (len(batch) * int(lengths[typical]))
+            seconds += per_token * float(lengths.double().mean()) * pairs * (first.q + 2)
     return seconds

@@ -34,11 +34,14 @@ class Stimuli:
     def of(cls, source: PairSet, count: int, limit: int | None, seed: int, language: str) -> "Stimuli":
         """At most `limit` pairs, drawn from those that have `count` permutations on both sides."""
         segmented = segment_pairs(source.pairs, language)
-        able = [row for row, sides in enumerate(segmented) if min(side.orders for side in sides) >= count]
-        dropped, kept, wanted = len(segmented) - len(able), dict[int, list[Sides]](), min(limit or len(able), len(able))
+        usable = {row for row, sides in enumerate(segmented) if min(side.orders for side in sides) >= count}
+        dropped, wanted = len(segmented) - len(usable), min(limit or len(usable), len(usable))
+        kept: dict[int, list[Sides]] = {}
         with progress_bar("Permuting", wanted, " pairs", leave=False) as bar:
             # The whole file is shuffled, so that samples for two counts share as many pairs as they can.
-            for row in filter(set(able).__contains__, shuffled(range(len(segmented)), "sample", seed)):
+            for row in shuffled(range(len(segmented)), "sample", seed):
+                if row not in usable:
+                    continue
                 if len(kept) == wanted:
                     break
                 sides = segmented[row]
@@ -64,7 +67,7 @@ class Stimuli:
 
     @cached_property
     def description(self) -> dict[str, Any]:
-        """For a record. `checksum` is of the file's pairs, and `stimuli` of all that the model is shown."""
+        """Counts and hashes for a record. `checksum` covers the file's pairs, and `stimuli` all that is shown."""
         return {
             "checksum": self.source.checksum,
             "stimuli": digest([[side.text for side in sides] for sides in self.flat])[:32],
@@ -81,7 +84,7 @@ def segment_pairs(pairs: Sequence[Pair], language: str) -> list[Sides]:
 
 
 def spaced(sides: Sides) -> Sides:
-    """The pair in its own order, with a permutation's spacing."""
+    """The pair in its original word order, but with spaces around punctuation as a permutation has them."""
     return sides[0].spaced(), sides[1].spaced()
 
 

@@ -37,7 +37,7 @@ def from_file(words: Sequence[str], path: Path) -> Tensor:
             width = width or line.count(b" ")
             if line.partition(b" ")[0] in wanted:
                 word, *values = line.rsplit(b" ", width)  # a few of GloVe's words hold spaces
-                found.setdefault(word, _vector(values, width, f"{path}, line {number}"))
+                found.setdefault(word, _parse_vector(values, width, f"{path}, line {number}"))
     if not found:
         raise InputError(f"{path} has a vector for none of the {len(words):,} words. Is it GloVe's text layout?")
     zero = np.zeros(width, np.float32)
@@ -45,7 +45,7 @@ def from_file(words: Sequence[str], path: Path) -> Tensor:
     return torch.from_numpy(np.stack(rows))
 
 
-def _vector(values: Sequence[bytes], width: int, where: str) -> np.ndarray:
+def _parse_vector(values: Sequence[bytes], width: int, where: str) -> np.ndarray:
     try:
         vector = np.array([float(value) for value in values], np.float32)
     except ValueError:

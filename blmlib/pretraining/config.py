@@ -26,21 +26,21 @@ METHOD = 1  # raised whenever a fix changes results
 MODEL_FORMAT = 1
 
 _NOT_IN_FAMILY = {"corpus", "test", "tokenizer", "steps", "variant", "seed", "snapshots", "models", "device", "runs"}
-_READING = ("corpus", "test", "layout", "min_words", "max_words")
+_CORPUS_FIELDS = ("corpus", "test", "layout", "min_words", "max_words")
 Share = Annotated[float, Field(ge=0, lt=1)]
 
 
 class PretrainCellRules(CellRules):
-    """A run is scored by its surprise at each kind of text."""
+    """The rules for grouping pre-training runs, which are scored by their perplexity on each kind of text."""
 
     def metric(self, config: Mapping[str, Any]) -> str:
         return "perplexity"
 
 
 class PretrainConfig(Experiment):
-    """One masked language model, pre-trained on one variant of a corpus. As everywhere, no default may change."""
+    """One masked language model, pre-trained on one variant of a corpus. Changing a default would change identities."""
 
-    shared: ClassVar = {"corpora": _READING}
+    shared: ClassVar = {"corpora": _CORPUS_FIELDS}
     cell_rules: ClassVar = PretrainCellRules(incidental=("snapshots", "models"), test_column="kind")
 
     corpus: str = EXAMPLES
@@ -93,7 +93,7 @@ class PretrainConfig(Experiment):
 
     @property
     def last_step(self) -> int:
-        """Left open, `steps` is 4,000. For the examples it is 400, so that they run in a moment."""
+        """The number of steps: `steps`, or else 4,000, or 400 for the examples."""
         return self.steps or (400 if self.corpus == EXAMPLES else 4000)
 
     @cached_property
@@ -109,7 +109,7 @@ class PretrainConfig(Experiment):
 
     @cached_property
     def held_out(self) -> tuple[pd.DataFrame, int]:
-        """The texts to be scored, and the corpus's count of words. They take a pass over it, and so are kept."""
+        """The texts to be scored, and the corpus's count of words. Both need a pass over it, and so are cached."""
         train, test = self.corpora
 
         def draw(folder: Path) -> None:
@@ -122,12 +122,12 @@ class PretrainConfig(Experiment):
 
     @cached_property
     def lender(self) -> Encoder | None:
-        """The model that `tokenizer` names."""
+        """The model whose tokenizer is borrowed, if the parameter `tokenizer` names one."""
         return find_encoder(self.tokenizer) if self.tokenizer else None
 
     @cached_property
     def shared_tokenizer(self) -> Any:
-        """The same for every variant, since it is learnt from the natural corpus."""
+        """The tokenizer of every variant. It is borrowed from `lender`, or learnt from the natural corpus."""
         if not self.lender:
             return trained_tokenizer(
                 self.corpora[0], [METHOD, self.corpora[0].checksum], self.vocabulary, self.lowercase
@@ -139,8 +139,9 @@ class PretrainConfig(Experiment):
 
     @cached_property
     def tokens(self) -> TokenFile:
-        """The variant's own corpus."""
-        kind, natural = self.variant if self.variant in KINDS else NATURAL, self.corpora[0]
+        """The token ids of the corpus, after this variant's shuffling or resampling."""
+        natural = self.corpora[0]
+        kind = self.variant if self.variant in KINDS else NATURAL
         return TokenFile.of(
             lambda: transform(natural, kind, self.data_seed, count_words(natural) if kind in RESAMPLED else None),
             [METHOD, natural.checksum, kind, self.data_seed, self._tokenizer_key],
@@ -153,18 +154,17 @@ class PretrainConfig(Experiment):
     def family(self) -> str:
         """A hash of all that decides a model, but for its variant and seed."""
         settings = self.model_dump(exclude_defaults=True, exclude=_NOT_IN_FAMILY)
-        return digest(["pretrain", METHOD, settings, self.last_step, self.corpora[0].checksum, self._tokenizer_key])[
-            :16
-        ]
+        parts = ["pretrain", METHOD, settings, self.last_step, self.corpora[0].checksum, self._tokenizer_key]
+        return digest(parts)[:16]
 
     def origin(self, step: int) -> dict[str, Any]:
-        """What the model of that step says of itself in its config.json."""
+        """The note on its pre-training that the model saved at `step` carries in its config.json."""
         names = {"format": MODEL_FORMAT, "family": self.family, "variant": self.variant, "seed": self.seed}
         return names | {"step": step, "steps": self.trained_steps}
 
     @property
     def trained_steps(self) -> int:
-        """0 for the variant that is not pre-trained."""
+        """How many steps are really taken: `last_step`, or 0 for the variant `untrained`."""
         return 0 if self.variant == "untrained" else self.last_step
 
     def folders(self, identity: str) -> dict[int, Path]:
@@ -179,11 +179,12 @@ class PretrainConfig(Experiment):
         return list(self.folders(identity).values())
 
     def identity(self) -> str:
-        """A hash of the family, the variant, the seed and the test corpus. No other model may be in its place."""
+        """A hash of the family, variant, seed and test corpus. It raises an error if its folder holds another model."""
         identity = digest([self.family, self.variant, self.seed, self.corpora[1].checksum])[:16]
         for step, folder in self.folders(identity).items():
             if folder.exists():
-                found = read_json(file).get(ORIGIN, {}) if (file := folder / "config.json").is_file() else {}
+                file = folder / "config.json"
+                found = read_json(file).get(ORIGIN, {}) if file.is_file() else {}
                 check_format(found.get("format", MODEL_FORMAT), MODEL_FORMAT, file)
                 if found != self.origin(step):
                     raise InputError(f"{folder} holds another model. Remove it, or give another folder as models.")
@@ -197,17 +198,18 @@ class PretrainConfig(Experiment):
 
     @classmethod
     def prepare(cls, experiments: Sequence[Self]) -> None:
-        """Tokenise each corpus, once it is known that no two models want one folder."""
+        """Check that no two models would be saved in one folder, and then tokenise each corpus."""
         owners: dict[Path, str] = {}
         for each in experiments:
-            if owners.setdefault(folder := each.products(each.identity())[-1], each.family) != each.family:
+            folder = each.products(each.identity())[-1]
+            if owners.setdefault(folder, each.family) != each.family:
                 raise InputError(f"Two different models would be saved as {folder}. Leave models out, or vary it too.")
         for each in experiments:
             _ = each.tokens, each.held_out
 
     @property
     def _snapshot_steps(self) -> list[int]:
-        """What is no whole number becomes 0, which is refused."""
+        """The steps in `snapshots`. An entry that is not a whole number becomes 0, which the validator refuses."""
         return [whole_number(step) or 0 for step in self.snapshots.split(",")] if self.snapshots else []
 
     @property

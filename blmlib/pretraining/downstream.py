@@ -37,7 +37,7 @@ FIRST_BLOCK, MOST_CODED, BLOCKS, BLOCK_EPOCHS = 64, 10_000, 9, 3
 
 
 class DownstreamCellRules(CellRules):
-    """Each task has its own metric."""
+    """The rules for grouping fine-tuning runs, which are scored by their task's own metric."""
 
     def metric(self, config: Mapping[str, Any]) -> str:
         return TASKS[config["task"]].metric
@@ -98,12 +98,12 @@ class DownstreamConfig(Evaluation):
 
 
 def block_ends(items: int) -> list[int]:
-    """t_j = 64 (T / 64)^(j / 8), where T is the count of items, and at most 10,000."""
+    """Where each block of the online code ends: t_j = 64 (T / 64)^(j / 8), with T the items, at most 10,000."""
     return np.geomspace(FIRST_BLOCK, min(items, MOST_CODED), BLOCKS).round().astype(int).tolist()
 
 
 class DownstreamRun(EvaluationRun, TrainingRun):
-    """Making one checks the data, the encoder, and that every test item fits its window."""
+    """Fine-tunes and tests one encoder. Creating the run checks the data, and that every test item fits the window."""
 
     def __init__(self, config: DownstreamConfig) -> None:
         super().__init__(config)
@@ -111,19 +111,18 @@ class DownstreamRun(EvaluationRun, TrainingRun):
         self.learnt, self.tested = (part.items for part in config.data)
         tokenizer = encoders.load_tokenizer(config.model)
         for item in self.tested:
+            versions = [self.shown(item, version) for version in range(config.permutations + 1)]
             try:
-                encode(
-                    [self.shown(item, version) for version in range(config.permutations + 1)], tokenizer, config.model
-                )
+                encode(versions, tokenizer, config.model)
             except encoders.SentenceTooLong as error:
                 raise InputError(f"{item.where}: {error} Remove the row: no test item is cut short.") from None
 
     def shown(self, item: Item, version: int) -> Example:
-        """Version 0 is the item as written. Each other one is a unigram shuffle of each of its sentences."""
+        """The item as the model sees it. Version 0 is as written, and any other shuffles the words of each sentence."""
+        if version == 0:
+            return item.sentences
         random = Random(repr((self.config.data_seed, version, item.sentences)))
-        return (
-            tuple(" ".join(shuffle(each.split(), 1, random)) for each in item.sentences) if version else item.sentences
-        )
+        return tuple(" ".join(shuffle(each.split(), 1, random)) for each in item.sentences)
 
     @cached_property
     def trained(self) -> tuple[Transformer, Fit]:
@@ -156,9 +155,9 @@ class DownstreamRun(EvaluationRun, TrainingRun):
         bits = [ends[0] * math.log2(len(self.task.classes))]
         for start, end in pairwise(ends):
             key, block = digest(["block", self.identity, end])[:32], self.learnt[start:end]
-            found = probabilities(self._as_trained(block).examples, key, partial(self._model_of_first, start))
-            given = found[np.arange(len(block)), _labels(block)].clip(np.finfo(np.float32).tiny)
-            bits.append(float(-np.log2(given, dtype=float).sum()))
+            found = probabilities(self._for_training(block).examples, key, partial(self._train_on_first, start))
+            gold_probabilities = found[np.arange(len(block)), _labels(block)].clip(np.finfo(np.float32).tiny)
+            bits.append(float(-np.log2(gold_probabilities, dtype=float).sum()))
         return pd.DataFrame({"end": ends, "bits": bits})
 
     def _train_models(self) -> Fit:
@@ -173,21 +172,21 @@ class DownstreamRun(EvaluationRun, TrainingRun):
         for order, rows in self.predictions.groupby("order"):
             found = as_metrics(rows) | as_metrics(rows, self.task.metric) | {"seen": rows["seen"].mean()}
             if self.config.task in ("mrpc", "qqp"):
-                hits, alarms, misses, _ = confusion(rows["label"].to_numpy(), rows["solved"].to_numpy()).sum(0)
-                found["f1"] = 2 * hits / (2 * hits + alarms + misses) if hits else 0.0
+                hits, false_alarms, misses, _ = confusion(rows["label"].to_numpy(), rows["solved"].to_numpy()).sum(0)
+                found["f1"] = 2 * hits / (2 * hits + false_alarms + misses) if hits else 0.0
             found["dev_score"] = fit.history[fit.best_epoch - 1]["dev_score"]
             metrics[f", {order}"] = found | ({"bits": self.blocks["bits"].sum()} if tables else {})
         return self._output_of(metrics, self.predictions, tables, fit)
 
-    def _as_trained(self, items: list[Item]) -> Labelled:
+    def _for_training(self, items: list[Item]) -> Labelled:
         version = -1 if self.config.train_order == "shuffled" else 0
         return Labelled([self.shown(item, version) for item in items], torch.from_numpy(_labels(items)))
 
-    def _model_of_first(self, count: int) -> Transformer:
+    def _train_on_first(self, count: int) -> Transformer:
         return self._finetuned(self.learnt[:count], BLOCK_EPOCHS)[0]
 
     def _finetuned(self, items: list[Item], epochs: int, checkpoint: Path | None = None) -> tuple[Transformer, Fit]:
-        """The best epoch is chosen on natural text, whatever is trained on, as in the paper."""
+        """Fine-tune a new model. As in the paper, the best epoch is chosen on natural text, whatever is trained on."""
         config, cut = self.config, min(MOST_DEV_ITEMS, round(DEV_SHARE * len(items)))
         with seeded(config.seed, "weights"):
             model = Transformer.with_new_head(config.model, self.task.classes).to(self.device)
@@ -197,7 +196,7 @@ class DownstreamRun(EvaluationRun, TrainingRun):
         schedule = replace(plain, warmup=0.06, clip=1.0, weight_decay=0.1)
         metric = _matthews if self.task.metric == "matthews" else None
         with model.cutting(model.limit):
-            return model, finetune(model, self._as_trained(items[cut:]), dev, schedule, checkpoint, metric=metric)
+            return model, finetune(model, self._for_training(items[cut:]), dev, schedule, checkpoint, metric=metric)
 
     def _bag_of_words(self) -> np.ndarray:
         """The control's answers. It knows each sentence's words, and how many two share, but not their order."""

@@ -19,7 +19,7 @@ from blmlib.pretraining.perplexity import perplexities, scored
 
 
 class PretrainRun(TrainingRun):
-    """Making one checks the corpus, the folders, and that the texts to be scored fit the window."""
+    """Pre-trains one model. Creating the run checks the corpus, the folders, and that the test texts fit the window."""
 
     notebook, method = "pretrain", METHOD
 
@@ -79,7 +79,7 @@ class PretrainRun(TrainingRun):
 
 
 def pretrain_each(configs: Sequence[PretrainConfig]) -> Iterator[Path]:
-    """One run after another. Under torchrun all processes train, and the first alone records and yields the models."""
+    """Do the runs in turn. Under torchrun all processes train, and only the first records and yields the models."""
     for config in configs:
         trainer.accumulation(config)
     PretrainConfig.prepare(configs)

@@ -26,7 +26,7 @@ def draw_texts(sentences: Iterable[str], counts: Counter[str], seed: int = 0) ->
 
 
 def scored(texts: pd.DataFrame, encoder: str | os.PathLike[str], device: str = "auto") -> pd.DataFrame:
-    """With `pll`, the mean log-probability of a text's tokens when each is masked in turn."""
+    """Add the column `pll`: the mean log-probability of a text's tokens when each is masked in turn."""
     return texts.assign(pll=score_sentences(texts["text"], encoder, mean=True, device=device))
 
 
@@ -40,6 +40,6 @@ def perplexities(rows: pd.DataFrame, column: str = "pll") -> pd.DataFrame:
 
 
 def in_print(rows: pd.DataFrame, kinds: Iterable[str] = ("natural", "shuffle-1")) -> dict[str, str]:
-    """The perplexities of those kinds, as in 458 (374–561)."""
+    """Each kind's perplexity and its interval as text, such as 458 (374–561)."""
     found = perplexities(rows)
     return {kind: "{:,.0f} ({:,.0f}–{:,.0f})".format(*found.loc[kind]) for kind in kinds}

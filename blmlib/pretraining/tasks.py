@@ -15,7 +15,7 @@ _UNLABELLED = "-"
 
 
 class Task(NamedTuple):
-    """The official columns of the sentences and the label. `header` is a whole header, or stands in for CoLA's."""
+    """The layout of a task's official files. `header` is their header row, which CoLA's files leave out."""
 
     sentences: tuple[str, ...]
     label: str
@@ -38,7 +38,7 @@ TASKS = {
 
 @dataclass(frozen=True)
 class Item:
-    """`number` counts the file's rows from 1, and `label` is a place in the task's classes."""
+    """One labelled example. `number` counts the file's rows from 1, and `label` is an index into the task's classes."""
 
     sentences: tuple[str, ...]
     label: int
@@ -56,7 +56,7 @@ class ItemSet:
     columns: frozenset[str] = frozenset()
 
     def describe(self) -> dict[str, Any]:
-        """For a record."""
+        """The name, checksum and size, for a record."""
         checksum = digest([(item.sentences, item.label, item.number) for item in self.items])[:32]
         return {"name": self.name, "checksum": checksum, "rows": self.rows, "problems": len(self.items)}
 
@@ -66,7 +66,7 @@ def read_task(
 ) -> ItemSet:
     """Every row but those labelled `-` or with an empty sentence. `role` is the parameter that gave `name`."""
     if name == EXAMPLES:
-        return _examples(task, role)
+        return _example_items(task, role)
     path, classes = locate(name, role), TASKS[task].classes
     entries, items = read_entries(path, _fields(task, header).renamed(columns)), []
     roles = ("first", "second")[: len(TASKS[task].sentences)]
@@ -86,11 +86,8 @@ def read_task(
 
 def _fields(task: str, header: str | None) -> Fields:
     official = TASKS[task]
-    usual = (
-        [("sentence", "text")]
-        if len(official.sentences) == 1
-        else [("sentence1", "premise"), ("sentence2", "hypothesis")]
-    )
+    is_pair = len(official.sentences) == 2
+    usual = [("sentence1", "premise"), ("sentence2", "hypothesis")] if is_pair else [("sentence", "text")]
     names: dict[str, tuple[str, ...]] = {
         role: (own, *others) for role, own, others in zip(("first", "second"), official.sentences, usual, strict=False)
     }
@@ -105,8 +102,8 @@ def _fields(task: str, header: str | None) -> Fields:
     )
 
 
-def _examples(task: str, role: str) -> ItemSet:
-    """In every other sentence the last determiner follows its noun, which is unacceptable."""
+def _example_items(task: str, role: str) -> ItemSet:
+    """A small built-in CoLA. Every other sentence is made unacceptable by moving its last determiner after the noun."""
     if task != "cola":
         raise InputError(
             f"Parameter {role}: {EXAMPLES} holds only judgements for the task cola. Give a file of {task}."

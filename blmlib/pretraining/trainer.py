@@ -47,7 +47,7 @@ class Learner(RobertaForMaskedLM):
 
 
 def new_model(config: PretrainConfig) -> Learner:
-    """With one seed, all variants start from the same weights."""
+    """A model with random weights. With the same seed, all variants start from the same weights."""
     tokenizer = config.shared_tokenizer
     deviation = (3 * config.width) ** -0.5  # RoBERTa's 0.02 is this for a width of 768
     settings = RobertaConfig(
@@ -127,11 +127,11 @@ def train(
         batches = Batches(config.tokens, config.shared_tokenizer, steps * parts, size, config.masking, config.seed)
         unsaved = min((step for step, folder in folders.items() if step < steps and not folder.exists()), default=None)
         with encoders.quiet(), seeded(), progress_bar("Pre-training", steps, " steps", shown=is_main_process()) as bar:
-            trainer = Trainer(model, arguments, itemgetter(0), batches, callbacks=[_Watch(config, folders, bar)])
+            trainer = Trainer(model, arguments, itemgetter(0), batches, callbacks=[_StepCallback(config, folders, bar)])
             trainer.remove_callback(PrinterCallback)
-            trainer.train(resume_from_checkpoint=_last_whole(checkpoints, before=unsaved or steps + 1))
+            trainer.train(resume_from_checkpoint=_last_intact_checkpoint(checkpoints, before=unsaved or steps + 1))
         history = [{"step": row["step"], "loss": row["loss"]} for row in trainer.state.log_history if "loss" in row]
-    _save(model, config, steps, folders[steps])
+    _save_model(model, config, steps, folders[steps])
     return history
 
 
@@ -142,14 +142,14 @@ class _OneDeviceEach(TrainingArguments):
         return min(1, super().n_gpu)
 
 
-class _Watch(TrainerCallback):
+class _StepCallback(TrainerCallback):
     def __init__(self, config: PretrainConfig, folders: Mapping[int, Path], bar: Any) -> None:
         self.config, self.folders, self.bar = config, folders, bar
 
     def on_step_end(self, args: Any, state: Any, control: Any, model: Learner, **_: Any) -> None:
         self.bar.update(state.global_step - self.bar.n)
         if state.global_step in self.folders and state.global_step < state.max_steps:
-            _save(model, self.config, state.global_step, self.folders[state.global_step])
+            _save_model(model, self.config, state.global_step, self.folders[state.global_step])
 
     def on_save(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         if distributed.is_available() and distributed.is_initialized():
@@ -165,8 +165,8 @@ class _Watch(TrainerCallback):
             )
 
 
-def _save(model: Learner, config: PretrainConfig, step: int, folder: Path) -> None:
-    """As a plain RobertaForMaskedLM. A model that is there stays, since other runs may have used it."""
+def _save_model(model: Learner, config: PretrainConfig, step: int, folder: Path) -> None:
+    """Save the model as a plain RobertaForMaskedLM. An existing folder is kept, since other runs may have used it."""
     if is_main_process() and not folder.exists():
         settings = copy.deepcopy(model.config)
         settings.update({encoders.ORIGIN: config.origin(step)})
@@ -178,8 +178,8 @@ def _save(model: Learner, config: PretrainConfig, step: int, folder: Path) -> No
             config.shared_tokenizer.save_pretrained(draft)
 
 
-def _last_whole(checkpoints: Path, before: int) -> str | None:
-    """A checkpoint that was cut short has no seal."""
+def _last_intact_checkpoint(checkpoints: Path, before: int) -> str | None:
+    """The latest undamaged checkpoint before that step, if any. One whose writing was cut short has no seal."""
     sealed = {int(file.parent.name.split("-")[1]): file.parent for file in checkpoints.glob(f"checkpoint-*/{SEAL}")}
     for step in sorted((step for step in sealed if step < before), reverse=True):
         if is_intact(sealed[step]):

@@ -1,4 +1,4 @@
-"""What can be said of puzzles with no model: whether their labels are right, and what shortcuts score."""
+"""Check puzzles without a model: whether their labels are right, and how well shortcuts score."""
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
@@ -21,7 +21,7 @@ _MEANINGS = {
 
 
 def audit_puzzles(puzzles: Iterable[Puzzle], rules: RuleBase | None = None) -> pd.DataFrame:
-    """A row for each puzzle.
+    """Check each puzzle's target against the rules and against family trees, and give a row for each puzzle.
 
     By the rules: `derivable` (some bracketing gives the target), `rule_answers` (how many answers all bracketings give)
     and `folds` (left to right gives it). By family trees, `label`: sound, ambiguous, wrong or impossible. `revisits`
@@ -35,7 +35,10 @@ def audit_puzzles(puzzles: Iterable[Puzzle], rules: RuleBase | None = None) -> p
             allowed = readings(puzzle.path, puzzle.genders)
         except InputError as error:
             raise InputError(f"{puzzle.where}: {error}") from None
-        possible = (SOUND if len(allowed) == 1 else AMBIGUOUS) if puzzle.target in allowed else WRONG
+        if puzzle.target in allowed:
+            label = SOUND if len(allowed) == 1 else AMBIGUOUS
+        else:
+            label = WRONG if allowed else IMPOSSIBLE
         rows.append(
             {
                 "item": puzzle.id,
@@ -45,7 +48,7 @@ def audit_puzzles(puzzles: Iterable[Puzzle], rules: RuleBase | None = None) -> p
                 "derivable": puzzle.target in derived,
                 "rule_answers": len(derived),
                 "folds": rules.fold(words) == puzzle.target,
-                "label": possible if allowed else IMPOSSIBLE,
+                "label": label,
                 "revisits": len({puzzle.chain[0].person, *(fact.relative for fact in puzzle.chain)}) <= puzzle.length,
             }
         )

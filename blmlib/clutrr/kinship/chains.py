@@ -17,13 +17,13 @@ class Graph:
     def __init__(self, family: Family, rules: Table) -> None:
         self.family, self.rules = family, rules
         self.kinds: list[dict[int, str]] = [{} for _ in range(len(family))]
-        self._close()
+        self._add_implied_edges()
         self.edges: dict[str, list[Edge]] = {}
         for person, relatives in enumerate(self.kinds):
             for relative, kind in relatives.items():
                 self.edges.setdefault(kind, []).append((person, kind, relative))
         self.answers = sorted(set(rules.values()) & set(self.edges))
-        self._ways = cache(self._find_ways)
+        self._splits = cache(self._find_splits)
 
     def chain(self, length: int, random: Random) -> tuple[list[Edge], list[Expansion]] | None:
         """A path of `length` edges on which nobody recurs, and the expansions that made it; None if it gets stuck."""
@@ -48,65 +48,69 @@ class Graph:
 
     def irrelevant(self, chain: list[Edge], count: int, used: set[int], random: Random) -> list[Edge]:
         """A path of up to `count` edges that leaves the chain at one person."""
-        return self._walk(random.choice([chain[0][0], *(edge[2] for edge in chain)]), count, used, random)
+        return self._random_walk(random.choice([chain[0][0], *(edge[2] for edge in chain)]), count, used, random)
 
     def disconnected(self, _: list[Edge], count: int, used: set[int], random: Random) -> list[Edge]:
         """A path of up to `count` edges among outsiders."""
         if (start := random.randrange(len(self.family))) in used:
             return []
         used.add(start)
-        return self._walk(start, count, used, random)
+        return self._random_walk(start, count, used, random)
 
-    def _walk(self, person: int, count: int, used: set[int], random: Random) -> list[Edge]:
+    def _random_walk(self, person: int, count: int, used: set[int], random: Random) -> list[Edge]:
         path: list[Edge] = []
         # Noise uses only kinds that chains use, so that its words do not give it away.
         kinds = sorted({kind for pair in self.rules for kind in pair})
         while len(path) < count:
-            free = {kind: [other for other in self._of[person].get(kind, []) if other not in used] for kind in kinds}
+            relatives = self._by_kind[person]
+            free = {kind: [other for other in relatives.get(kind, []) if other not in used] for kind in kinds}
             if not (possible := [kind for kind in kinds if free[kind]]):
                 break
             kind = random.choice(possible)
-            path.append((person, kind, person := random.choice(free[kind])))
-            used.add(person)
+            relative = random.choice(free[kind])
+            path.append((person, kind, relative))
+            used.add(relative)
+            person = relative
         return path
 
     def _expand(self, edge: Edge, used: set[int], random: Random) -> tuple[Edge, Edge] | None:
-        """Two edges for one, by a rule drawn evenly, through somebody new. That person joins `used`."""
+        """Split an edge in two by a random rule, through a person who is not yet in `used` and is then added to it."""
         ways = [
             (first, second, free)
-            for first, second, between in self._ways(edge)
+            for first, second, between in self._splits(edge)
             if (free := [person for person in between if person not in used])
         ]
         if not ways:
             return None
         first, second, free = random.choice(ways)
-        used.add(between := random.choice(free))
+        between = random.choice(free)
+        used.add(between)
         return (edge[0], first, between), (between, second, edge[2])
 
-    def _find_ways(self, edge: Edge) -> list[tuple[str, str, list[int]]]:
+    def _find_splits(self, edge: Edge) -> list[tuple[str, str, list[int]]]:
         person, kind, relative = edge
         ways = [
             (first, second, [other for other in others if self.kinds[other].get(relative) == second])
             for (first, second), result in self.rules.items()
-            if result == kind and (others := self._of[person].get(first))
+            if result == kind and (others := self._by_kind[person].get(first))
         ]
         return [way for way in ways if way[2]]
 
-    def _close(self) -> None:
-        self._of: list[dict[str, list[int]]] = [{} for _ in self.kinds]  # each person's relatives, by kind
+    def _add_implied_edges(self) -> None:
+        self._by_kind: list[dict[str, list[int]]] = [{} for _ in self.kinds]  # each person's relatives, by kind
         found = list(self.family.ties())
         while found:
             for person, kind, relative in found:
                 if person != relative and relative not in self.kinds[person]:
                     for one, how, other in ((person, kind, relative), (relative, INVERSE[kind], person)):
                         self.kinds[one][other] = how
-                        self._of[one].setdefault(how, []).append(other)
+                        self._by_kind[one].setdefault(how, []).append(other)
             found = [
                 (person, result, relative)
-                for person, relatives in enumerate(self._of)
+                for person, relatives in enumerate(self._by_kind)
                 for (first, second), result in self.rules.items()
                 for between in relatives.get(first, [])
-                for relative in self._of[between].get(second, [])
+                for relative in self._by_kind[between].get(second, [])
                 if relative != person and relative not in self.kinds[person]
             ]
 

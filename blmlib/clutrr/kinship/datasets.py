@@ -1,4 +1,4 @@
-"""What a user may write for a set of puzzles, and its split into training, development and test parts."""
+"""Find a set of puzzles by its name or path, and split it into training, development and test parts."""
 
 import os
 import re
@@ -22,7 +22,7 @@ DEFAULT_COUNT = 100
 # A third party's copy of the release, with one address for each file.
 _MIRROR = "https://raw.githubusercontent.com/uclnlp/ctp/c6f3306a3b3f13aa44665e2e6763545420cbfd4f/data/clutrr-emnlp"
 _LENGTHS = r"\d{1,4}(?:-\d{1,4})?"
-_GENERATED = re.compile(rf"kinship/(\w+)/(\d+)\.({_LENGTHS}(?:\+{_LENGTHS})*)(?::(\d+))?")
+_GENERATED_NAME = re.compile(rf"kinship/(\w+)/(\d+)\.({_LENGTHS}(?:\+{_LENGTHS})*)(?::(\d+))?")
 
 
 @dataclass(frozen=True)
@@ -36,8 +36,8 @@ class Request:
 
     @classmethod
     def parse(cls, name: str) -> "Request":
-        """The request that a name spells."""
-        if not (match := _GENERATED.fullmatch(name)):
+        """Parse a name such as `kinship/train/1.2-3:5000`."""
+        if not (match := _GENERATED_NAME.fullmatch(name)):
             raise InputError(
                 f"{shorten(name)} is not of the form kinship/train/1.2-3:5000 or kinship/test/4.2+4+6:100."
             )
@@ -64,8 +64,9 @@ def read_sets(source: str | os.PathLike[str], data_seed: int = 0) -> dict[str, l
     """The puzzles of a path or a name, with a set for each released file or generated length."""
     name = os.fspath(source)
     release, _, file = name.rpartition("/")
-    tests = [each for each in downloads() if each.startswith(f"{release}/") and not each.endswith("train")]
-    released = [name] if name in downloads() else tests if file == "test" and "/" in release else []
+    released = [name] if name in downloads() else []
+    if file == "test" and "/" in release:
+        released = [each for each in downloads() if each.startswith(f"{release}/") and not each.endswith("train")]
     if isinstance(source, str) and released:
         return {each: list(read_file(fetch(downloads()[each]))) for each in released}
     if name.strip() and (path := find_data(name)):
@@ -89,7 +90,7 @@ def read_puzzles(source: str | os.PathLike[str], *, data_seed: int = 0) -> list[
 
 @dataclass(frozen=True, eq=False)
 class PuzzleSplit:
-    """A fifth of the training set is for development. With no test sets, a tenth is held out first."""
+    """A run's puzzles. A fifth of the training set is for development. With no tests, a tenth is held out first."""
 
     name: str
     train: list[Puzzle]
@@ -114,7 +115,7 @@ class PuzzleSplit:
 
     @property
     def puzzles(self) -> list[Puzzle]:
-        """Those of every part."""
+        """The training, development and test puzzles, in that order."""
         return [puzzle for part in (self.train, self.dev, *self.tests.values()) for puzzle in part]
 
     @cached_property
@@ -125,12 +126,12 @@ class PuzzleSplit:
             name: {
                 "problems": len(part),
                 "lengths": sorted({puzzle.length for puzzle in part}),
-                "checksum": digest([_content(puzzle) for puzzle in part])[:16],
+                "checksum": digest([_hashed_fields(puzzle) for puzzle in part])[:16],
             }
             for name, part in parts.items()
         }
 
 
-def _content(puzzle: Puzzle) -> tuple[Any, ...]:
+def _hashed_fields(puzzle: Puzzle) -> tuple[Any, ...]:
     people = puzzle.names, puzzle.genders
     return puzzle.task, puzzle.story, people, puzzle.chain, puzzle.noise, puzzle.query, puzzle.target, puzzle.proof

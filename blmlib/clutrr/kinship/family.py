@@ -11,14 +11,14 @@ GENERATIONS = 3
 
 @dataclass(frozen=True)
 class Family:
-    """People are numbered. Each is `born` into one household, and heads another, `wed`, with at most one spouse."""
+    """A tree of numbered people. `born[i]` is the household of i's parents, and `wed[i]` that of i and any spouse."""
 
     born: Sequence[int]
     wed: Sequence[int]
 
     @classmethod
     def grow(cls, children: int) -> "Family":
-        """Three generations. Every descendant marries an outsider, and the first two have `children` children."""
+        """Build three generations. Everyone marries an outsider, and each couple of the first two has `children`."""
         born: list[int] = []
         wed, homes = [], [-1]
         for _ in range(GENERATIONS):
@@ -35,19 +35,19 @@ class Family:
         return len(self.born)
 
     @cached_property
-    def _heads(self) -> dict[int, list[int]]:
+    def _couples(self) -> dict[int, list[int]]:
         heads: dict[int, list[int]] = {}
         for person, household in enumerate(self.wed):
             heads.setdefault(household, []).append(person)
         return heads
 
     def parents(self, person: int) -> list[int]:
-        """Those that the tree holds."""
-        return self._heads.get(self.born[person], [])
+        """The person's parents, if they are in the tree."""
+        return self._couples.get(self.born[person], [])
 
     def spouses(self, person: int) -> list[int]:
-        """One person, or none."""
-        return [other for other in self._heads[self.wed[person]] if other != person]
+        """A list that holds the person's spouse, or is empty."""
+        return [other for other in self._couples[self.wed[person]] if other != person]
 
     def ties(self) -> Iterator[tuple[int, str, int]]:
         """Each (person, kind, relative) among parents, children, spouses and siblings."""
@@ -67,7 +67,7 @@ class Family:
         if kind := self._elder_or_peer(person, relative):
             return kind
         kind = self._elder_or_peer(relative, person)
-        return kind and INVERSE[kind]
+        return INVERSE[kind] if kind else None
 
     def _elder_or_peer(self, person: int, relative: int) -> str | None:
         born, wed = self.born, self.wed
@@ -80,7 +80,7 @@ class Family:
         for parent in self.parents(person):
             if born[parent] == wed[relative]:
                 return "grandparent"
-            if any(born[parent] == born[other] for other in self._heads[wed[relative]]):
+            if any(born[parent] == born[other] for other in self._couples[wed[relative]]):
                 return "uncle/aunt"  # by blood or by marriage
         for spouse in self.spouses(person):
             if born[spouse] == wed[relative]:

@@ -37,7 +37,7 @@ _LITERALS: dict[str, tuple[TypeAdapter[Any], str]] = {
 
 
 class _BadCell(Exception):
-    """A column's name, and what is wrong in it."""
+    """A fault in one cell. Its arguments are the column's name and what is wrong."""
 
 
 def read_file(path: Path) -> Iterator[Puzzle]:
@@ -46,7 +46,7 @@ def read_file(path: Path) -> Iterator[Puzzle]:
     rows_of: dict[str, int] = {}
     for number, cells in table.rows:
         try:
-            puzzle = _puzzle(dict(zip(table.columns, cells, strict=True)), number, table.where(number))
+            puzzle = _parse_puzzle(dict(zip(table.columns, cells, strict=True)), number, table.where(number))
             if (first := rows_of.setdefault(puzzle.id, number)) != number:
                 raise _BadCell("id", f"row {first} has the id {shorten(puzzle.id)} too.")
         except _BadCell as fault:
@@ -61,10 +61,10 @@ def write_puzzles(puzzles: Iterable[Puzzle], path: str | os.PathLike[str]) -> No
     """Write the released layout, a row at a time, with a type for every edge that has one."""
     if Path(path).suffix.lower() not in SUFFIXES:
         raise InputError(f"{path}: puzzles are written as .csv, .tsv or .xlsx.")
-    write_table(Path(path), COLUMNS, (_row(puzzle, number) for number, puzzle in enumerate(puzzles)))
+    write_table(Path(path), COLUMNS, (_to_row(puzzle, number) for number, puzzle in enumerate(puzzles)))
 
 
-def _row(puzzle: Puzzle, number: int) -> list[str]:
+def _to_row(puzzle: Puzzle, number: int) -> list[str]:
     names = puzzle.names
 
     def triple(fact: Fact) -> _Triple:
@@ -91,12 +91,12 @@ def _row(puzzle: Puzzle, number: int) -> list[str]:
     return [str(values.get(column, "")) for column in COLUMNS]
 
 
-def _puzzle(row: dict[str, str], number: int, source: str) -> Puzzle:
+def _parse_puzzle(row: dict[str, str], number: int, source: str) -> Puzzle:
     if empty := [column for column in _REQUIRED if not row[column]]:
         raise _BadCell(empty[0], "the cell is empty.")
-    names, genders = _people(row["genders"])
-    facts, query = _facts(row, genders), _literal(row, "query_edge")
-    task, length = _task(row, facts)
+    names, genders = _parse_people(row["genders"])
+    facts, query = _parse_facts(row, genders), _literal(row, "query_edge")
+    task, length = _parse_task(row, facts)
     if not all(0 <= person < len(names) for person in query):
         raise _BadCell("query_edge", f"genders lists only {len(names)} people, who are numbered from 0.")
     if row.get("query") and _literal(row, "query") != tuple(names[person] for person in query):
@@ -105,6 +105,8 @@ def _puzzle(row: dict[str, str], number: int, source: str) -> Puzzle:
     if absent := [names[person] for person in query if names[person] not in mentioned]:
         raise _BadCell("story", f"it never has [{absent[0]}], whom the query asks about.")
     mapping = _literal(row, "node_mapping") or {}
+    # The copy on the Hugging Face Hub has a number under target.
+    target_column = "target_text" if "target_text" in row else "target"
     puzzle = Puzzle(
         id=row.get("id") or f"row {number}",
         task=task,
@@ -114,9 +116,8 @@ def _puzzle(row: dict[str, str], number: int, source: str) -> Puzzle:
         chain=facts[:length],
         noise=facts[length:],
         query=query,
-        # The copy on the Hugging Face Hub has a number under target.
-        target=_word(column := "target_text" if "target_text" in row else "target", row[column]),
-        proof=_proof(row, names),
+        target=_parse_word(target_column, row[target_column]),
+        proof=_parse_proof(row, names),
         clean_story=row.get("clean_story", ""),
         text_target=" ".join(_literal(row, "text_target") or []),
         split=row.get("task_split", ""),
@@ -128,7 +129,7 @@ def _puzzle(row: dict[str, str], number: int, source: str) -> Puzzle:
     return puzzle
 
 
-def _people(cell: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+def _parse_people(cell: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
     pairs = [entry.rpartition(":") for entry in cell.split(",")]
     names, genders = tuple(name.strip() for name, _, _ in pairs), tuple(spelt(gender) for _, _, gender in pairs)
     if not all(names) or not set(genders) <= set(GENDERS):
@@ -138,9 +139,9 @@ def _people(cell: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
     return names, genders
 
 
-def _facts(row: dict[str, str], genders: tuple[str, ...]) -> tuple[Fact, ...]:
+def _parse_facts(row: dict[str, str], genders: tuple[str, ...]) -> tuple[Fact, ...]:
     edges = _literal(row, "story_edges")
-    words = [_word("edge_types", text) for text in _literal(row, "edge_types")]
+    words = [_parse_word("edge_types", text) for text in _literal(row, "edge_types")]
     if not 0 < len(words) <= len(edges):
         raise _BadCell("edge_types", f"there are {len(words)} types for {len(edges)} edges.")
     if not all(0 <= person < len(genders) for edge in edges for person in edge):
@@ -152,9 +153,10 @@ def _facts(row: dict[str, str], genders: tuple[str, ...]) -> tuple[Fact, ...]:
     return tuple(Fact(person, word, relative) for (person, relative), word in zip(edges, words, strict=True))
 
 
-def _task(row: dict[str, str], facts: tuple[Fact, ...]) -> tuple[int, int]:
-    """The task and the chain's length. Task 1.10 is never read as a number."""
-    task, length = CLEAN, (typed := sum(fact.word != UNKNOWN for fact in facts))
+def _parse_task(row: dict[str, str], facts: tuple[Fact, ...]) -> tuple[int, int]:
+    """The task and the chain's length. They are parsed as text, since as a number 1.10 would equal 1.1."""
+    typed = sum(fact.word != UNKNOWN for fact in facts)
+    task, length = CLEAN, typed
     if row.get("task_name"):
         match = re.fullmatch(r"task_(\d)\.([1-9]\d{0,3})", row["task_name"].lower())
         if not match or int(match[1]) not in TASKS:
@@ -169,17 +171,17 @@ def _task(row: dict[str, str], facts: tuple[Fact, ...]) -> tuple[int, int]:
     return task, length
 
 
-def _proof(row: dict[str, str], names: tuple[str, ...]) -> tuple[Step, ...]:
+def _parse_proof(row: dict[str, str], names: tuple[str, ...]) -> tuple[Step, ...]:
     def fact(triple: _Triple) -> Fact:
         if strangers := [name for name in triple[::2] if name not in names]:
             raise _BadCell("proof_state", f"{shorten(strangers[0])} is not under genders.")
-        return Fact(names.index(triple[0]), _word("proof_state", triple[1]), names.index(triple[2]))
+        return Fact(names.index(triple[0]), _parse_word("proof_state", triple[1]), names.index(triple[2]))
 
     steps = (item for step in _literal(row, "proof_state") or [] for item in step.items())
     return tuple(Step(fact(first), fact(second), fact(conclusion)) for conclusion, (first, second) in steps)
 
 
-def _word(column: str, text: str) -> str:
+def _parse_word(column: str, text: str) -> str:
     if (word := spelt(text)) not in GENDER_OF:
         raise _BadCell(column, f"{shorten(text)} is no kinship word. {suggest(word, WORDS)}")
     return word

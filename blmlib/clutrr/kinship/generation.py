@@ -1,4 +1,4 @@
-"""An endless, seeded stream of kinship puzzles, each checked against its family tree before it is let out."""
+"""Generate an endless, seeded stream of kinship puzzles, each checked against its family tree."""
 
 import os
 from collections import Counter
@@ -24,7 +24,7 @@ HELD_OUT_PATTERNS = 0.1
 MAX_LENGTH = MAX_CHILDREN = 30
 PATIENCE = 5_000  # failed tries in a row, after which a request counts as impossible
 
-_NOISE: dict[int, list[Callable[[Graph, list[Edge], int, set[int], Random], list[Edge]]]] = {
+_NOISE_MAKERS: dict[int, list[Callable[[Graph, list[Edge], int, set[int], Random], list[Edge]]]] = {
     puzzles.SUPPORTING: [Graph.supporting],
     puzzles.IRRELEVANT: [Graph.irrelevant],
     puzzles.DISCONNECTED: [Graph.disconnected],
@@ -39,9 +39,9 @@ class _Rejected(Exception):
 class Generator:
     """Makes the puzzles of one `part`: `train`, `test` with the held-out patterns and templates, or `all`.
 
-    `rules` and `templates` are files, in place of blmlib's own. A couple has `children` children; left open, that is 4,
-    or k where k is more. One passage tells at most `longest_run` facts. Two generators with one `seed` hold out the
-    same patterns and templates. Patterns of length 2 are the rules themselves, and are never held out.
+    `rules` and `templates` are files, in place of blmlib's own. A couple has `children` children: by default 4, or the
+    chain's length if that is more. One passage tells at most `longest_run` facts. Two generators with one `seed` hold
+    out the same patterns and templates. Patterns of length 2 are the rules themselves, and are never held out.
     """
 
     def __init__(
@@ -74,7 +74,7 @@ class Generator:
         return self._graph(self.children or max(4, length))
 
     def stream(self, task: int, length: int, count: int | None = None, distinct: bool = False) -> Iterator[Puzzle]:
-        """`count` puzzles of one task and length, or no end of them. With `distinct`, no pattern comes twice.
+        """`count` puzzles of one task and length, or endlessly many. With `distinct`, no pattern comes twice.
 
         The first n are the same whatever `count` is. What is plainly impossible is refused at once.
         """
@@ -98,7 +98,7 @@ class Generator:
             reasons: Counter[str] = Counter()
             while True:
                 try:
-                    puzzle = self._try(task, length, number, seen, random)
+                    puzzle = self._draw_puzzle(task, length, number, seen, random)
                     break
                 except _Rejected as reason:
                     reasons[str(reason)] += 1
@@ -111,14 +111,14 @@ class Generator:
                 seen.add(puzzle.pattern)
             yield puzzle
 
-    def _try(self, task: int, length: int, number: int, seen: set[tuple[str, ...]], random: Random) -> Puzzle:
+    def _draw_puzzle(self, task: int, length: int, number: int, seen: set[tuple[str, ...]], random: Random) -> Puzzle:
         graph = self.graph(length)
         if not graph.answers or not (drawn := graph.chain(length, random)):
             raise _Rejected(f"found no chain so long in a family of {len(graph.family)} (give it more children)")
         edges, expansions = drawn
-        noise = _noise(graph, task, edges, random)
+        noise = _draw_noise(graph, task, edges, random)
         places = tuple(dict.fromkeys(person for edge in (*edges, *noise) for person in (edge[0], edge[2])))
-        genders = _genders(graph.family, places, random)
+        genders = _draw_genders(graph.family, places, random)
         numbers = {place: person for person, place in enumerate(places)}
 
         def fact(edge: Edge) -> Fact:
@@ -137,8 +137,8 @@ class Generator:
         drawn_names = {gender: iter(random.sample(self._names[gender], genders.count(gender))) for gender in GENDERS}
         names = tuple(next(drawn_names[gender]) for gender in genders)
         facts = tuple(map(fact, noise))
-        passages = self._tell(chain, names, genders, random, asked_about=answer.relative)
-        shuffled = passages + self._tell(facts, names, genders, random)
+        passages = self._passages(chain, names, genders, random, asked_about=answer.relative)
+        shuffled = passages + self._passages(facts, names, genders, random)
         random.shuffle(shuffled)
         return Puzzle(
             id=f"{self.part}-{self.seed}-{task}.{length}-{number}",
@@ -152,7 +152,7 @@ class Generator:
             target=answer.word,
             proof=() if retrieval else tuple(Step(*map(fact, expansion)) for expansion in expansions),
             clean_story=" ".join(passages),
-            text_target=self._tell([answer], names, genders, random)[0],
+            text_target=self._passages([answer], names, genders, random)[0],
             split=self.part,
             places=places,
         )
@@ -165,7 +165,7 @@ class Generator:
             if (draw < self.held_out_patterns) != (self.part == "test"):
                 raise _Rejected("had a pattern of the other part")
 
-    def _tell(
+    def _passages(
         self,
         facts: Sequence[Fact],
         names: Sequence[str],
@@ -173,7 +173,7 @@ class Generator:
         random: Random,
         asked_about: int | None = None,
     ) -> list[str]:
-        """A passage for each run of facts. A run is cut short where the facts part, or no template fits it.
+        """A passage for each run of facts. A run is shortened if its facts form no chain or no template fits it.
 
         The answer's word depends on the gender of `asked_about`. Models see no names, so the words must show it.
         """
@@ -195,23 +195,23 @@ class Generator:
         return passages
 
 
-def _noise(graph: Graph, task: int, chain: list[Edge], random: Random) -> list[Edge]:
+def _draw_noise(graph: Graph, task: int, chain: list[Edge], random: Random) -> list[Edge]:
     used, noise = {chain[0][0], *(edge[2] for edge in chain)}, []
-    for make in _NOISE.get(task, []):
+    for make in _NOISE_MAKERS.get(task, []):
         if not (edges := make(graph, chain, random.randint(1, len(chain) // 2), used, random)):
             raise _Rejected("left no room for noise in the family (give it more children)")
         noise += edges
     return noise
 
 
-def _genders(family: Family, places: Sequence[int], random: Random) -> tuple[str, ...]:
-    """At random, but a couple has one of each."""
-    of_first_head: dict[int, str] = {}
+def _draw_genders(family: Family, places: Sequence[int], random: Random) -> tuple[str, ...]:
+    """A random gender for each person, except that spouses have opposite genders."""
+    spouse_gender: dict[int, str] = {}
     genders = []
     for place in places:
         household = family.wed[place]
-        gender = OPPOSITE[of_first_head[household]] if household in of_first_head else random.choice(GENDERS)
-        of_first_head[household] = gender
+        gender = OPPOSITE[spouse_gender[household]] if household in spouse_gender else random.choice(GENDERS)
+        spouse_gender[household] = gender
         genders.append(gender)
     return tuple(genders)
 

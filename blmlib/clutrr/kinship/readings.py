@@ -34,7 +34,8 @@ def readings(chain: Sequence[Fact], genders: Sequence[str]) -> set[str]:
     named = [chain[0].person]
     trees: list[tuple[_Tree, tuple[int, ...]]] = [(((0, 1, genders[named[0]]),), (0,))]  # with each name's place
     for person, word, relative in chain:
-        start, again = named.index(person), named.index(relative) if relative in named else None
+        start = named.index(person)
+        again = named.index(relative) if relative in named else None  # set if the relative was mentioned before
         trees = [
             (grown, (*places, end) if again is None else places)
             for tree, places in trees
@@ -69,8 +70,13 @@ def _follow(tree: _Tree, start: int, walk: Sequence[str], gender: str) -> Iterat
 def _step(tree: _Tree, start: int, move: str, gender: str) -> Iterator[tuple[_Tree, int]]:
     born, wed, _ = tree[start]
     household = born if move in ("parent", "sibling") else wed
-    heads, fresh = move in ("parent", "spouse"), 2 * len(tree)
-    present = [place for place, person in enumerate(tree) if person[heads] == household and person[2] == gender]
+    in_couple, new_household = move in ("parent", "spouse"), 2 * len(tree)
+    present = [
+        place
+        for place, (other_born, other_wed, other_gender) in enumerate(tree)
+        if (other_wed if in_couple else other_born) == household and other_gender == gender
+    ]
     yield from ((tree, place) for place in present if place != start)
-    if not (heads and present):  # a household has one husband and one wife, but room for any number of children
-        yield (*tree, (fresh, household, gender) if heads else (household, fresh, gender)), len(tree)
+    if not (in_couple and present):  # a household has one husband and one wife, but room for any number of children
+        newcomer = (new_household, household, gender) if in_couple else (household, new_household, gender)
+        yield (*tree, newcomer), len(tree)

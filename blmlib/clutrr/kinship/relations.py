@@ -18,7 +18,7 @@ _WORDS_OF = {
     "uncle/aunt": ("uncle", "aunt"),
     "sibling-in-law": ("brother-in-law", "sister-in-law"),
 }
-_OPPOSED = [
+_INVERSE_PAIRS = [
     ("child", "parent"),
     ("grandchild", "grandparent"),
     ("child-in-law", "parent-in-law"),
@@ -26,7 +26,7 @@ _OPPOSED = [
 ]
 
 KINDS = tuple(_WORDS_OF)
-INVERSE = {kind: kind for kind in KINDS} | dict(_OPPOSED) | {second: first for first, second in _OPPOSED}
+INVERSE = {kind: kind for kind in KINDS} | dict(_INVERSE_PAIRS) | {second: first for first, second in _INVERSE_PAIRS}
 WORD = {(kind, gender): word for kind, words in _WORDS_OF.items() for gender, word in zip(GENDERS, words, strict=True)}
 WORDS = tuple(WORD.values())
 KIND_OF = {word: kind for (kind, _), word in WORD.items()}

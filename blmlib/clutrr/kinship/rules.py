@@ -1,4 +1,4 @@
-"""The rule base, and the symbolic solver that tries it in every order."""
+"""The rules of kinship, and a symbolic solver that applies them to a chain in every order."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -30,14 +30,14 @@ class _RuleFile(BaseModel):
 
 @dataclass(frozen=True)
 class RuleBase:
-    """What two kinds in a row make. `certain` rules hold in every family, and `guesses` in some."""
+    """Rules such as "a parent's parent is a grandparent". `certain` ones hold in every family, `guesses` in some."""
 
     certain: Table
     guesses: Table
 
     @classmethod
     def read(cls, path: str | os.PathLike[str] | None = None) -> "RuleBase":
-        """A rule file, or CLUTRR's sixteen rules."""
+        """Read a rule file, or by default CLUTRR's sixteen rules."""
         path = Path(path or DATA / "rules.yml").expanduser()
         content = read_yaml(path)
         if not isinstance(content, dict):
@@ -75,7 +75,9 @@ class RuleBase:
 
     def fold(self, words: Sequence[str]) -> str | None:
         """The answer from reading strictly left to right, or None where that gets stuck."""
-        kind: str | None = KIND_OF[words[0]]
+        kind = KIND_OF[words[0]]
         for word in words[1:]:
-            kind = kind and self.every.get((kind, KIND_OF[word]))
-        return kind and WORD[kind, GENDER_OF[words[-1]]]
+            if (kind, KIND_OF[word]) not in self.every:
+                return None
+            kind = self.every[kind, KIND_OF[word]]
+        return WORD[kind, GENDER_OF[words[-1]]]

@@ -28,7 +28,7 @@ _PRONOUNS = {"he": "she", "him": "her", "his": "her"}
 _PERSON = re.compile(r"\[(\d)\]")
 
 Words = tuple[str, ...]
-# A template with its words filled in, and [0], [1], ... for the people. `origin` is what it was made from.
+# A template (the sentence's origin), and the same with its words filled in and [0], [1], ... for the people.
 Sentence = tuple[str, str]
 Source = Callable[[Words, Words], list[Sentence]]
 
@@ -40,10 +40,13 @@ class Templates:
         self, path: str | os.PathLike[str] | None = None, part: str = "all", held_out: float = HELD_OUT, seed: int = 0
     ) -> None:
         self.path = Path(path or DATA / "templates.yml").expanduser()
-        self._source, pools = (_read_crowd if self.path.suffix.lower() == ".json" else _read_own)(self.path)
+        read = _read_crowd_templates if self.path.suffix.lower() == ".json" else _read_yaml_templates
+        self._source, pools = read(self.path)
         origins = {origin for pool in pools for origin in pool}
         for_test = {origin for pool in pools for origin in shuffled(pool, seed)[: round(len(pool) * held_out)]}
-        self._allowed = origins if part == "all" or not held_out else for_test if part == "test" else origins - for_test
+        self._allowed = origins
+        if part != "all" and held_out:
+            self._allowed = for_test if part == "test" else origins - for_test
         self.options = cache(self._options)
 
     def _options(self, words: Words, genders: Words, revealing: int | None = None) -> list[str]:
@@ -62,22 +65,22 @@ class Templates:
 
 
 def with_names(sentence: str, names: Sequence[str]) -> str:
-    """Put the people of a run into one of its sentences."""
+    """Replace [0], [1], ... in a sentence with the people's names, in square brackets."""
     return _PERSON.sub(lambda slot: f"[{names[int(slot[1])]}]", sentence)
 
 
-def _read_own(path: Path) -> tuple[Source, list[list[str]]]:
+def _read_yaml_templates(path: Path) -> tuple[Source, list[list[str]]]:
     content = read_yaml(path)
     if isinstance(content, dict):
         check_format(content.pop("format", FORMAT), FORMAT, path)
-    groups = _typed(dict[str, list[str]], content, path, "a mapping from `any` or a kind to a list of templates")
+    groups = _check_layout(dict[str, list[str]], content, path, "a mapping from `any` or a kind to a list of templates")
     general: dict[int, list[str]] = {}
     for group, texts in groups.items():
         if group != "any" and group not in KINDS:
             raise InputError(f"{path}: {group!r} is no kind of relative. {suggest(group, ['any', *KINDS])}")
         for text in texts:
             try:
-                size = _facts_told(text, group)
+                size = _count_facts(text, group)
             except InputError as error:
                 raise InputError(f"{path}: the template {shorten(text)} {error}") from None
             if group == "any":
@@ -85,7 +88,7 @@ def _read_own(path: Path) -> tuple[Source, list[list[str]]]:
     special = {kind: texts for kind, texts in groups.items() if kind != "any"}
 
     def source(words: Words, genders: Words) -> list[Sentence]:
-        fill, kind = partial(_filled, words=words, genders=genders), KIND_OF[words[0]]
+        fill, kind = partial(_fill_slots, words=words, genders=genders), KIND_OF[words[0]]
         sentences = [(text, fill(text, _LETTERS)) for text in general.get(len(words), [])]
         if len(words) == 1:
             sentences += [(text, fill(text, "AB")) for text in special.get(kind, [])]
@@ -95,7 +98,7 @@ def _read_own(path: Path) -> tuple[Source, list[list[str]]]:
     return source, [*general.values(), *special.values()]
 
 
-def _facts_told(text: str, group: str) -> int:
+def _count_facts(text: str, group: str) -> int:
     slots = _SLOT.findall(text)
     if re.search(r"[{}\[\]]", _SLOT.sub("", text)):
         raise InputError("has a stray brace or a square bracket.")
@@ -112,7 +115,7 @@ def _facts_told(text: str, group: str) -> int:
     return len(pairs)
 
 
-def _filled(text: str, letters: str, words: Words, genders: Words) -> str:
+def _fill_slots(text: str, letters: str, words: Words, genders: Words) -> str:
     def value(match: re.Match[str]) -> str:
         pronoun, _, people = match[1].rpartition(" ")
         first, last = letters.index(people[0]), letters.index(people[-1])
@@ -125,14 +128,14 @@ def _filled(text: str, letters: str, words: Words, genders: Words) -> str:
     return re.sub(r"\b([Aa]) (?=uncle|aunt)", r"\1n ", _SLOT.sub(value, text))
 
 
-def _read_crowd(path: Path) -> tuple[Source, list[list[str]]]:
+def _read_crowd_templates(path: Path) -> tuple[Source, list[list[str]]]:
     layout = "a mapping from relations to genders to a list of templates"
-    content = _typed(dict[str, dict[str, list[str]]], read_json(path), path, layout)
+    content = _check_layout(dict[str, dict[str, list[str]]], read_json(path), path, layout)
     # A key is never split, since son-in-law has hyphens of its own.
     found: dict[tuple[str, str], list[Sentence]] = {}
     for words, by_genders in content.items():
         for genders, texts in by_genders.items():
-            found.setdefault((spelt(words), genders), []).extend(_fitting(texts, genders.split("-")))
+            found.setdefault((spelt(words), genders), []).extend(_usable_sentences(texts, genders.split("-")))
     total = sum(len(texts) for by_genders in content.values() for texts in by_genders.values())
     if not (kept := sum(map(len, found.values()))):
         raise InputError(f"{path}: no template names its people as ENT_0_male, ENT_1_female and so on.")
@@ -146,7 +149,7 @@ def _read_crowd(path: Path) -> tuple[Source, list[list[str]]]:
     return lambda words, genders: found.get(("-".join(words), "-".join(genders)), []), pools
 
 
-def _fitting(texts: list[str], genders: list[str]) -> Iterator[Sentence]:
+def _usable_sentences(texts: list[str], genders: list[str]) -> Iterator[Sentence]:
     people = {(str(place), gender) for place, gender in enumerate(genders) if gender in GENDERS}
     for text in texts:
         sentence = _CROWD_SLOT.sub(r"[\1]", text).strip()
@@ -154,9 +157,10 @@ def _fitting(texts: list[str], genders: list[str]) -> Iterator[Sentence]:
             yield text, sentence
 
 
-def _typed(kind: Any, content: Any, path: Path, layout: str) -> Any:
+def _check_layout(kind: Any, content: Any, path: Path, layout: str) -> Any:
     try:
         return TypeAdapter(kind).validate_python(content)
     except ValidationError as error:
         place = ", ".join(map(str, error.errors()[0]["loc"]))
-        raise InputError(f"{path}: expected {layout}{place and f'; see {place}'}.") from None
+        hint = f"; see {place}" if place else ""
+        raise InputError(f"{path}: expected {layout}{hint}.") from None

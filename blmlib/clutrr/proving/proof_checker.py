@@ -1,4 +1,4 @@
-"""A strict judge of written proofs and answers. It reads text, and trusts nothing in it."""
+"""Check the proofs and answers that a model wrote. Every step is parsed from the text and verified."""
 
 import re
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ _STEP = re.compile(rf"since {_FACT} ?, and {_FACT} ?, then {_FACT}")
 
 @dataclass(frozen=True)
 class Judgement:
-    """`fault` is the proof's first one, or empty. `steps` counts its sentences."""
+    """The verdict on one text. `fault` is the proof's first fault, or empty, and `steps` counts its sentences."""
 
     answer: str
     solved: bool
@@ -38,7 +38,7 @@ def judge(problem: Problem, text: str, form: str, rules: Table) -> Judgement:
     """Judge what was written after `<PROOF>`. An answer may be the inverse of the gold one."""
     proof, ended, ending = text.partition(ANSWER)
     match = re.fullmatch(rf"{_FACT} {END}", ending.strip())
-    answer = match and _fact(*match.groups())
+    answer = _fact(*match.groups()) if match else None
     *sentences, rest = (sentence.strip() for sentence in proof.split("."))
     in_order = sentences[::-1] if form in REVERSED else sentences
     fault = _first_fault(problem, in_order, rules)

@@ -71,7 +71,7 @@ class ProofConfig(PuzzleExperiment):
 
 
 class ProofRun(TrainingRun):
-    """Making one checks the parameters and the data."""
+    """Trains a transformer to write proofs, and judges them. Creating the run checks the parameters and the data."""
 
     notebook, method = "proofs_train", METHOD
 
@@ -80,8 +80,9 @@ class ProofRun(TrainingRun):
         self.config, self.data, self.rules = config, config.data, RuleBase.read().certain
         self.vocabulary = tokens_for(config.entities)
         self._ids = {token: number for number, token in enumerate(self.vocabulary)}
-        self.problems = {name: self._fixed(puzzles) for name, puzzles in self.data.tests.items()}
-        self._dev = [self._encoded(self.sequence(problem)) for problem in self._fixed(self.data.dev[:DEV_PUZZLES])]
+        self.problems = {name: self._as_problems(puzzles) for name, puzzles in self.data.tests.items()}
+        dev = self._as_problems(self.data.dev[:DEV_PUZZLES])
+        self._dev = [self._token_ids(self.sequence(problem)) for problem in dev]
         tested = (len(self.sequence(problem)) for problems in self.problems.values() for problem in problems)
         if (longest := max(*tested, *map(len, self._dev))) > config.window:
             raise InputError(
@@ -110,7 +111,7 @@ class ProofRun(TrainingRun):
             drawn = [
                 Problem.of(puzzle, config.entities, random) for puzzle in random.choices(self.data.train, k=len(items))
             ]
-            return {"loss": self.model.loss([self._encoded(self.sequence(each))[: config.window] for each in drawn])}
+            return {"loss": self.model.loss([self._token_ids(self.sequence(each))[: config.window] for each in drawn])}
 
         def check_dev() -> dict[str, float]:
             loss = self.model.loss(self._dev).item()
@@ -121,7 +122,7 @@ class ProofRun(TrainingRun):
 
     @cached_property
     def writings(self) -> pd.DataFrame:
-        """For each test puzzle, the `prompt`, the `text` that the model wrote, and its answer `after_gold` proof."""
+        """For each test puzzle: the `prompt`, the model's `text`, and `after_gold`, its answer given the gold proof."""
         self.train()
         rows: list[tuple[str, str, str]] = []
         with progress_bar("Writing proofs", sum(map(len, self.problems.values())), " puzzles") as bar:
@@ -130,7 +131,7 @@ class ProofRun(TrainingRun):
                 for start in range(0, len(problems), BATCH):
                     prompts = [problem.prompt() for problem in problems[start : start + BATCH]]
                     helped = [[*prompt, *proof, ANSWER] for prompt, proof in zip(prompts, gold[start:], strict=False)]
-                    # A model that is twice as long-winded as the longest gold proof is going in circles.
+                    # Stop at about twice the longest gold proof: by then the model is going in circles.
                     texts = self._write(prompts, 2 * max(map(len, gold)) + 100)
                     rows += zip(map(" ".join, prompts), texts, self._write(helped, 4), strict=True)
                     bar.update(len(prompts))
@@ -139,14 +140,13 @@ class ProofRun(TrainingRun):
     @cached_property
     def predictions(self) -> pd.DataFrame:
         """A row for each test puzzle, with the judgement of the model's proof and of its two answers."""
-        own, helped = self._judged(self.writings["text"]), self._judged(f"{ANSWER} " + self.writings["after_gold"])
-        names = (
-            ("answer", "solved")
-            if self.config.proof == "np"
-            else ("answer", "solved", "valid", "proved", "fault", "steps")
-        )
+        own = self._judgements(self.writings["text"])
+        after_gold = self._judgements(f"{ANSWER} " + self.writings["after_gold"])
+        names = ["answer", "solved"]
+        if self.config.proof != "np":
+            names += ["valid", "proved", "fault", "steps"]
         columns = {name: [getattr(judgement, name) for judgement in own] for name in names}
-        return item_table(self.data).assign(**columns, solved_after_gold=[judgement.solved for judgement in helped])
+        return item_table(self.data).assign(**columns, solved_after_gold=[judgement.solved for judgement in after_gold])
 
     @cached_property
     def metrics(self) -> dict[str, dict[str, float]]:
@@ -155,9 +155,9 @@ class ProofRun(TrainingRun):
         return metrics_of(self.predictions, also)
 
     def _output(self) -> RunOutput:
-        # Only blmlib's own puzzles are quoted.
-        ours = [not puzzle.source for puzzles in self.data.tests.values() for puzzle in puzzles]
-        quoted = self.predictions[["test", "item"]].join(self.writings)[ours].groupby("test").head(QUOTED)
+        # Only generated puzzles are quoted, so that a record holds no text from a user's files.
+        generated = [not puzzle.source for puzzles in self.data.tests.values() for puzzle in puzzles]
+        quoted = self.predictions[["test", "item"]].join(self.writings)[generated].groupby("test").head(QUOTED)
         parameters = sum(weights.numel() for weights in self.model.parameters())
         return RunOutput(
             data=self.data.description,
@@ -169,18 +169,18 @@ class ProofRun(TrainingRun):
             tables={"proofs": quoted},
         )
 
-    def _fixed(self, puzzles: Sequence[Puzzle]) -> list[Problem]:
-        """Every format and seed gets the same entities and order of facts."""
+    def _as_problems(self, puzzles: Sequence[Puzzle]) -> list[Problem]:
+        """The puzzles as problems whose entities and order of facts are the same for every format and seed."""
         return [Problem.of(puzzle, self.config.entities, Random(puzzle.story)) for puzzle in puzzles]
 
-    def _encoded(self, tokens: Sequence[str]) -> list[int]:
+    def _token_ids(self, tokens: Sequence[str]) -> list[int]:
         return [self._ids[token] for token in tokens]
 
     def _write(self, prompts: Sequence[Sequence[str]], most: int) -> list[str]:
-        continuations = self.model.write([self._encoded(prompt) for prompt in prompts], most)
+        continuations = self.model.write([self._token_ids(prompt) for prompt in prompts], most)
         return [" ".join(self.vocabulary[number] for number in numbers) for numbers in continuations]
 
-    def _judged(self, texts: pd.Series) -> list[Judgement]:
+    def _judgements(self, texts: pd.Series) -> list[Judgement]:
         problems = (problem for problems in self.problems.values() for problem in problems)
         return [
             judge(problem, text, self.config.proof, self.rules) for problem, text in zip(problems, texts, strict=True)

@@ -20,11 +20,11 @@ REVERSED = ("spr", "lpr")
 STORY, QUERY, PROOF, ANSWER, END, NONE = "<STORY>", "<QUERY>", "<PROOF>", "<ANSWER>", "<END>", "none"
 
 # A fixed phrase is one token, which makes a step 13 tokens in place of 24.
-_IS = {MALE: "is a man", FEMALE: "is a woman"}
+_GENDERED = {MALE: "is a man", FEMALE: "is a woman"}
 # Sentences differ in length, as the paper's do. Else a model could find each word by its position alone, and would
 # fail at any other chain length for that reason.
 _OPENINGS = ((), ("also",), ("we", "hear"), ("it", "is", "said"))
-_PHRASES = ["how is", "related to", "?", "since", ", and", ", then", ".", NONE, *_IS.values(), *chain(*_OPENINGS)]
+_PHRASES = ["how is", "related to", "?", "since", ", and", ", then", ".", NONE, *_GENDERED.values(), *chain(*_OPENINGS)]
 
 
 def tokens_for(entities: int) -> list[str]:
@@ -41,11 +41,11 @@ class Problem:
     genders: Mapping[int, str]
     answer: Fact
     steps: tuple[Step, ...]
-    openings: tuple[tuple[str, ...], ...] = ()  # the idle words before each fact
+    openings: tuple[tuple[str, ...], ...] = ()  # the filler words before each fact
 
     @classmethod
     def of(cls, puzzle: Puzzle, entities: int, random: Random) -> "Problem":
-        """With the facts shuffled, and a random entity in place of each person."""
+        """Make a problem from a puzzle: shuffle the facts, and put a random entity in place of each person."""
         numbers = random.sample(range(entities), len(puzzle.names))
 
         def renamed(fact: Fact) -> Fact:
@@ -68,17 +68,19 @@ class Problem:
         untold = sorted(set(self.genders) - {fact.relative for fact in self.facts})
         told = zip_longest(self.openings, map(statement, self.facts), fillvalue=())
         story = [token for opening, fact in told for token in (*opening, *fact, ".")]
-        story += [token for person in untold for token in (f"e{person}", _IS[self.genders[person]], ".")]
+        story += [token for person in untold for token in (f"e{person}", _GENDERED[self.genders[person]], ".")]
         query = ["how is", f"e{self.answer.relative}", "related to", f"e{self.answer.person}", "?"]
         return [STORY, *story, QUERY, *query, PROOF]
 
     def proof(self, form: str, rules: Table) -> list[str]:
         """The gold proof in one of `FORMATS`."""
-        steps = () if form == "np" else self.steps if form in ("sp", "spr") else tuple(self.forward_chain(rules))
+        if form == "np":
+            return [NONE]
+        steps = self.steps if form in ("sp", "spr") else tuple(self.forward_chain(rules))
         return written(steps[::-1] if form in REVERSED else steps) or [NONE]
 
     def ending(self) -> list[str]:
-        """What follows the proof."""
+        """The tokens that follow the proof: the answer and the end mark."""
         return [ANSWER, *statement(self.answer), END]
 
     def forward_chain(self, rules: Table) -> Iterator[Step]:
@@ -91,26 +93,25 @@ class Problem:
                 if goal in linked:
                     return
                 for step in self._consequences(earlier, later, rules):
-                    if (pair := frozenset(step.conclusion[::2])) not in linked:
+                    if (pair := frozenset((step.conclusion.person, step.conclusion.relative))) not in linked:
                         linked.add(pair)
                         known.append(step.conclusion)
                         yield step
 
     def _consequences(self, one: Fact, other: Fact, rules: Table) -> Iterator[Step]:
-        if len({*one[::2], *other[::2]}) != 3:
+        if len({one.person, one.relative, other.person, other.relative}) != 3:
             return
         for left in self.both_ways(one):
             for right in self.both_ways(other):
                 for first, second in ((left, right), (right, left)):
                     kind = rules.get((KIND_OF[first.word], KIND_OF[second.word]))
                     if kind and first.relative == second.person:
-                        yield Step(
-                            first, second, Fact(first.person, WORD[kind, GENDER_OF[second.word]], second.relative)
-                        )
+                        word = WORD[kind, GENDER_OF[second.word]]
+                        yield Step(first, second, Fact(first.person, word, second.relative))
 
 
 def statement(fact: Fact) -> list[str]:
-    """As in "e2 is the son of e1"."""
+    """A fact as three tokens, such as "e2", "is the son of" and "e1"."""
     return [f"e{fact.relative}", f"is the {fact.word} of", f"e{fact.person}"]
 
 

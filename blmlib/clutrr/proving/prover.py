@@ -43,9 +43,8 @@ class Prover(nn.Module):
             # Padding comes last, where a causal model cannot see it.
             ids = pad_sequence(group, batch_first=True, padding_value=-1)
             logits = self.logits(self.body(ids[:, :-1].clamp(min=0), use_cache=False).last_hidden_state)
-            sums.append(
-                functional.cross_entropy(logits.flatten(0, 1), ids[:, 1:].flatten(), ignore_index=-1, reduction="sum")
-            )
+            targets = ids[:, 1:].flatten()
+            sums.append(functional.cross_entropy(logits.flatten(0, 1), targets, ignore_index=-1, reduction="sum"))
         return torch.stack(sums).sum() / sum(len(sequence) - 1 for sequence in sequences)
 
     @torch.no_grad()
@@ -58,18 +57,18 @@ class Prover(nn.Module):
         mask, ids = ids >= 0, ids.clamp(min=0)
         positions, cache = (mask.cumsum(1) - 1).clamp(min=0), DynamicCache()
         written: list[list[int]] = [[] for _ in prompts]
-        going = list(written)
+        unfinished = list(written)
         for _ in range(most):
-            # The cache goes by position, since its name differs between versions of transformers.
+            # The cache is a positional argument, since its name differs between versions of transformers.
             output = self.body(ids, cache, attention_mask=mask, position_ids=positions, use_cache=True)
             chosen = self.logits(output.last_hidden_state[:, -1]).argmax(1)
-            for tokens, token in zip(going, chosen.tolist(), strict=True):
+            for tokens, token in zip(unfinished, chosen.tolist(), strict=True):
                 tokens.append(token)
             kept = ((chosen != 0) & (positions[:, -1] + 1 < self.window)).nonzero()[:, 0]
             if not len(kept):
                 break
-            if len(kept) < len(going):  # one sequence that rambles must not keep the others at work
-                going = [going[row] for row in kept.tolist()]
+            if len(kept) < len(unfinished):  # drop the finished sequences from the batch
+                unfinished = [unfinished[row] for row in kept.tolist()]
                 cache.batch_select_indices(kept)
             ids, positions = chosen[kept, None], positions[kept, -1:] + 1
             mask = functional.pad(mask[kept], (0, 1), value=True)

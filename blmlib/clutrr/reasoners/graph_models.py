@@ -55,7 +55,7 @@ class Gat(nn.Module):
 
 
 class Composer(nn.Module):
-    """Learns one table, of what two words in a row make, and applies it to the graph until nothing changes.
+    """Learns a table of the relation that two kinship words compose to, and applies it until nothing changes.
 
     Its state is a belief about every pair of people, not a vector for each person. It is told no rule, and trained on
     final answers alone. With `rounds`, it stops early.
@@ -64,12 +64,12 @@ class Composer(nn.Module):
     def __init__(self, rounds: int | None = None) -> None:
         super().__init__()
         self.rounds = rounds
-        # A pair of words starts out as most likely making nothing.
+        # At first, every pair of words most likely composes to no relation.
         self.logits = nn.Parameter(0.1 * torch.randn(len(WORDS), len(WORDS), len(WORDS)) - 6)
 
     @property
     def table(self) -> Tensor:
-        """(words, words, words): the chance that x's a's b is x's c. What is left to 1 is that of no relation."""
+        """(words, words, words): the probability that x's a's b is x's c. The remainder to 1 means no relation."""
         return functional.pad(self.logits, (0, 1)).softmax(-1)[..., :-1]
 
     def forward(self, graphs: Graphs) -> Tensor:

@@ -59,7 +59,7 @@ class Stories:
                     for (name, word), sentence in zip(found, accumulate(map(int, starts)), strict=True)
                 ]
             )
-        return cls._of(puzzles, stories)
+        return cls._from_token_lists(puzzles, stories)
 
     @classmethod
     def of_encoder(cls, puzzles: Sequence[Puzzle], spec: EmbeddingSpec, entities: int, device: str) -> "Stories":
@@ -74,19 +74,18 @@ class Stories:
             [(UNSEEN_WORD, person_at.get(end - 1, NOBODY) if end > start else NOBODY, 0) for start, end in spans]
             for spans, person_at in zip(offsets, mentions, strict=True)
         ]
-        return cls._of(puzzles, stories, vectors)
+        return cls._from_token_lists(puzzles, stories, vectors)
 
     @classmethod
-    def _of(
+    def _from_token_lists(
         cls, puzzles: Sequence[Puzzle], stories: list[list[tuple[int, int, int]]], vectors: Tokens | None = None
     ) -> "Stories":
-        tokens = Tokens(
-            torch.tensor([token for story in stories for token in story]), torch.tensor([*map(len, stories)])
-        )
+        lengths = torch.tensor([len(story) for story in stories])
+        tokens = Tokens(torch.tensor([token for story in stories for token in story]), lengths)
         return cls(tokens, torch.tensor([puzzle.query for puzzle in puzzles]), vectors)
 
     def take(self, rows: Tensor, device: torch.device) -> "Stories":
-        """A batch."""
+        """The stories numbered `rows`, as a batch on `device`."""
         vectors = self.vectors[rows].to(device) if self.vectors else None
         return Stories(self.tokens[rows].to(device), self.query[rows].to(device), vectors)
 
@@ -134,8 +133,7 @@ class Graphs:
         return cls(looped, sizes, torch.tensor([puzzle.query for puzzle in puzzles]))
 
     def take(self, rows: Tensor, device: torch.device) -> "Graphs":
-        """A batch, padded to its largest graph."""
+        """The graphs numbered `rows`, as a batch on `device`, padded to the largest of them."""
         nodes = int(self.sizes[rows].max())
-        return Graphs(
-            *(part.to(device) for part in (self.types[rows, :nodes, :nodes], self.sizes[rows], self.query[rows]))
-        )
+        types = self.types[rows, :nodes, :nodes]
+        return Graphs(types.to(device), self.sizes[rows].to(device), self.query[rows].to(device))

@@ -18,7 +18,7 @@ def classifier(inputs: int) -> nn.Module:
 
 
 class Placeholders(nn.Module):
-    """Untrained random vectors that stand for people. Each story deals them out anew, so a name can mean nothing."""
+    """Untrained random vectors that stand for people. They are reassigned in each story, so names carry no meaning."""
 
     table: Tensor
 
@@ -33,8 +33,8 @@ class Placeholders(nn.Module):
     def forward(self, vectors: Tensor, stories: Stories) -> Tensor:
         """(tokens, width) -> the same, with a placeholder at each mention."""
         people = stories.tokens.vectors[:, 1]
-        standing_in = self.table[self.deal(len(stories.query))[stories.tokens.owners, people]]
-        return torch.where((people == NOBODY)[:, None], vectors, standing_in)
+        placeholders = self.table[self.deal(len(stories.query))[stories.tokens.owners, people]]
+        return torch.where((people == NOBODY)[:, None], vectors, placeholders)
 
 
 class Reader(nn.Module):
@@ -66,7 +66,7 @@ class FrozenReader(nn.Module):
 
 
 class Mean(nn.Module):
-    """The story is the mean of its states."""
+    """Represents a story by the mean of its tokens' states."""
 
     def __init__(self, reader: nn.Module, width: int = STATE) -> None:
         super().__init__()
@@ -80,7 +80,7 @@ class Mean(nn.Module):
 
 
 class Attention(nn.Module):
-    """The story is its states, weighted by softmax_t(v . tanh(W [h_t; q]))."""
+    """Represents a story by the sum of its states, weighted by softmax_t(v . tanh(W [h_t; q]))."""
 
     def __init__(self, reader: nn.Module) -> None:
         super().__init__()

@@ -1,5 +1,6 @@
 """Every masked batch of a pre-training run. Each depends only on the seed and its number, so a run resumes exactly."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -23,8 +24,8 @@ class Batches(Dataset):
 
         self.tokens, self.tokenizer, self.count, self.size, self.seed = tokens, tokenizer, count, size, seed
         self.masker = DataCollatorForLanguageModeling(tokenizer, mlm_probability=masking)
-        self.in_a_pass = -(-len(tokens) // size)
-        self._passes: dict[int, Sequence[np.ndarray]] = {}
+        self.in_a_pass = math.ceil(len(tokens) / size)
+        self._batches_of_pass: dict[int, Sequence[np.ndarray]] = {}
 
     def __len__(self) -> int:
         return self.count
@@ -43,11 +44,11 @@ class Batches(Dataset):
 
     def examples(self, number: int) -> np.ndarray:
         """The examples of one batch. Each pass over the corpus has every example once."""
-        passes, place = divmod(number, self.in_a_pass)
-        if passes not in self._passes:
-            random, lengths = np.random.default_rng([self.seed, passes]), np.diff(self.tokens.edges)
+        pass_number, place = divmod(number, self.in_a_pass)
+        if pass_number not in self._batches_of_pass:
+            random, lengths = np.random.default_rng([self.seed, pass_number]), np.diff(self.tokens.edges)
             order = random.permutation(len(lengths))
             order = order[np.lexsort((lengths[order], np.arange(len(order)) // (SORTED_TOGETHER * self.size)))]
             batches = np.split(order, range(self.size, len(order), self.size))
-            self._passes = {passes: [batches[each] for each in random.permutation(len(batches))]}
-        return self._passes[passes][place]
+            self._batches_of_pass = {pass_number: [batches[each] for each in random.permutation(len(batches))]}
+        return self._batches_of_pass[pass_number][place]

@@ -17,17 +17,18 @@ VARIANTS = (*KINDS, "no-positions", "untrained")  # of model
 
 
 def fuse(words: Sequence[str], n: int, random: Random) -> list[Sequence[str]]:
-    """Join random spans of `n` free words until there is none. Every other word is a unit by itself."""
+    """Split a sentence into units: random spans of `n` words until no more fit, and each remaining word by itself."""
     sizes = [1] * len(words)  # of the unit that starts at each word; 0 inside one
+    starts = range(len(words) - n + 1) if n > 1 else range(0)
     # Taking the starts in a random order chooses uniformly among those that are still free.
-    for start in random.sample(starts := range(len(words) - n + 1), len(starts)) if n > 1 else ():
+    for start in random.sample(starts, len(starts)):
         if sizes[start] == sizes[start + n - 1] == 1:
             sizes[start : start + n] = [n] + [0] * (n - 1)
     return [words[start : start + size] for start, size in enumerate(sizes) if size]
 
 
 def shuffle(words: Sequence[str], n: int, random: Random) -> list[str]:
-    """The paper's F_n: no unit keeps its place. A sentence that is one unit stays as it is."""
+    """Shuffle the units of `fuse` so that none keeps its place (the paper's F_n). A single unit stays as it is."""
     units = fuse(words, n, random)
     return [word for place in moved_places(len(units), random) for word in units[place]]
 
@@ -40,7 +41,7 @@ def transform(sentences: Iterable[str], kind: str, seed: int = 0, counts: Counte
     """
     if isinstance(sentences, str):
         raise InputError("Give a list of sentences. For one sentence, write [sentence].")
-    change = _change(kind, Random(repr((kind, seed))), counts)
+    change = _word_transformer(kind, Random(repr((kind, seed))), counts)
     return (" ".join(change(sentence.split())) for sentence in sentences)
 
 
@@ -49,7 +50,7 @@ def count_words(sentences: Iterable[str]) -> Counter[str]:
     return Counter(word for sentence in sentences for word in sentence.split())
 
 
-def _change(kind: str, random: Random, counts: Counter[str] | None) -> Callable[[list[str]], list[str]]:
+def _word_transformer(kind: str, random: Random, counts: Counter[str] | None) -> Callable[[list[str]], list[str]]:
     one_of(kind, KINDS, "kind")
     if kind not in RESAMPLED:
         return list if kind == NATURAL else partial(shuffle, n=SHUFFLES[kind], random=random)

@@ -19,9 +19,9 @@ LAYOUTS = ("sentences", "paragraphs", "wikitext")
 HELD_OUT_ONE_IN = 50
 
 _SUFFIXES = (".txt", ".tokens", ".raw")
-_END = re.compile(r"""(?:(?<=[.!?])|(?<=[.!?]["'”’)]))\s+(?=["'“‘(]?(\w))""")
+_SENTENCE_END = re.compile(r"""(?:(?<=[.!?])|(?<=[.!?]["'”’)]))\s+(?=["'“‘(]?(\w))""")
 _ABBREVIATION = re.compile(r"(?:\b[A-Z]|\b(?:Mr|Mrs|Ms|Dr|St|Prof|Mt|Gen|Col|Lt|vs|e\.g|i\.e))\.$")
-_WIKITEXT = (
+_WIKITEXT_REPAIRS = (
     (re.compile(r" @([-,.])@ "), r"\1"),
     (re.compile(r'" (.+?) "'), r'"\1"'),
     (re.compile(r" (?=[.,;:!?%)\]]|'s\b|'t\b)|(?<=[(\[$£]) "), ""),
@@ -32,7 +32,7 @@ _WIKITEXT = (
 class Corpus:
     """The sentences of some files that have from `min_words` to `max_words` words. No files means the examples.
 
-    With `held_out`, only those that a hash of their text does, or does not, set aside for testing.
+    A hash of the text sets one sentence in 50 aside. `held_out=True` gives those, False the others, and None all.
     """
 
     name: str
@@ -46,9 +46,9 @@ class Corpus:
         one_of(self.layout, LAYOUTS, "layout")
 
     def __iter__(self) -> Iterator[str]:
-        for sentence in self._all():
-            count = len(words := sentence.split())
-            if self.min_words <= count <= (self.max_words or count):
+        for sentence in self._all_sentences():
+            words = sentence.split()
+            if self.min_words <= len(words) <= (self.max_words or len(words)):
                 text = " ".join(words)
                 if self.held_out is None or self.held_out == (zlib.crc32(text.encode()) % HELD_OUT_ONE_IN == 0):
                     yield text
@@ -58,12 +58,14 @@ class Corpus:
         """A hash of the content and of how it is read. A corpus that gives no sentence is refused."""
         if next(iter(self), None) is None:
             lengths = f"of {self.min_words} to {self.max_words or 'any number of'} words"
-            mend = "Give a test corpus" if self.held_out else "Check the parameters layout, min_words and max_words"
-            raise InputError(f"{self.name} has no sentence {lengths}{' to hold out' * bool(self.held_out)}. {mend}.")
+            problem = f"{self.name} has no sentence {lengths}"
+            if self.held_out:
+                raise InputError(f"{problem} to hold out. Give a test corpus.")
+            raise InputError(f"{problem}. Check the parameters layout, min_words and max_words.")
         content = [file_checksum(path) for path in self.files] or list(self)
         return digest([content, self.layout, self.min_words, self.max_words, self.held_out])[:32]
 
-    def _all(self) -> Iterator[str]:
+    def _all_sentences(self) -> Iterator[str]:
         if not self.files:
             yield from (written(sentence.words) for sentence in treebank())
         for path in self.files:
@@ -91,15 +93,15 @@ def write_transformed(corpus: Corpus, out: Path, kind: str, seed: int = 0) -> in
 
 
 def sentences_of(line: str, layout: str) -> Iterator[str]:
-    """WikiText loses its headings, and gets its punctuation back onto its words, as the paper's corpus has it."""
+    """Split a line into sentences. WikiText's headings are dropped and its punctuation rejoined, as in the paper."""
     if layout == "wikitext":
         if line.startswith("= "):
             return
-        for pattern, replacement in _WIKITEXT:
+        for pattern, replacement in _WIKITEXT_REPAIRS:
             line = pattern.sub(replacement, line)
         line = line.replace("<unk>", "Unk")  # an ordinary word, which may begin a sentence
     start = 0
-    for end in _END.finditer(line) if layout != "sentences" else ():
+    for end in _SENTENCE_END.finditer(line) if layout != "sentences" else ():
         if not end[1].islower() and not _ABBREVIATION.search(line, max(0, end.start() - 6), end.start()):
             yield line[start : end.start()]
             start = end.end()

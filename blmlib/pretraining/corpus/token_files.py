@@ -20,7 +20,7 @@ _SPECIAL = {"bos_token": "<s>", "pad_token": "<pad>", "eos_token": "</s>", "unk_
 
 
 def trained_tokenizer(sentences: Iterable[str], key: Any, size: int, lowercase: bool) -> Any:
-    """Byte-level BPE, learnt from the sentences that `key` stands for.
+    """Learn a byte-level BPE tokenizer from the sentences, which `key` identifies in the cache.
 
     A word gets the same tokens wherever it stands, and whether or not a space parts it from its punctuation. So a
     shuffled sentence has the tokens of the natural one, and tokenised files read like the others.
@@ -30,7 +30,8 @@ def trained_tokenizer(sentences: Iterable[str], key: Any, size: int, lowercase: 
 
     def learn(folder: Path) -> None:
         core, to_bytes = Tokenizer(models.BPE()), pre_tokenizers.ByteLevel(add_prefix_space=True, use_regex=False)
-        core.normalizer = normalizers.Sequence([normalizers.NFC(), *[normalizers.Lowercase()] * lowercase])
+        steps = [normalizers.NFC(), normalizers.Lowercase()] if lowercase else [normalizers.NFC()]
+        core.normalizer = normalizers.Sequence(steps)
         core.pre_tokenizer = pre_tokenizers.Sequence([pre_tokenizers.BertPreTokenizer(), to_bytes])
         core.decoder = decoders.ByteLevel()
         core.post_processor = processors.RobertaProcessing(("</s>", 2), ("<s>", 0), trim_offsets=False)
@@ -59,16 +60,17 @@ class TokenFile:
     def of(cls, sentences: Callable[[], Iterable[str]], key: Any, tokenizer: Any, room: int, pack: bool) -> "TokenFile":
         """An example is a sentence, cut to `room` tokens, or with `pack` as many whole sentences as fit in `room`.
 
-        `key` stands for the sentences and the tokenizer.
+        `key` identifies the sentences and the tokenizer in the cache.
         """
 
         def write(folder: Path) -> None:
             with (folder / "ids").open("wb") as ids, (folder / "edges").open("wb") as edges:
                 ids_so_far = 0
                 edges.write(bytes(8))
-                for example in _examples(_encoded(sentences(), tokenizer), room, pack):
+                for example in _pack_examples(_token_ids(sentences(), tokenizer), room, pack):
                     ids.write(np.array(example, "<i4").tobytes())
-                    edges.write((ids_so_far := ids_so_far + len(example)).to_bytes(8, "little"))
+                    ids_so_far += len(example)
+                    edges.write(ids_so_far.to_bytes(8, "little"))
 
         folder = made_once(["tokens", key, room, pack], write)
         return cls(np.memmap(folder / "ids", "<i4", "r"), np.memmap(folder / "edges", "<i8", "r"))
@@ -86,14 +88,14 @@ class TokenFile:
         return np.log(counts / counts.sum())
 
 
-def _encoded(sentences: Iterable[str], tokenizer: Any) -> Iterator[list[int]]:
+def _token_ids(sentences: Iterable[str], tokenizer: Any) -> Iterator[list[int]]:
     with progress_bar("Tokenising", None, " sentences", iterable=sentences) as counted:
         stream = iter(counted)
         while some := list(islice(stream, 1000)):
             yield from tokenizer(some, add_special_tokens=False, split_special_tokens=True, verbose=False)["input_ids"]
 
 
-def _examples(sentences: Iterable[list[int]], room: int, pack: bool) -> Iterator[list[int]]:
+def _pack_examples(sentences: Iterable[list[int]], room: int, pack: bool) -> Iterator[list[int]]:
     example: list[int] = []
     for ids in sentences:
         if example and (not pack or len(example) + len(ids) > room):

@@ -23,7 +23,7 @@ ITEMS_AT_ONCE = 256
 
 @dataclass(frozen=True)
 class Setting:
-    """`widths` has a number for each hidden layer. With `alpha`, the probe is linear and pays for its nuclear norm."""
+    """One configuration. `widths` sizes the hidden layers, and `alpha` weights the nuclear norm of a linear probe."""
 
     widths: tuple[int, ...] = ()
     dropout: float = 0.0
@@ -39,7 +39,7 @@ class Part(NamedTuple):
 
 
 class Probe(nn.Module):
-    """Tokens -> (rows, classes) logits."""
+    """The base class of probes, which turn `Tokens` into (rows, classes) logits."""
 
     def penalty(self) -> Tensor | float:
         """What is added to the loss."""
@@ -51,13 +51,14 @@ class Probe(nn.Module):
 
 
 class Perceptron(Probe):
-    """ReLU layers, and then the classes. With no classes, a parser: one such stack for heads and one for dependents."""
+    """A classifier with ReLU layers. With `classes=None` it is a parser, with a stack each for dependents and heads."""
 
     def __init__(self, setting: Setting, width: int, classes: int | None) -> None:
         super().__init__()
         self.stacks, last = nn.ModuleList(), (width, *setting.widths)[-1]
         for _ in range(1 if classes else 2):
-            self.stacks.append(stack := nn.Sequential(nn.Identity() if setting.widths else nn.Dropout(setting.dropout)))
+            stack = nn.Sequential(nn.Identity() if setting.widths else nn.Dropout(setting.dropout))
+            self.stacks.append(stack)
             for inputs, outputs in zip((width, *setting.widths), setting.widths, strict=False):
                 stack.extend([nn.Linear(inputs, outputs), nn.ReLU(), nn.Dropout(setting.dropout)])
         self.out = nn.Linear(last, classes or last)  # for a parser, its bias is the biaffine scorer's term for the head
@@ -130,7 +131,8 @@ def outcomes(probe: Probe, part: Part) -> tuple[Tensor, float]:
         right.append((logits.argmax(1) == targets).float())
         loss += functional.cross_entropy(logits, targets, ignore_index=-1, reduction="sum").item()
     solved = torch.cat(right)
-    return part.targets.sum(solved) / part.targets.lengths if part.by_item else solved, loss / len(solved)
+    scores = part.targets.sum(solved) / part.targets.lengths if part.by_item else solved
+    return scores, loss / len(solved)
 
 
 def train_probe(probe: Probe, train: Part, dev: Part, schedule: Schedule) -> float:

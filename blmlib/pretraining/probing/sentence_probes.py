@@ -53,11 +53,11 @@ class SentenceProbeConfig(Evaluation):
     def data(self) -> tuple[str, bool, pd.DataFrame]:
         """The name for a record, whether the task is derived from a treebank, and its sentences."""
         path = None if self.test == EXAMPLES else locate(self.test, "test")
-        own = path and (path / f"{self.task}.txt" if path.is_dir() else path)
-        if own and own.is_file() and own.suffix != ".conllu":
-            if own.stem in TASKS and own.stem != self.task:
-                raise InputError(f"Parameter task: it is {self.task}, and {own} is the file of {own.stem}.")
-            name, derived, rows = short_name(own), False, read_senteval(own)
+        task_file = path / f"{self.task}.txt" if path and path.is_dir() else path
+        if task_file and task_file.is_file() and task_file.suffix != ".conllu":
+            if task_file.stem in TASKS and task_file.stem != self.task:
+                raise InputError(f"Parameter task: it is {self.task}, and {task_file} is the file of {task_file.stem}.")
+            name, derived, rows = short_name(task_file), False, read_senteval(task_file)
         else:
             files = [*map(str, files_in(path, (".conllu", f"{self.task}.txt")))] if path else [EXAMPLES]
             trees = [sentence for file in files for sentence in read_trees(file, "test" if path else "train").sentences]
@@ -71,17 +71,18 @@ class SentenceProbeConfig(Evaluation):
 
     @cached_property
     def embedding(self) -> EmbeddingSpec:
-        """The sentence vector."""
+        """Which layer and pooling give the sentence vector."""
         return EmbeddingSpec.of(self.model, self.layer, self.pooling)
 
     def described(self) -> dict[str, dict[str, Any]]:
         """The size of each part."""
-        _, (name, derived, rows) = self.embedding, self.data
+        _ = self.embedding  # checks the layer
+        name, derived, rows = self.data
         sizes = {"classes": rows["label"].nunique(), **Counter(rows["part"])}
         return {"test": {"name": name, "checksum": digest(rows.to_numpy().tolist())[:32], "derived": derived, **sizes}}
 
     def vectors(self, device: str) -> torch.Tensor:
-        """(sentences, width)."""
+        """Each sentence's vector, as (sentences, width)."""
         return embed_views(self.data[2]["text"], [self.embedding], device)[self.embedding]
 
     @classmethod
@@ -92,25 +93,25 @@ class SentenceProbeConfig(Evaluation):
 
 
 class SentenceProbeRun(ProbeRun):
-    """Making one checks the data and the encoder."""
+    """Trains SentEval's probes on one task. Creating the run checks the data and the encoder."""
 
     def __init__(self, config: SentenceProbeConfig) -> None:
         super().__init__(config)
         self.config, self.rows = config, config.data[2]
 
     def _search(self) -> tuple[pd.DataFrame, np.ndarray]:
-        config, (targets, classes), parts = self.config, pd.factorize(self.rows["label"], sort=True), []
+        config, parts = self.config, []
+        targets, classes = pd.factorize(self.rows["label"], sort=True)
         vectors = config.vectors(config.device)
         for name in PARTS.values():
-            own = torch.tensor((self.rows["part"] == name).to_numpy())
-            sentences = Tokens.of_vectors(vectors[own])
-            parts.append(Part(sentences, Tokens(torch.tensor(targets)[own], sentences.lengths)))
+            in_part = torch.tensor((self.rows["part"] == name).to_numpy())
+            sentences = Tokens.of_vectors(vectors[in_part])
+            parts.append(Part(sentences, Tokens(torch.tensor(targets)[in_part], sentences.lengths)))
         # Four epochs of SentEval's files are 6,000 steps. Of a small task, they would be too few to learn anything.
         epochs = config.epochs or int(np.clip(100_000 // len(parts[0].targets.lengths), 4, 40))
         schedule = Schedule(epochs, config.seed, batch_size=64, title="A probe")
-        return search(
-            SentEval, SETTINGS, parts, len(classes), schedule, self.device, digest(["probes", self.identity])[:32]
-        )
+        key = digest(["probes", self.identity])[:32]
+        return search(SentEval, SETTINGS, parts, len(classes), schedule, self.device, key)
 
     @cached_property
     def predictions(self) -> pd.DataFrame:

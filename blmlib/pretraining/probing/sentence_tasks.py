@@ -23,9 +23,9 @@ COLUMNS = ["part", "label", "group", "text"]
 _LENGTH_BINS = (8, 12, 16, 20, 25, 28)  # the last length of each. The first begins at 5
 _DEPTHS = (3, 4, 5, 6)
 _COMMON_WORDS, _TARGET_WORDS = 100, 30
-_SHARES = ("train",) * 7 + ("dev",) + ("test",) * 2
+_PART_CYCLE = ("train",) * 7 + ("dev",) + ("test",) * 2
 # The arc from the root to the word that decides (None for the root itself), its tags, and its feature's values.
-_MARKED = {
+_FEATURE_TASKS = {
     "past_present": (None, ("VERB",), ("Tense=Past", "Tense=Pres")),
     "subj_number": ("nsubj", ("NOUN",), ("Number=Sing", "Number=Plur")),
     "obj_number": ("obj", ("NOUN",), ("Number=Sing", "Number=Plur")),
@@ -47,23 +47,24 @@ def read_senteval(path: Path) -> pd.DataFrame:
 
 
 def derive(task: str, sentences: Sequence[TaggedSentence], seed: int) -> pd.DataFrame:
-    """From distinct sentences of 5 to 28 words. No `group` is in two parts, and each part's classes are equally common.
+    """Make a probing task from a treebank's distinct sentences of 5 to 28 words.
 
+    No `group` is in two parts, and each part's classes are equally common.
     A group is the word form that decides a tense or a number, so that it cannot be learnt by heart, or else a sentence.
     """
     if task not in DERIVED:
         raise InputError(f"Parameter task: {task} needs SentEval's own file. {suggest('', DERIVED)}")
     distinct = {each.words: each for each in sentences if 5 <= len(each.words) <= _LENGTH_BINS[-1]}
-    found = shuffled(_labelled(task, list(distinct.values()), Random(repr((task, seed)))), task, seed)
+    found = shuffled(_labelled_sentences(task, list(distinct.values()), Random(repr((task, seed)))), task, seed)
     rows = pd.DataFrame(found, columns=COLUMNS[1:]).drop_duplicates("text")
     # Each class deals its groups out in turn, so that every part gets some of each.
-    firsts = rows.drop_duplicates("group").set_index("group").groupby("label").cumcount()
-    rows.insert(0, "part", [_SHARES[-1 - firsts[group] % len(_SHARES)] for group in rows["group"]])
+    turns = rows.drop_duplicates("group").set_index("group").groupby("label").cumcount()
+    rows.insert(0, "part", [_PART_CYCLE[-1 - turns[group] % len(_PART_CYCLE)] for group in rows["group"]])
     fewest = pd.crosstab(rows["part"], rows["label"]).min(axis=1)
     return rows[rows.groupby(["part", "label"]).cumcount() < rows["part"].map(fewest)].reset_index(drop=True)
 
 
-def _labelled(task: str, sentences: list[TaggedSentence], random: Random) -> Iterator[tuple[str, str, str]]:
+def _labelled_sentences(task: str, sentences: list[TaggedSentence], random: Random) -> Iterator[tuple[str, str, str]]:
     counts = Counter(word for each in sentences for word in each.words if len(word) > 3 and word.islower())
     targets = {word for word, _ in counts.most_common(_COMMON_WORDS + _TARGET_WORDS)[_COMMON_WORDS:]}
     for sentence in sentences:
@@ -74,21 +75,21 @@ def _labelled(task: str, sentences: list[TaggedSentence], random: Random) -> Ite
             yield held[0], text, text
         elif task == "tree_depth" and 10 <= len(words) <= 20 and depth(sentence) in _DEPTHS:
             yield str(depth(sentence)), text, text
-        elif task == "bigram_shift" and (places := _swappable(sentence)):
+        elif task == "bigram_shift" and (places := _swappable_places(sentence)):
             if inverted := random.random() < 0.5:
                 place = random.choice(places)
                 words[place : place + 2] = words[place + 1], words[place]
             yield "I" if inverted else "O", text, " ".join(words)
-        elif task in _MARKED:
-            yield from ((label, form, text) for label, form in _marked(sentence, *_MARKED[task])[:1])
+        elif task in _FEATURE_TASKS:
+            yield from ((label, form, text) for label, form in _feature_values(sentence, *_FEATURE_TASKS[task])[:1])
 
 
-def _swappable(sentence: TaggedSentence) -> list[int]:
+def _swappable_places(sentence: TaggedSentence) -> list[int]:
     words, tags = sentence.words, sentence.tags
     return [n for n in range(1, len(words) - 1) if "PUNCT" not in tags[n : n + 2] and words[n] != words[n + 1]]
 
 
-def _marked(
+def _feature_values(
     sentence: TaggedSentence, arc: str | None, tags: Sequence[str], values: Sequence[str]
 ) -> list[tuple[str, str]]:
     root = sentence.heads.index(0) + 1

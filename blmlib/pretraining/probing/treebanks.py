@@ -25,25 +25,23 @@ class Treebank(NamedTuple):
     sentences: list[TaggedSentence]
 
     def describe(self) -> dict[str, Any]:
-        """For a record."""
+        """The name, checksum and size, for a record."""
         counts = {"problems": len(self.sentences), "words": sum(len(each.words) for each in self.sentences)}
         return {"name": self.name, "checksum": digest(self.sentences)[:32], **counts}
 
 
 def read_trees(name: str, role: str, parsed: bool = True) -> Treebank:
-    """With `parsed`, every word must lead to the root. Without, it needs only its tag."""
+    """Read and check a treebank. With `parsed`, each sentence must form a tree; without it, each word needs a tag."""
     if name == EXAMPLES:
         return Treebank(name, treebank()[_EXAMPLE_PARTS[role]])
-    sentences = read_treebank(path := locate(name, role))
+    path = locate(name, role)
+    sentences = read_treebank(path)
     for number, sentence in enumerate(sentences, 1):
+        where, text = f"{path}, sentence {number}", " ".join(sentence.words)
         if parsed and not depth(sentence):
-            raise InputError(
-                f"{path}, sentence {number}: the heads of {shorten(' '.join(sentence.words))} form no tree."
-            )
+            raise InputError(f"{where}: the heads of {shorten(text)} form no tree.")
         if not parsed and {None, "_"} & set(sentence.tags):
-            raise InputError(
-                f"{path}, sentence {number}: a word of {shorten(' '.join(sentence.words))} has no UPOS tag."
-            )
+            raise InputError(f"{where}: a word of {shorten(text)} has no UPOS tag.")
     return Treebank(short_name(path), sentences)
 
 
@@ -60,12 +58,12 @@ def word_vectors(sentences: Sequence[TaggedSentence], spec: EmbeddingSpec, devic
     texts, tokenizer = [" ".join(sentence.words) for sentence in sentences], encoders.load_tokenizer(spec.encoder)
     found, lengths = cached_vectors(texts, [spec], device)[spec], torch.tensor([len(each.words) for each in sentences])
     vectors = torch.zeros(int(lengths.sum()), spec.encoder.width)
-    for sentence, text, own in zip(sentences, texts, vectors.split(lengths.tolist()), strict=True):
+    for sentence, text, sentence_vectors in zip(sentences, texts, vectors.split(lengths.tolist()), strict=True):
         spans = tokenizer(text, return_offsets_mapping=True, verbose=False)["offset_mapping"]
         # Special tokens cover no characters. Others may begin at the space before their word, and so their end decides.
         kept = [token for token, (start, stop) in enumerate(spans) if text[start:stop].strip()]
         ends = list(accumulate(len(word) + 1 for word in sentence.words))
         owners = torch.from_numpy(np.searchsorted(ends, [spans[token][1] for token in kept], "right"))
-        own.index_add_(0, owners, torch.from_numpy(found[text][kept]))
-        own /= owners.bincount(minlength=len(own)).clamp(min=1)[:, None]
+        sentence_vectors.index_add_(0, owners, torch.from_numpy(found[text][kept]))
+        sentence_vectors /= owners.bincount(minlength=len(sentence_vectors)).clamp(min=1)[:, None]
     return Tokens(vectors, lengths)

@@ -47,7 +47,7 @@ class WordProbeConfig(Evaluation):
 
     @cached_property
     def treebanks(self) -> list[Treebank]:
-        """For training, development and test. A sentence of one word has no arc to label."""
+        """The training, development and test treebanks. For the task `arcs`, sentences with no arc are left out."""
         found = [read_trees(getattr(self, role), role, parsed=self.task != "pos") for role in self.files]
         if len({tuple(part.sentences) for part in found}) < 3:
             raise InputError("Parameters train, dev and test: give three different files.")
@@ -64,7 +64,7 @@ class WordProbeConfig(Evaluation):
 
     @property
     def settings(self) -> list[Setting]:
-        """Drawn as a Latin hypercube, so that even a few cover each range."""
+        """The probes' configurations, drawn as a Latin hypercube so that even a few cover each range."""
         draws = qmc.LatinHypercube(3, rng=self.seed).random(self.configurations).tolist()
         if self.probe == "linear":
             alphas = [0.0, *np.geomspace(2**-10, 2**3, self.configurations - 1).tolist()]
@@ -88,20 +88,21 @@ class WordProbeConfig(Evaluation):
 
 
 class WordProbeRun(ProbeRun):
-    """Making one checks the data and the encoder."""
+    """Trains probes on word vectors. Creating the run checks the data and the encoder."""
 
     def __init__(self, config: WordProbeConfig) -> None:
         super().__init__(config)
         self.config = config
         self.train, _, self.test = (part.sentences for part in config.treebanks)
-        self.classes = sorted({label for each in self.train for _, label in self._labelled(each)})
+        self.classes = sorted({label for each in self.train for _, label in self._labelled_words(each)})
 
     def _search(self) -> tuple[pd.DataFrame, np.ndarray]:
         config, linear = self.config, self.config.probe == "linear"
-        parts = [self._part(part.sentences) for part in config.treebanks]
+        parts = [self._vectors_and_targets(part.sentences) for part in config.treebanks]
         lr = config.lr or (0.01 if linear else 0.002)
         schedule = Schedule(config.epochs, config.seed, lr, SENTENCES_A_BATCH, title="A probe", warmup=0.05)
-        classes, key = None if config.task == "parsing" else len(self.classes), digest(["probes", self.identity])[:32]
+        classes = None if config.task == "parsing" else len(self.classes)
+        key = digest(["probes", self.identity])[:32]
         return search(Linear if linear else Perceptron, config.settings, parts, classes, schedule, self.device, key)
 
     @cached_property
@@ -111,21 +112,21 @@ class WordProbeRun(ProbeRun):
         The control needs no encoder. It gives a word its commonest label, or attaches it at its commonest distance.
         """
         seen: dict[str | None, Counter[str]] = defaultdict(Counter)
-        for word, label in (pair for sentence in self.train for pair in self._labelled(sentence)):
+        for word, label in (pair for sentence in self.train for pair in self._labelled_words(sentence)):
             seen[word][label] += 1
             seen[None][label] += 1
         usual = {word: labels.most_common(1)[0][0] for word, labels in seen.items()}
         right = [
             (item, usual.get(word, usual[None]) == label)
             for item, sentence in enumerate(self.test, 1)
-            for word, label in self._labelled(sentence)
+            for word, label in self._labelled_words(sentence)
         ]
         rows = pd.DataFrame(right, columns=["item", "control"]).astype({"control": "float32"})
         if self.config.task == "parsing":
             rows = rows.groupby("item").mean().reset_index()
         return rows.assign(solved=self.searched[1])
 
-    def _labelled(self, sentence: TaggedSentence) -> list[tuple[str, str]]:
+    def _labelled_words(self, sentence: TaggedSentence) -> list[tuple[str, str]]:
         words = [word.lower() for word in sentence.words]
         if self.config.task == "pos":
             return list(zip(words, sentence.tags, strict=True))
@@ -134,7 +135,7 @@ class WordProbeRun(ProbeRun):
             return [(word, label) for _, (word, head, label) in arcs if head]
         return [(word, str(head - place) if head else "root") for place, (word, head, _) in arcs]
 
-    def _part(self, sentences: list[TaggedSentence]) -> Part:
+    def _vectors_and_targets(self, sentences: list[TaggedSentence]) -> Part:
         words, task = word_vectors(sentences, self.config.embedding, self.config.device), self.config.task
         if task != "pos":
             heads = torch.tensor([head for sentence in sentences for head in sentence.heads])
@@ -145,5 +146,5 @@ class WordProbeRun(ProbeRun):
             words = Tokens(words.vectors[pairs].flatten(1), words.sum((heads > 0).long()))
         numbers = {label: number for number, label in enumerate(self.classes)}
         # A label that training never shows is always wrong.
-        targets = [numbers.get(label, -1) for sentence in sentences for _, label in self._labelled(sentence)]
+        targets = [numbers.get(label, -1) for sentence in sentences for _, label in self._labelled_words(sentence)]
         return Part(words, Tokens(torch.tensor(targets), words.lengths))
