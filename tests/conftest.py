@@ -59,3 +59,12 @@ def authors():
 def small_run(bert, tmp_path):
     """Parameters of a run that takes a moment."""
     return {"train": "agreement/I:72", "encoder": bert, "pooling": "mean", "epochs": 2, "runs": str(tmp_path / "runs")}
+
+
+@pytest.fixture
+def quiet_figures(monkeypatch):
+    """For a notebook that runs in this process."""
+    import matplotlib.pyplot as plt
+
+    plt.switch_backend("agg")
+    monkeypatch.setattr(plt, "show", lambda: plt.close("all"))

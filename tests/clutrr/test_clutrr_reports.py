@@ -14,7 +14,6 @@ from blmlib.clutrr.proving.proof_experiment import ProofConfig, ProofRun
 from blmlib.clutrr.results import Results
 from blmlib.clutrr.scores import share
 from blmlib.experiments.runs import read_record
-from blmlib.runner.notebooks import Notebook
 from blmlib.runner.sweep import Sweep
 
 STORED = ROOT / "tests/formats/v2/clutrr"
@@ -62,13 +61,6 @@ def test_a_report_reads_a_users_folder(name, mixture, monkeypatch):
     for folder in (mixture, STORED / "runs"):
         text = report(name, folder, monkeypatch)
         assert text and "<b>" not in text and not re.search(r"\bnan\b", text)
-
-
-@pytest.mark.parametrize(("name", "config"), [("clutrr_train", ClutrrConfig), ("proofs_train", ProofConfig)])
-def test_the_notebook_the_config_and_the_manual_have_the_same_parameters(name, config):
-    assert Notebook.find(name).defaults == config().model_dump()
-    documented = re.findall(r"^\| `(\w+)` \|", (ROOT / "book/clutrr.md").read_text("utf-8"), re.M)
-    assert set(config.model_fields) <= set(documented)
 
 
 def test_stored_sweeps_still_name_their_records():

@@ -1,25 +1,12 @@
-import re
-
-import pytest
-from support import ROOT, delimited, report, tiny_model
+from support import delimited, report, tiny_model
 
 from blmlib import read_pairs
 from blmlib.acceptability.shift_experiment import ShiftConfig, ShiftRun
 from blmlib.blm.config import TrainConfig
 from blmlib.blm.experiment import Run
-from blmlib.nli.config import NliConfig
 from blmlib.nli.results import read_cells
-from blmlib.runner.notebooks import Notebook
 
 ODD = "<b>$\\mine$"
-
-
-@pytest.mark.parametrize(("name", "schema"), [("nli", NliConfig), ("phase_shift", ShiftConfig)])
-def test_the_notebook_the_config_and_the_manual_have_the_same_parameters(name, schema):
-    assert Notebook.find(name).defaults == schema().model_dump()
-    assert set(schema.model_fields) <= set(
-        re.findall(r"^\| `(\w+)` \|", (ROOT / "book/word_order.md").read_text("utf-8"), re.M)
-    )
 
 
 def test_only_seeds_are_averaged_and_a_users_names_stay_text(run, tmp_path, monkeypatch):

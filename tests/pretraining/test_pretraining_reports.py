@@ -1,7 +1,6 @@
 import re
 import shutil
 
-import pytest
 from support import ROOT, report
 
 from blmlib.acceptability.verb_probes import VerbProbeConfig, VerbProbeRun
@@ -14,17 +13,8 @@ from blmlib.pretraining.experiment import PretrainRun
 from blmlib.pretraining.probing.sentence_probes import SentenceProbeConfig, SentenceProbeRun
 from blmlib.pretraining.probing.word_probes import WordProbeConfig, WordProbeRun
 from blmlib.pretraining.results import read_cells
-from blmlib.runner.notebooks import Notebook
 
 QUICK = {"limit": 128, "epochs": 1, "test_limit": 30, "permutations": 2}
-
-
-@pytest.mark.parametrize("name", ["pretrain", "downstream", "word_probe", "sentence_probe", "verb_probe"])
-def test_the_notebook_the_config_and_the_manual_have_the_same_parameters(name):
-    notebook, manual = Notebook.find(name), (ROOT / "book/pretraining.md").read_text("utf-8")
-    section = manual.partition(f"## Parameters of `{name}`")[2].partition("\n## ")[0]
-    assert notebook.defaults == notebook.schema().model_dump()
-    assert set(notebook.defaults) - {"device", "runs"} <= set(re.findall(r"`(\w+)`", section))
 
 
 def test_seeds_are_joined_and_other_pre_training_is_not(study, tiny, tmp_path, monkeypatch):

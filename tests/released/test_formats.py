@@ -6,13 +6,15 @@ import pytest
 import torch
 from support import ROOT, report
 
-from blmlib import embed, load_runs, read_problems, score_sentences
+from blmlib import embed, load_results, load_runs, read_problems, score_sentences
 from blmlib.blm.building import load_solver
 from blmlib.blm.experiment import Run
 from blmlib.blm.solvers.solving import solve
+from blmlib.clutrr.experiment import ClutrrRun
 from blmlib.experiments.runs import find_records, read_record
 from blmlib.models import encoders
 from blmlib.models.embedding import embed_tokens
+from blmlib.models.own_vectors import OwnVectors
 from blmlib.models.training import Schedule, fit
 from blmlib.runner.sweep import Sweep
 
@@ -96,3 +98,20 @@ def test_a_pre_trained_model_its_corpus_and_the_records_on_it(tmp_path, monkeypa
 def test_a_checkpoint():
     result = fit(torch.nn.Linear(1, 1), 2, pytest.fail, pytest.fail, Schedule(2), V1 / "checkpoint.safetensors")
     assert [row["dev_score"] for row in result.history] == [0.5, 0.5]
+
+
+def test_a_new_run_joins_the_stored_runs_of_its_cell(tmp_path):
+    for number, samples in enumerate((V1, V2, V2 / "clutrr")):
+        runs = shutil.copytree(samples / "runs", tmp_path / str(number))
+        before = [len(cell.records) for cell in load_results(runs)]
+        config = Sweep(samples / ("clutrr.yml" if number == 2 else "sweep.yml"), runs).cells[0].config
+        (ClutrrRun if number == 2 else Run)(config.model_copy(update={"seed": 1})).record()
+        assert [len(cell.records) for cell in load_results(runs)] == [2, *before[1:]]
+
+
+def test_a_file_of_own_vectors():
+    vectors = OwnVectors.read(V1 / "own_vectors.npz")
+    assert (
+        vectors.look_up(["Ça va.", "Le chat dort."]).tolist() == [[3, 4], [1, 2]]
+        and vectors.key == "f27cce429ffc9a22ea01d3e28d13b887"
+    )

@@ -1,4 +1,3 @@
-import re
 import subprocess
 import sys
 
@@ -8,7 +7,6 @@ import pytest
 from support import ROOT, run_command
 
 from blmlib import load_runs
-from blmlib.blm.config import TrainConfig
 from blmlib.errors import BlmlibError, InputError
 from blmlib.runner.book import build_book, chapters, copy_book
 from blmlib.runner.notebooks import Notebook, reusable_kernel
@@ -43,15 +41,6 @@ def test_each_ipynb_is_its_py_without_outputs(source):
 def test_every_notebook_is_paired_and_a_chapter():
     names = sorted(f"notebooks/{path.stem}" for path in pairing.SOURCES)
     assert sorted(chapters(ROOT)) == names == sorted(f"notebooks/{p.stem}" for p in ROOT.glob("notebooks/*.ipynb"))
-
-
-def test_the_train_notebook_the_config_and_the_manual_have_the_same_parameters():
-    import papermill
-
-    assert Notebook.find("train").defaults == TrainConfig().model_dump()
-    assert set(papermill.inspect_notebook(str(ROOT / "notebooks/train.ipynb"))) == set(TrainConfig.model_fields)
-    documented = re.findall(r"^\| `(\w+)` \|", (ROOT / "book/training.md").read_text("utf-8"), re.M)
-    assert set(TrainConfig.model_fields) <= set(documented)
 
 
 def test_plain_papermill_trains_and_records(small_run, tmp_path):

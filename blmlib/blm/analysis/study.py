@@ -224,7 +224,7 @@ def score_table(cells: Sequence[BlmCell]) -> pd.DataFrame:
 
 def _declared(record: Record) -> dict[str, Any]:
     """A record that does not say is of one of blmlib's own systems."""
-    return record.summary.get("system") or BUILT_IN.get(record.summary["config"]["system"], LatentSystem).describe()
+    return record.summary.get("system") or BUILT_IN.get(config_of(record)["system"], LatentSystem).describe()
 
 
 def _options(record: Record) -> dict[str, Any]:

@@ -110,9 +110,10 @@ def find_system(name: str) -> type[System]:
     """The class of a system. For `module:Class`, the module is imported."""
     if ":" in name:
         try:
-            return _checked(import_class(*name.split(":", 1)), name)
-        except (ImportError, AttributeError, TypeError) as error:
+            found = import_class(*name.split(":", 1))
+        except (ImportError, AttributeError, TypeError, ValueError) as error:
             raise InputError(f"{name} cannot be imported: {error}. Is its file in the current folder?") from None
+        return _checked(found, name)
     if known := (BUILT_IN | _registered).get(name.lower()):
         return known
     try:

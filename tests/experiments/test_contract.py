@@ -1,0 +1,142 @@
+"""What every experiment notebook must keep to. A new one is tested here as soon as its metadata names a config."""
+
+import copy
+import re
+from functools import cache
+
+import pairing
+import papermill
+import pytest
+from support import ROOT
+
+from blmlib.acceptability.results import read_shifts
+from blmlib.blm.analysis.study import Study
+from blmlib.clutrr.results import Results
+from blmlib.experiments.cells import CONFIGS, config_class, defaults_of
+from blmlib.experiments.grouping import group_records, name_apart
+from blmlib.experiments.runs import Record, find_records
+from blmlib.nli import results as nli
+from blmlib.pretraining import results as pretraining
+from blmlib.runner.notebooks import Notebook
+
+EXPERIMENTS = [path.stem for path in pairing.SOURCES if "#     config: " in path.read_text("utf-8")]
+MANUAL = {"train": "training", "clutrr_train": "clutrr", "proofs_train": "clutrr", "nli": "word_order"}
+MANUAL |= {"phase_shift": "word_order"}
+# The only fields, besides device and runs, in which the runs of one cell may differ.
+POOLED = {
+    "train": {"seed", "fold", "disturb", "vectors"},
+    "nli": {"seed", "columns", "pattern", "classes"},
+    "phase_shift": {"columns"},
+    "pretrain": {"seed", "snapshots", "models"},
+    "downstream": {"seed", "columns", "header", "description_length"},
+}
+OTHER_SYSTEM = {"train": "9", "nli": "convnet", "clutrr_train": "mac"}
+
+each_experiment = pytest.mark.parametrize("name", EXPERIMENTS)
+
+
+@cache
+def stored():
+    """The smallest of the book's records of each notebook, without a small model of ours. The release wrote them."""
+    records = sorted(find_records(ROOT / "book/results"), key=lambda record: -len(record.summary["metrics"]))
+    found = {}
+    for record in sorted(records, key=lambda record: "pretraining" not in record.summary.get("embedding", {})):
+        if record.summary["config"].get("system") not in OTHER_SYSTEM.values():
+            found[record.summary["experiment"]] = record
+    return found
+
+
+def changed(record, **config):
+    summary = copy.deepcopy(record.summary)
+    summary["config"] |= config
+    return Record(record.folder, summary)
+
+
+def with_another(record, field):
+    name = record.summary["experiment"]
+    value = (defaults_of(name) | record.summary["config"])[field]
+    if field == "system":
+        return changed(record, system=OTHER_SYSTEM[name])
+    if isinstance(value, bool):
+        other = changed(record, **{field: not value})
+    elif isinstance(value, str) or field in ("encoder", "train", "task"):
+        other = changed(record, **{field: f"{value}x"})
+    else:
+        other = changed(record, **{field: (value or 0) + 1})
+    model = other.summary.get("embedding", {})
+    if field == "layer" and "layer" in model:
+        model["layer"] -= 1
+    if field == "encoder" and "pretraining" in model:
+        model["pretraining"]["variant"] = "untrained" if model["pretraining"]["variant"] == "natural" else "natural"
+    return other
+
+
+def counts(records):
+    """How many differently named cells there are for each test set: by the one grouping, and by the study's reader."""
+    name, tests = records[0].summary["experiment"], len(records[0].summary["metrics"])
+    cells = group_records(records)
+    names = name_apart([cell.test for cell in cells], cells)
+    if name == "train":
+        in_reader = len({(cell.task, cell.name) for cell in Study(records).cells}) / tests
+    elif name == "nli":
+        in_reader = len({(cell.test, cell.model) for cell in nli.read_cells(records)}) / tests
+    elif name == "phase_shift":
+        in_reader = len(read_shifts(records))
+    elif name in ("clutrr_train", "proofs_train"):
+        in_reader = len(Results(records, name).runs.groupby(["train", "system"]))
+    else:
+        in_reader = len({(cell.task, cell.model) for cell in pretraining.read_cells(records, name)})
+    return len(set(names)) / tests, in_reader
+
+
+def test_every_experiment_has_its_config_in_the_table():
+    assert {name: Notebook.find(name).schema for name in EXPERIMENTS} == {name: config_class(name) for name in CONFIGS}
+
+
+@each_experiment
+def test_the_notebook_the_config_and_the_manual_have_the_same_parameters(name):
+    defaults = config_class(name)().model_dump()
+    assert Notebook.find(name).defaults == defaults == defaults_of(name)
+    assert set(papermill.inspect_notebook(str(ROOT / f"notebooks/{name}.ipynb"))) == set(defaults)
+    manual = (ROOT / f"book/{MANUAL.get(name, 'pretraining')}.md").read_text("utf-8")
+    if name in MANUAL:
+        assert set(defaults) <= set(re.findall(r"^\| `(\w+)` \|", manual, re.M))
+    else:
+        section = manual.partition(f"## Parameters of `{name}`")[2].partition("\n## ")[0]
+        assert set(defaults) - {"device", "runs"} <= set(re.findall(r"`(\w+)`", section))
+
+
+@each_experiment
+def test_a_record_that_is_older_than_some_fields_joins_a_new_one(name):
+    record, defaults = stored()[name], defaults_of(name)
+    seeds = {"seed": 99} if "seed" in defaults else {}
+    new, old = changed(record, **(defaults | record.summary["config"] | seeds)), changed(record)
+    old.summary["config"] = {field: value for field, value in old.summary["config"].items() if value != defaults[field]}
+    assert len(old.summary["config"]) < len(record.summary["config"])
+    assert counts([old, new]) == (1, 1)
+    assert {len(cell.records) for cell in group_records([old, new])} == {2 if seeds else 1}
+
+
+@each_experiment
+def test_any_other_field_splits_a_cell(name):
+    record = stored()[name]
+    for field in set(defaults_of(name)) - {"test"}:
+        pooled = field in {"device", "runs", *POOLED.get(name, ["seed"])}
+        assert counts([record, with_another(record, field)]) == ((1, 1) if pooled else (2, 2)), field
+    assert counts([record, changed(record, from_a_later_release=1)]) == (2, 2)
+
+
+@each_experiment
+def test_other_data_another_model_or_another_method_under_the_same_names_splits_a_cell(name):
+    record = stored()[name]
+    data = [("data", part, "checksum") for part in record.summary["data"] if not part.startswith("test ")]
+    for *path, key in [("method",), ("embedding", "revision"), *data]:
+        place = (other := changed(record)).summary
+        for step in path:
+            place = place.setdefault(step, {})
+        place[key] = "another"
+        assert counts([record, other]) == (2, 2), (*path, key)
+    other = changed(record)
+    for test in record.summary["metrics"]:
+        other.summary["data"][f"test {test}"]["checksum"] = f"another {test}"
+    assert len(group_records([record, other])) == 2 * len(record.summary["metrics"])
