@@ -66,6 +66,8 @@ parts:
         sections:
           - file: notebooks/blm_report
           - file: notebooks/nli_report
+      - file: book/python
+      - file: book/own_system
       - file: notebooks/new_phenomenon
         sections:
           - file: book/templates
@@ -82,5 +84,6 @@ parts:
       - file: book/word_order
       - file: book/pretraining
       - file: notebooks/speed
+      - file: book/library
       - file: book/api
       - file: book/references
