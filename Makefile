@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 
-.PHONY: book test test-slow accept lab lint sync setup
+.PHONY: book test test-slow accept released-book lab lint sync setup
 
 book: $(READY)  ## execute every chapter and build _build/html
 	$(BIN)/blmlib book
@@ -11,11 +11,16 @@ book: $(READY)  ## execute every chapter and build _build/html
 test: $(READY)
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal -m "not slow"
 
-test-slow: $(READY)  ## killed sweeps, torchrun, whole reports, real models, sets of the paper's size
+test-slow: $(READY)  ## killed sweeps, torchrun, whole reports, real encoders, sets of the paper's size
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal -m slow
 
 accept: $(READY)  ## after make book; it needs Chromium
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup tests/acceptance
+
+released-book: $(READY)  ## the release's own notebooks, unchanged, on today's library
+	rm -rf _build/released && mkdir -p _build/released
+	git archive 801e0c0 notebooks book _config.yml _toc.yml | tar -x -C _build/released
+	$(BIN)/blmlib book --source _build/released --out _build/released-html
 
 lab: $(READY)
 	$(BIN)/jupyter lab notebooks $(LAB_FLAGS)

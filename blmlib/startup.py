@@ -1,18 +1,17 @@
-"""Settings for the processes that blmlib starts itself. Importing the library into a user's own changes nothing."""
+"""What makes the processes that blmlib starts itself start sooner. Importing the library changes nothing."""
 
 import gc
 import sys
 
-YOUNG_OBJECTS = 50_000  # Python's 700 spends a quarter of the time that PyTorch takes to import on collecting nothing
-
-
-def collect_seldom() -> None:
-    """Look for reference cycles less often."""
-    gc.set_threshold(YOUNG_OBJECTS)
+YOUNG_OBJECTS = 50_000
 
 
 def start_quickly() -> None:
-    """For a process that is no notebook's kernel. Call it before anything imports nbformat."""
-    collect_seldom()
-    # JupyterLab installs it, and jsonschema then compiles its grammars for seconds. No notebook's schema needs them.
+    """Save two seconds or more wherever JupyterLab is installed. Call it before anything imports nbformat."""
+    # JupyterLab installs this module, and jsonschema then compiles its grammars. No notebook's schema needs them.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+
+
+def collect_seldom() -> None:
+    """Look for reference cycles less often. It saves too little for blmlib to call it, but older programs may."""
+    gc.set_threshold(YOUNG_OBJECTS)

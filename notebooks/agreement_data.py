@@ -24,7 +24,7 @@
 # %% tags=["hide-input"]
 import matplotlib.pyplot as plt
 import pandas as pd
-import seaborn as sns
+from matplotlib.colors import ListedColormap
 
 from blmlib.blm.generate.generation import Generator
 from blmlib.display import plots
@@ -91,6 +91,7 @@ show_table(
 # %% tags=["hide-input"]
 shade = {"none": 0, "sg": 1, "pl": 2}
 colours = ["#eeeeee", plots.SKY, plots.ORANGE]
+palette = ListedColormap(colours)
 main = [
     pattern for pattern in generator.patterns if "main" in pattern.candidates[0]
 ]
@@ -103,18 +104,9 @@ for axes, pattern in zip(panels.flat, main, strict=True):
         ]
         for feature in range(3)
     ]
-    sns.heatmap(
-        cells,
-        cmap=colours,
-        vmin=0,
-        vmax=2,
-        cbar=False,
-        linewidths=0.7,
-        xticklabels=False,
-        ax=axes,
-    )
+    axes.pcolormesh(cells, cmap=palette, vmin=0, vmax=2, ec="white", lw=0.5)
     axes.axvline(7, color="black", linewidth=1)
-    axes.set_yticks([])
+    axes.set(xticks=[], yticks=[], ylim=(3, 0), frame_on=False)
 for axes in panels[:, 0]:
     axes.set_yticks(
         [0.5, 1.5, 2.5],

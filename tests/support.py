@@ -1,6 +1,8 @@
 """What several test files need: tiny local models, a small table, a local server, and the command."""
 
+import html
 import http.server
+import re
 import string
 import subprocess
 import sys
@@ -114,3 +116,8 @@ def report(name, folder, monkeypatch):
     monkeypatch.setattr(plt, "show", lambda: (plt.gcf().draw_without_rendering(), plt.close()))
     run_cells(Notebook.find(name), {"runs": str(folder)})
     return " ".join(shown)
+
+
+def as_read(markup):
+    """A report's text as a reader sees it, with a table's cells in a line."""
+    return " ".join(html.unescape(re.sub(r"</?(?:t[a-z]+|div|span|details|summary)\b[^>]*>", " ", markup)).split())

@@ -32,6 +32,7 @@ from blmlib.progress import announce
 
 FORMAT = 1
 BATCH = 100
+EPOCH_SIZES = (2400, 9600, 19200, 38400)
 _OBJECTIVE = Objective(RECIPES["matched"], RECIPES["matched"].weight_for(LatentSpec.parse("1x2+5")))
 
 Timings = dict[str, list[float]]  # seconds, a value for each round
@@ -185,11 +186,11 @@ def _forward_and_backward(part: Callable[[torch.Tensor], torch.Tensor], inputs: 
 
 def _time_epochs(width: int) -> Timings:
     """Seconds for an epoch over generated type III problems. Random vectors cost the same as real ones."""
-    problems = read_problems("agreement/III")
+    problems = read_problems(f"agreement/III:{max(EPOCH_SIZES)}")
     row_of = {sentence: row for row, sentence in enumerate(distinct_sentences(problems))}
     table = torch.randn(len(row_of), width)
     dev, solver = EmbeddedProblems(problems[:BATCH], table, row_of), _new_solver(len(problems[0].context), width)
-    sizes = {str(count): EmbeddedProblems(problems[:count], table, row_of) for count in (2400, 9600, 19200, 38400)}
+    sizes = {str(count): EmbeddedProblems(problems[:count], table, row_of) for count in EPOCH_SIZES}
     with environment(BLMLIB_QUIET="1"):
         epochs = {
             name: partial(train_solver, solver, _OBJECTIVE, train, dev, Schedule(1)) for name, train in sizes.items()

@@ -213,7 +213,7 @@ class Cell:
         """How many different things were tested."""
         if self._rules.counts_clusters:
             return rows["cluster"].nunique()
-        return int(rows.groupby(["item", "record"]).size().groupby("item").max().sum())
+        return max(rows["item"].nunique(), len(rows) // rows["record"].nunique())  # a probe has many rows an item
 
 
 def config_class(experiment: str) -> type[Experiment]:

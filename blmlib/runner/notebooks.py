@@ -26,7 +26,6 @@ from blmlib.experiments.parameters import Parameters, assigned_values, import_cl
 
 PATIENCE_SECONDS = 300  # papermill gives a kernel 60 to start and 4 to deliver an output, too few on a busy cluster
 _WIDGET = "application/vnd.jupyter.widget-view+json"
-_KERNEL_FLAGS = ("--IPKernelApp.code_to_run=__import__('blmlib.startup').startup.collect_seldom()",)
 
 
 class NotebookFailed(BlmlibError):
@@ -129,7 +128,6 @@ class Notebook:
                     config=settings,
                     kernel_manager_class=_OwnKernel,
                     km=kernel,
-                    extra_arguments=[*_KERNEL_FLAGS],
                     start_timeout=PATIENCE_SECONDS,
                     iopub_timeout=PATIENCE_SECONDS,
                 )
@@ -151,7 +149,7 @@ def reusable_kernel(folder: Path, environment: Mapping[str, str]) -> Iterator[Ke
         kernel.start_kernel(
             cwd=str(folder),
             env={**os.environ, **environment},
-            extra_arguments=[*_KERNEL_FLAGS, "--HistoryManager.hist_file=:memory:"],
+            extra_arguments=["--HistoryManager.hist_file=:memory:"],
             stdout=DEVNULL,
             stderr=DEVNULL,
         )

@@ -96,7 +96,7 @@ class Report:
 def duration(seconds: float) -> str:
     """As in `7 minutes` or `2.5 hours`."""
     if (minutes := math.ceil(seconds / 60)) < 100:
-        return f"{minutes} minute{'s' * (minutes > 1)}"
+        return f"{minutes} minutes" if minutes > 1 else f"{minutes} minute"
     return f"{minutes / 60:.2g} hours" if minutes < 48 * 60 else f"{minutes / (24 * 60):,.0f} days"
 
 

@@ -1,8 +1,7 @@
 """A solver that reads the rows one after another, as a person would."""
 
-from torch import Tensor, nn
-
 import blmlib
+from torch import Tensor, nn
 
 
 class RowReader(nn.Module):

@@ -1,16 +1,20 @@
 """The install page's commands, in a new environment and from a new clone."""
 
 import os
+import shlex
 import shutil
+import subprocess
 import sys
 from importlib.metadata import distribution
+from pathlib import Path
 
+import nbformat
 import pytest
 from documents import blocks, run_script
 from packaging.requirements import Requirement
 from support import ROOT
 
-from blmlib import load_runs
+from blmlib import load_runs, read_problems, write_problems
 
 pytestmark = pytest.mark.xdist_group("install")
 
@@ -28,8 +32,8 @@ def clone(tmp_path_factory):
     return folder
 
 
-def needed_by(name):
-    found, waiting = set(), [(name, "")]
+def needed_by(name, *extras):
+    found, waiting = set(), [(name, extra) for extra in ("", *extras)]
     while waiting:
         name, extra = waiting.pop()
         for each in map(Requirement, distribution(name).requires or []):
@@ -40,19 +44,28 @@ def needed_by(name):
     return {name for name, _ in found} - {"setuptools"}  # the new environment has its own
 
 
+def link(names, folder):
+    [packages] = folder.glob("lib/*/site-packages")
+    for needed in map(distribution, names):
+        for top in {file.parts[0] for file in needed.files} - {"..", "__pycache__"}:
+            if not (packages / top).exists():
+                (packages / top).symlink_to(needed.locate_file(top))
+
+
 @pytest.fixture(scope="module")
 def environment(tmp_path_factory):
     """A new one. To spare minutes, it starts with links to what blmlib declares, and to nothing else."""
     folder = tmp_path_factory.mktemp("venv")
     run_script(f"'{sys.executable}' -m venv .", folder, os.environ)
-    [packages] = folder.glob("lib/*/site-packages")
-    for needed in map(distribution, needed_by("blmlib")):
-        for top in {file.parts[0] for file in needed.files} - {"..", "__pycache__"}:
-            if not (packages / top).exists():
-                (packages / top).symlink_to(needed.locate_file(top))
+    link(needed_by("blmlib"), folder)
     inherited = {name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "BLMLIB_DATA")}
     limits = " ".join([os.environ.get("PIP_CONSTRAINT", ""), (ROOT / "constraints.txt").as_uri()]).strip()
-    return inherited | {"PATH": f"{folder}/bin:{os.defpath}", "PIP_CONSTRAINT": limits, "PIP_COMPILE": "0"}
+    return inherited | {
+        "VIRTUAL_ENV": str(folder),
+        "PATH": f"{folder}/bin:{os.defpath}",
+        "PIP_CONSTRAINT": limits,
+        "PIP_COMPILE": "0",
+    }
 
 
 @pytest.fixture
@@ -68,27 +81,45 @@ def installed(clone, environment, tmp_path):
 
 
 # This comes before the extras, and so shows that the package declares all that it needs.
-def test_the_wheel_works_in_an_empty_folder(installed, bert, tmp_path):
-    run, sweep, book = IN_AN_EMPTY_FOLDER.splitlines()
-    (tmp_path / "small.yml").write_text(f"notebook: train\nparameters: {{encoder: '{bert}', epochs: 1, limit: 50}}")
+def test_the_wheel_works_in_an_empty_folder_and_gives_a_copy_to_edit(installed, bert, tmp_path):
+    """The book is built once, from the copy, which holds the wheel's own pages."""
+    (run, sweep, _), (copy, run_copy, build_copy) = IN_AN_EMPTY_FOLDER.splitlines(), WITH_A_COPY.splitlines()
+    write_problems(read_problems("agreement/I:30"), mine := tmp_path / 'it\'s "$\\frac$" <b>, ok.csv')
+    parameters = f"{{encoder: '{bert}', epochs: 1, train: 'agreement/I:50', system: 'my_solver:Recurrent'}}"
+    (tmp_path / "small.yml").write_text(f"notebook: train\nparameters: {parameters}")
     output = installed(FROM_A_WHEEL)(
-        f"{run} -p encoder '{bert}' -p train agreement/I:72",
+        f"{run} -p encoder '{bert}' -p train {shlex.quote(str(mine))}",
         f"{sweep} --dry-run",
-        "blmlib sweep ../small.yml",
-        f"{book} --chapter index",
+        copy,
+        "cp mine/book/examples/my_solver.py . && blmlib sweep ../small.yml",
+        r"printf '\n# %%%%\nprint(6 * 7000)\n' >> mine/notebooks/matrices.py",
+        run_copy,
+        f"{build_copy} --chapter index",
     )
-    assert "30 to run" in output and len(load_runs(tmp_path / "empty/runs")) == 2
-    assert "RoBERTa-large" in (tmp_path / "empty/_build/html/notebooks/index.html").read_text("utf-8")
+    folder = tmp_path / "empty"
+    found = dict(load_runs(folder / "runs")[["system", "test"]].values)
+    assert "30 to run" in output and found == {"7": mine.name, "my_solver:Recurrent": "agreement/I:50"}
+    [executed] = (path for path in (folder / "runs/notebooks").iterdir() if path.stem != "matrices")
+    outputs = [output for cell in nbformat.read(executed, 4).cells for output in cell.get("outputs", [])]
+    prose = " ".join(output.get("data", {}).get("text/markdown", "") for output in outputs)
+    assert "&#60;b&#62;" in prose and "<b>" not in prose, "a user's text must stay text"
+    assert "RoBERTa-large" in (folder / "_build/html/notebooks/index.html").read_text("utf-8")
+    assert "42000" in (folder / "_build/html/notebooks/matrices.html").read_text("utf-8")
 
 
-def test_an_install_from_git_gives_a_copy_to_edit(installed, tmp_path):
-    copy, *rest = WITH_A_COPY.splitlines()
-    installed(FROM_GIT)(copy, r"printf '\n# %%%%\nprint(6 * 7000)\n' >> mine/notebooks/matrices.py", *rest)
-    assert "42000" in (tmp_path / "empty/_build/html/notebooks/matrices.html").read_text("utf-8")
+def test_an_install_from_git_has_every_file_of_the_library_and_the_book(installed, clone, environment):
+    assert "The copy is in" in installed(FROM_GIT)("blmlib copy mine")
+    [package] = Path(environment["VIRTUAL_ENV"]).glob("lib/*/site-packages/blmlib")
+    listed = subprocess.check_output(["git", "ls-files", "blmlib", "notebooks", "book", "_*.yml"], cwd=clone, text=True)
+    for name in (name for name in listed.splitlines() if not name.startswith("book/headline.")):
+        there = package.parent / name if name.startswith("blmlib/") else package / "_book" / name
+        assert there.read_bytes() == (clone / name).read_bytes()
 
 
-def test_the_extras_bring_dask_and_jupyterlab(installed):
-    assert "Usage: blmlib" in installed(WITH_EXTRAS)("dask --version", "jupyter-lab --version", "blmlib --help")
+def test_the_extras_bring_dask_and_jupyterlab(installed, environment):
+    link(needed_by("blmlib", "cluster", "lab"), Path(environment["VIRTUAL_ENV"]))
+    lines = "python -m dask --version", "python -m jupyterlab --version", "blmlib --help"
+    assert "Usage: blmlib" in installed(WITH_EXTRAS)(*lines)
 
 
 @pytest.fixture

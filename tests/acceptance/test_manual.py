@@ -12,14 +12,19 @@ import sys
 from pathlib import Path
 
 import jupytext
-import matplotlib.pyplot as plt
+import numpy as np
 import pytest
 from documents import PAGES, blocks, run_script
 from support import ROOT, SHARED, delimited, run_cells, tiny_model
 
+import blmlib
 from blmlib import read_pairs, read_problems, write_problems
+from blmlib.benchmarks import bench, bench_scoring
+from blmlib.blm.experiment import Run
+from blmlib.blm.problems import distinct_sentences
 from blmlib.data import grammar
 from blmlib.models.encoders import find_encoder
+from blmlib.nli.experiment import NliRun
 from blmlib.runner import workers
 from blmlib.runner.jobs import Outcome
 from blmlib.runner.notebooks import Notebook
@@ -45,8 +50,8 @@ RECORDS |= {"pretrain_results": "pretraining", "downstream_results": "downstream
 
 
 def examples():
-    """The install page's first three blocks have tests of their own. A block that is part of another runs once."""
-    found, elsewhere = {}, blocks(ROOT / "book/install.md")[:3]
+    """The install page's blocks have tests of their own. A block that is part of another runs once."""
+    found, elsewhere = {}, blocks(ROOT / "book/install.md")
     for page in PAGES:
         for language in ("sh", "python"):
             for number, block in enumerate(blocks(page, language), 1):
@@ -102,12 +107,17 @@ def users_files(models, tmp_path_factory):
             f"{('tr', 'va', 'te')[n % 3]}\t{'OI'[n % 2]}\t{text}\n" for n, text in enumerate(sentences[:90])
         ),
         "study.yml": f"notebook: train\nparameters: {{encoder: '{models['MASKED']}', epochs: 1, limit: 50}}\n",
-        "notebooks/train.ipynb": (ROOT / "notebooks/train.ipynb").read_text("utf-8"),
+        "my_solver.py": (ROOT / "book/examples/my_solver.py").read_text("utf-8"),
+        "my_solver.yml": (ROOT / "book/examples/my_solver.yml")
+        .read_text("utf-8")
+        .replace('768", epochs: 30', f"100\", epochs: 1, encoder: '{models['MASKED']}'"),
     }
     for name, text in texts.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text, "utf-8")
-    write_problems(read_problems("spray-load/ALT-ATL/I:300"), folder / "problems.xlsx")
+    write_problems(problems := read_problems("spray-load/ALT-ATL/I:150"), folder / "problems.xlsx")
+    own = distinct_sentences(problems)
+    np.savez(folder / "my_vectors.npz", sentences=own, vectors=np.random.default_rng(0).normal(size=(len(own), 12)))
     shutil.copytree(models["MASKED"], folder / "runs/models/shuffle-1-seed0")
     (folder / ".venv").symlink_to(sys.prefix)
     return folder
@@ -115,22 +125,23 @@ def users_files(models, tmp_path_factory):
 
 def made_small(line, models):
     words = shlex.split(line)
-    if words[:2] == ["pip", "install"]:  # the rivals of the benchmarks, kept out of this environment
-        return f"{line} wonderwords --quiet --no-deps --target rivals && export PYTHONPATH=$PWD/rivals"
     stand_in = models["NLI" if " nli " in line else "MASKED"]
     words = [stand_in if HUB_NAME.match(word) else models.get(word, word) for word in words]
     if words[:2] == ["blmlib", "sweep"] and words[2].startswith("book/"):
         words.append("--dry-run")
-    elif words[:2] == ["blmlib", "run"] or words[0] == "papermill":
-        changes = SMALLER.get("train" if words[0] == "papermill" else words[2], "").split()
+    elif "generate" in words[1:3]:
+        words = [re.sub(r"(?<=[I\d]):\d{3,}$", ":100" if "/I" in word else ":20", word) for word in words]
+    elif words[:2] == ["blmlib", "run"]:
+        changes = SMALLER.get(words[2], "").split()
         for name, value in zip(changes[::2], changes[1::2], strict=True):
             if name not in words[3:]:
                 words += ["-p", name, models.get(value, value)]
             elif name != "encoder":
                 words[words.index(name, 3) + 1] = value
     elif words[:3] == ["blmlib", "report", "blm"]:
-        words += ["-p", "epochs", "1", *["--encoder", stand_in] * ("--encoder" not in words)]
-        words += ["--seeds", "1", "--system", "7"]
+        words += ["-p", "epochs", "1", "--seeds", "1", "--system", "7"]
+        if not {"--encoder", "vectors"} & set(words):
+            words += ["--encoder", stand_in]
     elif words[:3] == ["blmlib", "report", "nli"]:
         words += ["-p", "permutations", "3"]
     elif words[:2] == ["blmlib", "bench"]:
@@ -145,12 +156,23 @@ def execute_here(notebook, values, out):
 
 
 def run_job_here(job, _):
-    execute_here(Notebook.find(job.notebook), job.values, Path(job.out))
+    """The run without its notebook, which the examples of `blmlib run` execute."""
+    notebook = Notebook.find(job.notebook)
+    {"train": Run, "nli": NliRun}[notebook.path.stem](notebook.check(job.values)).record()
     return Outcome(job.name)
 
 
+def run_python(block, models, monkeypatch):
+    def solve_small(*data, solve=blmlib.solve, **values):
+        model = {} if "vectors" in values else {"encoder": models["MASKED"]}
+        return solve(*data, **values | model | {"epochs": 1, "limit": 100})
+
+    monkeypatch.setattr(blmlib, "solve", solve_small)
+    exec(block.replace("FacebookAI/xlm-roberta-base", models["MASKED"]).replace("epochs=30", "epochs=1"), {})
+
+
 @pytest.mark.parametrize("name", EXAMPLES)
-def test_an_example_runs(name, users_files, models, command, tmp_path, monkeypatch):
+def test_an_example_runs(name, users_files, models, command, quiet_figures, tmp_path, monkeypatch):
     block = EXAMPLES[name]
     if PUBLIC.search(block) and not SHARED.is_dir():
         pytest.skip("the public data sets are not in ../shared/data")
@@ -163,24 +185,29 @@ def test_an_example_runs(name, users_files, models, command, tmp_path, monkeypat
         template.write_text(HUB_NAME.sub(models["MASKED"], template.read_text("utf-8")), "utf-8")
     if re.search(r"generate \S+ problems\.xlsx", block):
         (folder / "problems.xlsx").unlink()
-    for report, runs in re.findall(r"(?:run (\w+) -p runs |load_runs\(|Study\()\"?(runs/\w+|runs(?=\"))", block):
+    for report, runs in re.findall(r"(?:run (\w+) -p runs |load_r\w+\(|Study\()\"?(runs/\w+|runs(?=\"))", block):
         study = RECORDS.get(report, "agrf") if runs in ("runs", "runs/my_sweep") else Path(runs).name
-        shutil.copytree(ROOT / "book/results" / study, folder / runs, dirs_exist_ok=True)
-    if "-python-" in name:
-        (folder / "example.py").write_text(block, "utf-8")
-        block = "python example.py"
+        # The book's build has run each report on all its records. Only real_data needs them all.
+        for record in sorted(ROOT.glob(f"book/results/{study}/*"))[: None if study == "real_data" else 3]:
+            shutil.copytree(record, folder / runs / record.name, dirs_exist_ok=True)
     monkeypatch.chdir(folder)
+    monkeypatch.syspath_prepend(folder)
     monkeypatch.setenv("BLMLIB_DATA", str(SHARED))
     monkeypatch.setenv("PATH", f"{sys.prefix}/bin", prepend=os.pathsep)
+    if "-python-" in name:
+        run_python(block, models, monkeypatch)
+        return
     lines = [made_small(line, models) for line in block.splitlines()]
+    if lines[0].startswith("pip install "):  # the rivals of the benchmarks, kept out of this environment
+        run_script(f"{lines.pop(0)} wonderwords --quiet --no-deps --no-compile --target .", folder, os.environ)
+        monkeypatch.setattr(bench, "EPOCH_SIZES", (200, 400, 600, 800))
+        monkeypatch.setattr(bench_scoring, "PAIRS", 10)
     if lines[0].startswith("source "):
         run_script(lines.pop(0), folder, os.environ)
     if not all(line.startswith("blmlib ") for line in lines):
         run_script("\n".join(lines), folder, os.environ)
         return
     # In this process, which spares importing torch each time. Other tests cover the way to a kernel.
-    plt.switch_backend("agg")
-    monkeypatch.setattr(plt, "show", lambda: plt.close("all"))
     monkeypatch.setattr(Notebook, "execute", execute_here)
     monkeypatch.setattr(workers, "run_job", run_job_here)
     for line in lines:
@@ -190,5 +217,5 @@ def test_an_example_runs(name, users_files, models, command, tmp_path, monkeypat
 
 def test_ci_or_a_test_runs_every_make_target_that_is_named():
     named = {target for page in PAGES for target in re.findall(r"(?m)(?:^|`)make ([\w-]+)", page.read_text("utf-8"))}
-    in_ci = set(re.findall(r"(?m)^make ([\w-]+)", (ROOT / ".ci/run").read_text()))
-    assert named - in_ci == {"lab", "sync"}  # in test_lab.py and test_install.py
+    in_ci = set(re.findall(r"(?m)^(?:nice -n 19 )?make ([\w-]+)", (ROOT / ".ci/run").read_text()))
+    assert named - in_ci == {"lab", "sync", "released-book"}  # the first two are in test_lab.py and test_install.py

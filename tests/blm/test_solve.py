@@ -116,6 +116,12 @@ def test_own_vectors_give_what_their_encoder_gives_and_are_recorded_under_no_mod
         load_solver(own.records[0].folder)
 
 
+def test_the_notebook_takes_a_file_of_own_vectors(quiet_figures):
+    np.savez("mine.npz", sentences=SENTENCES, vectors=list(VECTORS.values()))
+    run_cells(Notebook.find("train"), {"train": "agreement/I:72", "vectors": "mine.npz", "epochs": 1})
+    assert load_runs("runs")[["encoder", "vectors"]].values.tolist() == [["own vectors", "mine.npz"]]
+
+
 def test_own_vectors_are_known_by_their_content():
     np.savez("mine.npz", sentences=[f" {text}" for text in SENTENCES[::-1]], vectors=list(VECTORS.values())[::-1])
     same = {solve(PROBLEMS, vectors=each, **QUICK).summary["identity"] for each in (VECTORS, "mine.npz")}

@@ -9,7 +9,8 @@ import pytest
 from support import ROOT
 
 from blmlib.blm.experiment import Run
-from blmlib.experiments.runs import find_records, read_record
+from blmlib.experiments.cells import CONFIGS
+from blmlib.experiments.runs import find_records, has_record, read_record
 from blmlib.runner.sweep import Sweep
 
 STUDIES = sorted(path.stem for path in (ROOT / "book/studies").glob("*.yml"))
@@ -56,11 +57,23 @@ def test_each_record_is_a_different_run_of_its_sweep_file(name, sweep):
     defaults = type(configs[0])().model_dump()
     places = [planned.index(settings(defaults | record.summary["config"], set_aside)) for record in records]
     assert len(set(places)) == len(records)
-    # Its name covers the data's content. That takes long to generate, so one run stands for all.
-    for first in sorted(place for place in places if not is_ours(configs[place].model_dump()))[:1]:
-        config = as_recorded(configs[first], name)
-        config = config.model_copy(update={"models": None}) if hasattr(config, "models") else config
-        assert config.identity() == records[places.index(first)].folder.name
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("notebooks", [["train"], sorted(set(CONFIGS) - {"train"})], ids=["matrices", "others"])
+def test_each_sweep_file_still_names_its_records(notebooks, sweep):
+    """A name covers the data's content. That takes long to generate, so one run stands for each file."""
+    firsts = defaultdict(dict)
+    for name in RECORDED:
+        configs = [cell.config for cell in sweep(name).cells if not is_ours(cell.config.model_dump())]
+        if configs and sweep(name).file.notebook in notebooks:
+            config = as_recorded(configs[0], name)
+            firsts[type(config)][name] = config.model_copy(update={"models": None} if hasattr(config, "models") else {})
+    assert firsts
+    for schema, configs in firsts.items():
+        schema.share_work(list(configs.values()))
+        for name, config in configs.items():
+            assert has_record(ROOT / "book/results" / name / config.identity()), name
 
 
 def test_every_run_on_a_small_model_used_the_one_whose_pre_training_is_recorded():
@@ -83,6 +96,7 @@ def redone(sweep, name, wanted, **changes):
     return Run(config.model_copy(update=changes)), read_record(ROOT / "book/results" / name / config.identity())
 
 
+@pytest.mark.slow
 def test_a_whole_recorded_run_comes_out_again(sweep):
     """Another processor rounds differently: F1 may move by 0.02, and 3% of the answers may change."""
     run, record = redone(sweep, "ablation_spray_load", {"train": "sle/ALT-ATL/I", "layer": 0, "seed": 0})
@@ -91,6 +105,7 @@ def test_a_whole_recorded_run_comes_out_again(sweep):
     assert (run.predictions["chosen"] == record.predictions["chosen"]).mean() >= 0.97
 
 
+@pytest.mark.slow
 def test_the_encoder_decoder_starts_as_it_was_recorded(sweep):
     """Before training magnifies the rounding, the losses agree within 1%."""
     run, record = redone(sweep, "real_data", {"encoder": "sentence-transformers/all-MiniLM-L6-v2"}, epochs=3)

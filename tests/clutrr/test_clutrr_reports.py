@@ -4,7 +4,7 @@ import re
 
 import pandas as pd
 import pytest
-from support import ROOT, report
+from support import ROOT, as_read, report
 
 from blmlib import load_runs, write_puzzles
 from blmlib.clutrr.config import ClutrrConfig
@@ -56,11 +56,31 @@ def test_two_files_of_one_name_stay_apart(tmp_path):
     assert Results(tmp_path).rows.groupby("source").size().tolist() == [5, 5]
 
 
-@pytest.mark.parametrize("name", ["clutrr_labels", "clutrr_length", "clutrr_noise", "proofs"])
+# Of the stored runs, the composer solved three of four puzzles of three patterns, and the prover none.
+KNOWN = {
+    "clutrr_labels": ("derives the label of **18 of the 18**", "derives the label of **4 of the 4**"),
+    "clutrr_length": ("composer 2 16 10648", "the composer scores 0.75 (0.06–0.99)"),
+    "clutrr_noise": ("seeds a system: 1 to 2", "No run here was tested on two tasks of one length"),
+    "proofs": ("No run here writes proofs", "complete proof sp 0.00 (0.00–0.86)"),
+}
+
+
+@pytest.mark.parametrize("name", KNOWN)
 def test_a_report_reads_a_users_folder(name, mixture, monkeypatch):
-    for folder in (mixture, STORED / "runs"):
+    for folder, fact in zip((mixture, STORED / "runs"), KNOWN[name], strict=True):
         text = report(name, folder, monkeypatch)
-        assert text and "<b>" not in text and not re.search(r"\bnan\b", text)
+        assert fact in as_read(text) and "<b>" not in text and not re.search(r"\bnan\b", text)
+
+
+def test_the_noise_report_finds_what_was_planted(generator, tmp_path, monkeypatch):
+    write_puzzles([each for task in (1, 3) for each in generator.stream(task, 2, 10)], mine := tmp_path / "mine.csv")
+    run = ClutrrRun(
+        ClutrrConfig(train="kinship/train/1.2:5", test=str(mine), system="gat", epochs=1, runs=str(tmp_path))
+    )
+    run.predictions["solved"] = [*[True] * 9, False, *[True] * 3, *[False] * 7]
+    run.record()
+    said = report("clutrr_noise", tmp_path, monkeypatch)
+    assert "scores 0.90 on clean puzzles, and with noise from 0.30 (irrelevant)" in said
 
 
 def test_stored_sweeps_still_name_their_records():
@@ -76,6 +96,7 @@ def test_stored_rule_and_template_files():
     )
 
 
+@pytest.mark.slow
 def test_a_recorded_run_of_the_solver_comes_out_again(released, tmp_path):
     config = Sweep(ROOT / "book/studies/clutrr_labels.yml", tmp_path).cells[0].config
     run = ClutrrRun(config)

@@ -77,7 +77,7 @@ def test_the_probe_report_takes_any_encoder_and_keeps_its_name_as_text(study, on
 
 def test_problems_that_mix_their_words_are_not_one_group(monkeypatch):
     said = report("shuffled_encoders", ROOT / "book/results/shuffled_encoders", monkeypatch)
-    assert "the solver scores" in said and "(0.00–1.00)" not in said
+    assert "With natural, the solver scores 0.81 (0.76–0.86)" in said and "(0.00–1.00)" not in said
 
 
 def test_a_pre_trained_model_is_an_encoder_for_the_matrices(on, small_run, tmp_path, monkeypatch):

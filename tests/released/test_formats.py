@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 import torch
-from support import ROOT, report
+from support import ROOT, as_read, report
 
 from blmlib import embed, load_results, load_runs, read_problems, score_sentences
 from blmlib.blm.building import load_solver
@@ -46,6 +46,7 @@ def test_a_sweep_file_still_names_its_record():
     assert (row["system"], row["problems"], row["f1"], row["central"]) == ("1x2+2", 3, 0, 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("samples", "cell"), [(V1, 0), (V2, 0), (V2, 1)], ids=["1", "2", "2 matcher"])
 def test_a_records_weights_give_its_predictions(samples, cell, tmp_path):
     run = Run(Sweep(samples / "sweep.yml", tmp_path).cells[cell].config)
@@ -74,8 +75,10 @@ def test_records_on_word_order_and_position(monkeypatch):
     records = {record.summary["experiment"]: record for record in find_records(folder)}
     assert load_runs(folder)["accuracy"].dropna().tolist() == [0.25, 0.5, 0.375]
     assert (len(records["nli"].table("bleu")), len(records["train"].table("disturbed"))) == (26, 9)
-    for page, shown in (("nli_results", "0.38"), ("phase_results", "0.250 at k = 0"), ("bridge", "Runs of")):
-        assert shown in report(page, folder, monkeypatch)
+    # Three of eight pairs were solved; one of four minimal pairs, and then two; and a shift cost one matrix of three.
+    known = {"nli_results": "ours 0.38 (0.10–0.76)", "phase_results": "0.250 at k = 0 and 0.500 at k = 10"}
+    for page, shown in (known | {"bridge": "`rows` (+0.00), `shift-10` (-0.33)"}).items():
+        assert shown in as_read(report(page, folder, monkeypatch))
 
 
 def test_a_pre_trained_model_its_corpus_and_the_records_on_it(tmp_path, monkeypatch):
@@ -91,8 +94,14 @@ def test_a_pre_trained_model_its_corpus_and_the_records_on_it(tmp_path, monkeypa
     scores = score_sentences(texts["text"], samples / "models/natural-seed0", mean=True)
     assert scores == pytest.approx(read_record(samples / "runs" / config.identity()).predictions["pll"], abs=1e-4)
     assert load_runs(samples / "runs")["experiment"].nunique() == 5
-    for page in ("pretrain_results", "downstream_results", "probe_results"):
-        assert "natural" in report(page, samples / "runs", monkeypatch)
+    figures = load_runs(samples / "runs").groupby("experiment").first()
+    known = {
+        "pretrain_results": "natural {perplexity:.0f} ({perplexity_low:.0f}–".format(**figures.loc["pretrain"]),
+        "downstream_results": "natural scores {matthews:.2f} ({matthews_low:.2f}".format(**figures.loc["downstream"]),
+        "probe_results": "parsing, mlp {accuracy:.2f} ({accuracy_low:.2f}–".format(**figures.loc["word_probe"]),
+    }
+    for page, shown in known.items():
+        assert shown in as_read(report(page, samples / "runs", monkeypatch))
 
 
 def test_a_checkpoint():
@@ -100,6 +109,7 @@ def test_a_checkpoint():
     assert [row["dev_score"] for row in result.history] == [0.5, 0.5]
 
 
+@pytest.mark.slow
 def test_a_new_run_joins_the_stored_runs_of_its_cell(tmp_path):
     for number, samples in enumerate((V1, V2, V2 / "clutrr")):
         runs = shutil.copytree(samples / "runs", tmp_path / str(number))

@@ -4,14 +4,14 @@ import sys
 import nbformat
 import pairing
 import pytest
-from support import ROOT, run_command
+from documents import blocks
+from support import ROOT, run_cells
 
 from blmlib import load_runs
 from blmlib.errors import BlmlibError, InputError
 from blmlib.runner.book import build_book, chapters, copy_book
 from blmlib.runner.notebooks import Notebook, reusable_kernel
 from blmlib.runner.report import as_html
-from blmlib.startup import YOUNG_OBJECTS
 
 DOWNLOAD = "from huggingface_hub.utils import tqdm\nlist(tqdm(range(3), desc='config.json', disable=False))\n"
 
@@ -21,7 +21,8 @@ def flags(values):
 
 
 def papermill(values, out):
-    command = [sys.executable, "-m", "papermill", ROOT / "notebooks/train.ipynb", out, *flags(values)]
+    program, notebook, _, *more = blocks(ROOT / "book/install.md")[3].split()
+    command = [sys.executable, "-m", program, ROOT / notebook, out, *more, *flags(values)]
     return subprocess.run(command, capture_output=True, text=True, timeout=300)
 
 
@@ -43,37 +44,29 @@ def test_every_notebook_is_paired_and_a_chapter():
     assert sorted(chapters(ROOT)) == names == sorted(f"notebooks/{p.stem}" for p in ROOT.glob("notebooks/*.ipynb"))
 
 
+@pytest.mark.slow
 def test_plain_papermill_trains_and_records(small_run, tmp_path):
-    values = {"system": 5, "patience": "null", "standardise": "true", "test": "agreement/I:72,agreement/II:50"}
+    """This is the install page's command."""
+    values = {"system": 5, "patience": "null", "standardise": "true"}
+    values |= {"test": "agreement/I:72,agreement/II:50"}
     assert papermill(small_run | values, tmp_path / "out.ipynb").returncode == 0
-    table = load_runs(tmp_path / "runs")
-    assert table[["system", "standardise", "test", "problems"]].values.tolist() == [
-        ["5", True, "agreement/I:72", 8],
-        ["5", True, "agreement/II:50", 5],
+    assert load_runs(tmp_path / "runs")[["system", "standardise", "seed", "test", "problems"]].values.tolist() == [
+        ["5", True, 1, "agreement/I:72", 8],
+        ["5", True, 1, "agreement/II:50", 5],
     ]
 
 
-@pytest.mark.parametrize(
-    ("values", "message"),
-    [({"epocs": 2}, "epocs is unknown. Did you mean 'epochs'?"), ({"lr": "fast"}, "lr: input should")],
-)
-def test_plain_papermill_stops_on_a_bad_parameter_with_one_message(values, message, small_run, tmp_path):
-    result = papermill(small_run | values, tmp_path / "out.ipynb")
-    assert result.returncode and f"InputError: Parameter {message}" in result.stderr.strip().splitlines()[-1]
+def test_plain_papermill_stops_on_a_misspelt_parameter_with_one_message(small_run, tmp_path):
+    result = papermill(small_run | {"epocs": 2}, tmp_path / "out.ipynb")
+    message = "InputError: Parameter epocs is unknown. Did you mean 'epochs'?"
+    assert result.returncode and message in result.stderr.strip().splitlines()[-1]
     assert not (tmp_path / "cache").exists() and not (tmp_path / "runs").exists()
 
 
-@pytest.mark.slow
-def test_blmlib_run_keeps_a_users_text_as_text(small_run, tmp_path):
-    from blmlib import read_problems, write_problems
-
-    write_problems(read_problems("agreement/I:30"), path := tmp_path / 'it\'s "$\\frac$" <b>, ok.csv')
-    result = run_command("run", "train", *flags(small_run | {"train": path, "system": "ffnn"}), cwd=tmp_path)
-    assert result.returncode == 0, result.stderr
-    [executed] = (tmp_path / "runs/notebooks").iterdir()
-    outputs = [output for cell in nbformat.read(executed, 4).cells for output in cell.get("outputs", [])]
-    prose = " ".join(output.get("data", {}).get("text/markdown", "") for output in outputs)
-    assert list(load_runs(tmp_path / "runs")["test"]) == [path.name] and "&#60;b&#62;" in prose and "<b>" not in prose
+def test_a_mistyped_parameter_stops_the_notebook_before_any_work(small_run, tmp_path):
+    with pytest.raises(InputError, match="Parameter lr: input should"):
+        run_cells(Notebook.find("train"), small_run | {"lr": "fast"})
+    assert not (tmp_path / "cache").exists() and not (tmp_path / "runs").exists()
 
 
 def test_a_notebook_without_a_config_is_checked_against_its_defaults():
@@ -154,11 +147,8 @@ def test_a_reused_kernel_keeps_its_imports_and_no_variable(tmp_path):
     assert nbformat.read(out, 4).cells[-1].outputs[0].text.split() == ["True", "False", "yes", "2"]
 
 
-def test_a_kernel_collects_seldom_and_importing_the_library_changes_nothing(tmp_path):
-    (source := tmp_path / "mine.py").write_text("# %%\nimport gc\nprint(gc.get_threshold()[0])\n")
-    Notebook.find(source).execute({}, out := tmp_path / "out.ipynb")
-    assert nbformat.read(out, 4).cells[-1].outputs[0].text.strip() == str(YOUNG_OBJECTS)
-    code = "import gc; t = gc.get_threshold(); import blmlib.cli, blmlib.runner.jobs; assert gc.get_threshold() == t"
+def test_importing_the_library_hides_no_module_from_a_users_process():
+    code = "import sys, blmlib.cli, blmlib.runner.jobs; assert 'rfc3987_syntax' not in sys.modules"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 

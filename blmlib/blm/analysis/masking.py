@@ -4,7 +4,6 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import cohen_kappa_score
 
 from blmlib.blm.analysis.study import BlmCell
 from blmlib.blm.files.labels import rules_of
@@ -35,8 +34,11 @@ def kappa(first: pd.Series, second: pd.Series) -> float:
     """Cohen's kappa between two lists of labels. Equal lists get 1, also where they hold one label only."""
     if first.equals(second):
         return 1.0
-    codes = pd.factorize(pd.concat([first, second]))[0]
-    return float(cohen_kappa_score(*np.split(codes, 2)))
+    # Written out, since scikit-learn's checks of its input take ten times as long, and a verdict needs thousands.
+    codes, labels = pd.factorize(np.concatenate([first.to_numpy(), second.to_numpy()]))
+    ours, theirs = np.split(codes, 2)
+    by_chance = np.bincount(ours, minlength=len(labels)) @ np.bincount(theirs, minlength=len(labels)) / len(ours) ** 2
+    return 1.0 if by_chance == 1 else float((np.mean(ours == theirs) - by_chance) / (1 - by_chance))
 
 
 def choices(cell: BlmCell) -> list[pd.DataFrame]:

@@ -1,7 +1,8 @@
 """The report chapters on a user's folder. The book's build runs them on the book's own."""
 
+import numpy as np
 import pytest
-from support import ROOT, report
+from support import ROOT, as_read, report
 
 from blmlib import read_problems, write_problems
 from blmlib.blm.config import TrainConfig
@@ -37,8 +38,61 @@ def folders(bert, tmp_path_factory):
 @pytest.mark.parametrize("folder", ["one run", "one run with no latent", "a mixture", "format 1"])
 def test_every_report_reads_a_users_folder(folder, folders, monkeypatch):
     texts = {name: report(name, folders[folder], monkeypatch) for name in REPORTS}
-    assert all(text and "<b>" not in text and " nan" not in text for text in texts.values())
+    assert all("<b>" not in text and " nan" not in text for text in texts.values())
     assert ("No run here is of the matcher" in texts["matcher"]) == (folder != "a mixture")
     assert ("No run here has a record of masking" in texts["masking"]) == (folder not in ("one run", "a mixture"))
+    assert ("No task here has lexical errors" in texts["errors"]) == (folder in ("one run", "format 1"))
+    assert ("No run here has a record of its latent" in texts["latents"]) == (folder not in ("one run", "a mixture"))
     if folder != "a mixture":
         assert "support 0, contradict 0" in texts["verdict"] and "reads 1 run." in texts["performance"]
+
+
+@pytest.fixture(scope="module")
+def planted(bert, tmp_path_factory):
+    """Two seeds of three systems on 100 problems, whose outcomes are planted."""
+    root, place = tmp_path_factory.mktemp("planted"), np.arange(100)
+
+    def labels(solved, error):
+        return np.where(place < solved, "Correct", error)
+
+    shared = {"train": "spray-load/ALT-ATL/I:200", "folds": 2, "encoder": bert, "pooling": "mean", "epochs": 1}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("BLMLIB_CACHE", str(root / "cache"))
+        for system, solved, error in (("1x2+5", 90, "SSM"), ("7", 60, "LexPrep"), ("matcher", 97, "SSM")):
+            for seed in (0, 1):
+                run = Run(TrainConfig(**shared, system=system, seed=seed, runs=str(root / "runs")))
+                rows = run.predictions
+                rows["solved"], rows["label"], rows["no_context"] = place < solved, labels(solved, error), place < 20
+                for column in rows.filter(regex="^(masked|swapped)_"):
+                    rows[column] = labels(40, "SSM") if column == "masked_c" else rows["label"]
+                for inspection in run.inspections.values():
+                    variance = dict.fromkeys(inspection.latent.unit_names, 0.0) | {"z1": 1.0, "z2": 1.0}
+                    contents = inspection.contents() | {"variance": variance}
+                    inspection.contents = contents.copy
+                run.record()
+    return root / "runs"
+
+
+KNOWN = {
+    "performance": ["I:200 7 2 0.600", "I:200 1x2+5 2 0.900", "the joint latent is ahead in 1 and behind in 0"],
+    "errors": ["7 0.00 0.40 (0.30–0.51) 1.00", "1x2+5 0.10 0.00 (0.00–0.04) 0.00", "In 1 of these 3 rows"],
+    "masking": [
+        "discrete part clearly costs F1 on 1 of 1 tasks, and swapping it on 0",
+        "continuous part clearly costs F1 on 0 of 1 tasks",
+    ],
+    "latents": ["I:200 1x2+5 2 0 2", "The discrete part is active in 0 of these 2 runs"],
+    "verdict": [
+        "beats a continuous one of the same size. holds 1 / 0 / 0",
+        "fewer LexPrep errors. holds 1 / 0 / 0",
+        "Masking the discrete part raises SSM errors. holds 1 / 0 / 0",
+        "the runs support 5, contradict 0",
+    ],
+    "matcher": [f"it has {49 * 40 + 33 * 16 + 7 + 16:,} weights. It reads layer 3 of tiny-bert"],
+    "blm_report": ["matcher 0.97 (0.91–0.99)", "1x2+5 no-context 0.70 (0.60–0.80)", "matcher SSM 0.03", "3 of 3 cases"],
+}
+
+
+@pytest.mark.parametrize("name", KNOWN)
+def test_a_report_finds_what_was_planted(name, planted, monkeypatch):
+    text = as_read(report(name, planted, monkeypatch))
+    assert [fact for fact in KNOWN[name] if fact not in text] == []

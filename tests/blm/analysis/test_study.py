@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.metrics import cohen_kappa_score
 
 from blmlib.blm.analysis import masking
 from blmlib.blm.analysis.claims import CHECKS, CLAIMS
@@ -157,3 +158,11 @@ def test_units_are_matched_across_runs_by_their_effect_and_not_their_index(tmp_p
         assert masking.share_of(table["1st"], "WN2") == 0.6
         # They agree on 400 problems, and by chance on 0.9 * 0.4 of all.
         assert list(masking.kappa_matrix(table)["none"]) == pytest.approx([1, (0.4 - 0.36) / (1 - 0.36), 1])
+
+
+@given(st.lists(st.tuples(st.sampled_from("abc"), st.sampled_from("abd")), min_size=1))
+def test_kappa_is_scikit_learns(pairs):
+    first, second = map(pd.Series, zip(*pairs, strict=True))
+    assert masking.kappa(first, second) == pytest.approx(
+        1 if first.equals(second) else cohen_kappa_score(first, second)
+    )
