@@ -1,13 +1,13 @@
 """A solver from a run's settings: untrained, or with the weights of a record."""
 
 import os
-import sys
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
 
 from blmlib.blm.config import TrainConfig
+from blmlib.blm.solvers.registry import needs_import
 from blmlib.errors import InputError
 from blmlib.experiments.runs import read_record
 from blmlib.models.own_vectors import OwnVectors
@@ -36,8 +36,8 @@ def load_solver(folder: str | os.PathLike[str], encoder: str | os.PathLike[str] 
     used, system = summary["embedding"], summary["config"]["system"]
     if used["model"] == OwnVectors.MODEL:
         raise InputError(f"{folder} was trained on your own vectors, so no encoder can embed new sentences for it.")
-    if ":" in system and (module := system.partition(":")[0]) not in sys.modules:
-        raise InputError(f"{folder} is a run of {system}. Import {module} first: no code is run for a record's sake.")
+    if needs_import(system):
+        raise InputError(f"{folder} is a run of {system}. Import its module first: a record never makes code run.")
     config = TrainConfig.check(summary["config"] | {"encoder": encoder or f"{used['model']}@{used['revision']}"})
     try:
         revision = config.embedding.encoder.revision

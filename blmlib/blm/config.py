@@ -44,7 +44,7 @@ class TrainCellRules(CellRules):
         try:
             tests = TrainInputs.check(recorded | dict(sources)).data.tests
         except InputError as error:
-            raise InputError(f"{error} {hint}") from None
+            raise InputError(f"{hint} The data could not be read again: {error}") from None
         by_checksum = {fingerprint(problems): problems for problems in tests.values()}
         if (problems := by_checksum.get(summary["data"][f"test {test}"]["checksum"])) is None:
             raise InputError(f"These are not the problems of {test} that the run was tested on. {hint}")

@@ -154,6 +154,7 @@ class Run(TrainingRun):
                 "context_length": len(self.data.train[0].context),
                 **self.objective.details(self.solver),
             },
+            "whole_set": self.data.whole_set,
             "offered": {name: _offered(problems) for name, problems in self.data.tests.items()},
             "latent": {name: rounded(inspection.contents()) for name, inspection in self.inspections.items()},
             "kl_per_unit": self.kl_per_unit,

@@ -14,7 +14,7 @@ from blmlib.experiments.runs import Record, has_record, read_record
 
 
 def solve(train: Problems, test: Problems | None = None, **parameters: Any) -> Any:
-    """Train a system on matrices, test it beside its controls, and give the result as a cell.
+    """Train a system on matrices, test it beside `no-context` and the shortcuts, and give a cell.
 
     Each run is recorded under `runs`. One that is recorded already is read, and not trained again.
 
@@ -39,8 +39,9 @@ def solve(train: Problems, test: Problems | None = None, **parameters: Any) -> A
     planned = {config.identity(): config for config in configs}  # every run is checked before any is trained
     records = [_recorded(config, identity) for identity, config in planned.items()]
     sources = {name: values.get(name) for name in ("train", "test", "lexicon")}
-    cells = [Cell(records, name, configs[0].system, sources) for name in records[0].summary["metrics"]]
-    return cells[0] if len(cells) == 1 else dict(zip(configs[0].data.tests, cells, strict=True))
+    tests = enumerate(configs[0].data.tests)
+    cells = {name: Cell(records, name, configs[0].system, sources, place) for place, name in tests}
+    return cells if len(cells) > 1 else cells.popitem()[1]
 
 
 def _listed(value: Any, name: str) -> list[Any]:
@@ -55,4 +56,5 @@ def _recorded(config: TrainConfig, identity: str) -> Record:
         run = Run(config)
         run.train()
         run.record()
+        folder = run.folder
     return read_record(folder.absolute())

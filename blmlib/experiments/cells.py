@@ -1,6 +1,7 @@
 """A cell: the runs that differ only by seed or fold, with their rows, their score and their paired differences."""
 
 import pkgutil
+import warnings
 from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
 from typing import Any
@@ -30,7 +31,7 @@ CONFIGS = {
     "sentence_probe": "blmlib.pretraining.probing.sentence_probes.SentenceProbeConfig",
 }
 # What tells runs apart whose models, code or files merely have the same names.
-PROVENANCE = ("family", "step", "revision", "method", "code", "training data", "test data", "other data")
+PROVENANCE = ("family", "step", "revision", "method", "code", "data set", "training data", "test data", "other data")
 
 
 class Cell:
@@ -45,8 +46,10 @@ class Cell:
         test: str | None = None,
         name: str = "",
         sources: Mapping[str, Any] | None = None,
+        test_place: int | None = None,
     ) -> None:
         self.records, self.test, self.name, self._sources = tuple(records), test, name, dict(sources or {})
+        self._test_place = test_place  # for runs that were recorded while their files had other names
         self.summary = self.records[0].summary
         self.experiment: str = self.summary["experiment"]
         self._rules = config_class(self.experiment).cell_rules
@@ -107,6 +110,9 @@ class Cell:
             return self.mean(self._values() - self._values(other))
         ours, theirs = self._values(), other._values()
         if paired := self._paired(ours, other, theirs):
+            if unshared := set(map(str, self._run_names)) ^ set(map(str, other._run_names)):
+                left_out = ", ".join(sorted(unshared))
+                warnings.warn(f"The difference leaves out the runs that only one cell has: {left_out}.", stacklevel=2)
             return paired
         our_items, their_items = (pd.MultiIndex.from_frame(cell._keys[["data", "item"]]) for cell in (self, other))
         if not our_items.isin(their_items).any():
@@ -137,6 +143,10 @@ class Cell:
             varies_with = {"training data": fold, "test data": fold, "other data": fold, "revision": model}
             for name, value in self._traits_of(record).items():
                 found.setdefault(name, {})[varies_with.get(name)] = value
+            # The whole set is the same in every fold. An older record does not know it, and conflicts with none.
+            found.setdefault("data set", {})
+            if whole := record.summary.get("whole_set"):
+                found["data set"][None] = whole
         return found
 
     def detail(self, trait: str, show_default: bool = True) -> str:
@@ -166,9 +176,7 @@ class Cell:
         }
 
     def _test_in(self, record: Record) -> str:
-        """A run that was recorded while its file had another name has the test set in the same place."""
-        names = list(record.summary["metrics"])
-        return str(self.test if self.test in names else names[list(self.summary["metrics"]).index(self.test)])
+        return str(self.test if self._test_place is None else list(record.summary["metrics"])[self._test_place])
 
     def _test_parts(self, record: Record) -> list[dict[str, Any]]:
         tests = [self._test_in(record)] if self.test else record.summary["metrics"]
@@ -194,6 +202,9 @@ class Cell:
     def _values(self, column: str | None = None) -> pd.Series:
         rows, metric = self.predictions, self._rules.metric(self.config)
         column = one_of(column or ("pll" if metric == "perplexity" else "solved"), list(rows.columns), "column")
+        numbers = pd.to_numeric(rows[column], errors="coerce").astype(float)
+        if metric != "perplexity" and not numbers.between(0, 1).all():
+            raise InputError(f"The column {column} is no outcome from 0 to 1, so it has no score.")
         values = pd.Series(credits(rows, column, metric), rows.index)
         return -values if metric == "perplexity" else values
 

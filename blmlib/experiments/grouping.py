@@ -24,7 +24,9 @@ def load_results(folder: str | os.PathLike[str], experiment: str | None = None) 
     >>> low < 0 < high
     True
     """
-    cells = group_records(records_of(folder, experiment) if experiment else find_records(folder))
+    records = records_of(folder, experiment) if experiment else find_records(folder)
+    # Of two records of one run, that with further tables counts, such as the one with `disturb`.
+    cells = group_records(sorted(records, key=lambda record: -len(list(record.folder.glob("*.parquet")))))
     titles = [
         next((str(cell.traits[field][None]) for field in _TITLES if field in cell.traits), cell.experiment)
         for cell in cells

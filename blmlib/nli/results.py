@@ -1,7 +1,8 @@
 """A folder of `nli` records as named cells, and the tables and plots of their measures."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -20,12 +21,16 @@ from blmlib.nli.config import SYSTEMS
 from blmlib.nli.controls import CONTROLS
 
 
+@dataclass(eq=False, repr=False)
 class NliCell(BaseCell):
     """One model on one sample of permuted pairs. `test` names the file."""
 
-    def __init__(self, model: str, test: str, records: Sequence[Record]) -> None:
-        super().__init__(records, test, model)
-        self.model = model
+    model: str
+    test: str
+    records: tuple[Record, ...]
+
+    def __post_init__(self) -> None:
+        super().__init__(self.records, self.test, self.model)
         self._measured: dict[str, pd.DataFrame] = {}
 
     @property
@@ -142,7 +147,7 @@ def _model_name(config: Mapping[str, Any]) -> str:
 
 
 def _order(cell: NliCell) -> tuple[Any, ...]:
-    return "mnli" not in str(cell.test), cell.test, SYSTEMS.index(cell.config["system"]), cell.model
+    return "mnli" not in cell.test, cell.test, SYSTEMS.index(cell.config["system"]), cell.model
 
 
 keep_old_names(__name__)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -19,12 +20,16 @@ from blmlib.pretraining.corpus.shuffling import VARIANTS
 _NAMED_ALREADY = ("encoder", "variant", "step", "family", "revision", "task", "train", "dev", "test", "test data")
 
 
+@dataclass(eq=False, repr=False)
 class EncoderCell(BaseCell):
     """One kind of model on one task. Models that blmlib pre-trained go by their variant, and others by their name."""
 
-    def __init__(self, model: str, task: str, records: Sequence[Record]) -> None:
-        super().__init__(records, name=model)
-        self.model, self.task = model, task
+    model: str
+    task: str
+    records: tuple[Record, ...]
+
+    def __post_init__(self) -> None:
+        super().__init__(self.records, name=self.model)
 
     @property
     def metrics(self) -> dict[str, Any]:

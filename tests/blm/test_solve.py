@@ -13,6 +13,7 @@ from support import run_cells
 import blmlib
 from blmlib import InputError, Problem, load_results, load_runs, read_problems, solve, write_problems
 from blmlib.blm import experiment
+from blmlib.blm.analysis.study import Study
 from blmlib.blm.building import load_solver
 from blmlib.blm.config import TrainConfig
 from blmlib.blm.problems import distinct_sentences
@@ -68,6 +69,35 @@ def test_a_seed_that_was_recorded_under_another_name_joins_the_cell():
     assert cell.with_sentences().groupby("run").size().tolist() == [8, 8]
 
 
+def test_test_sets_whose_names_were_swapped_are_not_mixed():
+    for seeds, names in (([0], ["a.csv", "b.csv"]), ([0, 1], ["b.csv", "a.csv"])):
+        write_problems(PROBLEMS[60:65], names[0])
+        write_problems(PROBLEMS[65:], names[1])
+        cells = solve(PROBLEMS[:60], names, vectors=VECTORS, seed=seeds, **QUICK)
+    assert {cell.test: len(cell.with_sentences()) for cell in cells.values()} == {"b.csv": 10, "a.csv": 14}
+
+
+def test_two_files_of_one_name_stay_apart_whichever_folds_they_ran():
+    for problems, folds in ((PROBLEMS[:36], [0, 1, 2]), (PROBLEMS[36:], [2, 3])):
+        write_problems(problems, "mine.csv")
+        solve("mine.csv", vectors=VECTORS, folds=4, fold=folds, **QUICK)
+    assert sorted(len(cell.records) for cell in load_results("runs")) == [2, 3] and len(Study("runs").tasks) == 2
+
+
+def test_an_older_record_that_does_not_know_its_whole_set_joins_a_new_one():
+    [older, _] = solve(PROBLEMS, vectors=VECTORS, fold=[0, 1], **QUICK).records
+    del older.summary["whole_set"]
+    (older.folder / "run.json").write_text(json.dumps(older.summary))
+    assert [len(cell.records) for cell in load_results("runs")] == [2]
+
+
+def test_of_two_records_of_one_run_that_with_the_disturbances_counts():
+    for disturb in (None, "rows"):
+        solve(PROBLEMS, vectors=VECTORS, seed=range(3), disturb=disturb, **QUICK)
+    [cell] = load_results("runs")
+    assert cell.table("disturbed")["run"].nunique() == len(cell.records) == 3
+
+
 def test_several_test_sets_give_a_cell_each(bert):
     cells = solve("agreement/I:72", ["agreement/I:72", "agreement/II:50"], encoder=bert, pooling="mean", **QUICK)
     assert {name: len(cell.predictions) for name, cell in cells.items()} == {"agreement/I:72": 8, "agreement/II:50": 5}
@@ -95,7 +125,7 @@ def test_predictions_are_never_joined_to_other_sentences():
     solve("mine.csv", vectors=VECTORS, **QUICK)
     [cell] = load_results("runs")
     shutil.move("mine.csv", "moved.csv")
-    with pytest.raises(InputError, match=r"mine.csv: no such file.*with_sentences\(train="):
+    with pytest.raises(InputError, match=r"with_sentences\(train=.*mine.csv: no such file"):
         cell.with_sentences()
     write_problems([replace(problem, context=problem.context[::-1]) for problem in PROBLEMS], "mine.csv")
     with pytest.raises(InputError, match="not the problems"):

@@ -40,10 +40,13 @@ def test_a_users_own_experiment_has_cells_with_scores_and_differences(tmp_path):
     )
     assert small.score()["score"] == pytest.approx(0.8) and small.score("control")["score"] == 0.5
     assert large.score() == pytest.approx({"score": 0.6, "low": 0.5, "high": 0.692}, abs=1e-3)  # Wilson's, with t(99)
-    assert small.minus(large).value == pytest.approx(0.1)  # only seed 0 is in both
+    with pytest.warns(UserWarning, match="only one cell has: 1, 2"):
+        assert small.minus(large).value == pytest.approx(0.1)
     assert small.minus("control").value == pytest.approx(0.3)
     with pytest.raises(InputError, match="Did you mean 'control'"):
         small.score("contrl")
+    with pytest.raises(InputError, match="item is no outcome"):
+        small.score("item")
 
 
 def test_without_a_seed_in_common_a_difference_is_not_paired_and_so_is_wider(tmp_path):

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -31,25 +32,23 @@ _NOT_OPTIONS = (*_TASK, "system", "test", "device", "runs", *_RULES.repeats, *_R
 _OPTIONS = [name for name in _DEFAULTS if name not in _NOT_OPTIONS]
 
 
+@dataclass(eq=False, repr=False)
 class BlmCell(BaseCell):
     """The runs of one system with one set of options, on one task: a training set, a test set and an encoder.
 
     `unusual` holds the options in which it differs from most of its kind in the study.
     """
 
+    task: str
     test: str
+    system: str
+    options: Mapping[str, Any]
+    unusual: Mapping[str, Any]
+    records: tuple[Record, ...]
 
-    def __init__(
-        self,
-        task: str,
-        test: str,
-        system: str,
-        options: Mapping[str, Any],
-        unusual: Mapping[str, Any],
-        records: Sequence[Record],
-    ) -> None:
-        super().__init__(records, test, ", ".join([system, *(f"{name}={value}" for name, value in unusual.items())]))
-        self.task, self.system, self.options, self.unusual = task, system, options, unusual
+    def __post_init__(self) -> None:
+        name = ", ".join([self.system, *(f"{option}={value}" for option, value in self.unusual.items())])
+        super().__init__(self.records, self.test, name)
 
     @property
     def declared(self) -> dict[str, Any]:
@@ -269,7 +268,9 @@ def _task_names(groups: Sequence[BaseCell], encoder: str) -> list[str]:
         if config["encoder"] != encoder:
             parts.append(without_owner(config["encoder"]))
         names.append(", ".join(parts))
-    return name_apart(names, groups, [*_TASK, "revision", "method", "training data", "test data"], show_defaults=True)
+    return name_apart(
+        names, groups, [*_TASK, "revision", "method", "data set", "training data", "test data"], show_defaults=True
+    )
 
 
 keep_old_names(__name__)

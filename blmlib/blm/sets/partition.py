@@ -26,6 +26,7 @@ class Partition:
     train: list[Problem]
     dev: list[Problem]
     tests: dict[str, list[Problem]]
+    whole_set: str | None = None  # the checksum of the set that was split, unless it is generated
 
     @property
     def learnt(self) -> list[Problem]:
@@ -91,6 +92,7 @@ def partition(
         parts.train,
         recombined(parts.dev, seed) if recombine_dev else parts.dev,
         {name: test[:test_limit] for name, test in zip(_distinct_names(targets), chosen, strict=True)},
+        None if isinstance(train, Generated) else fingerprint(train.problems),
     )
     _check_context_lengths(result.problems)
     learnt = {problem.question for problem in result.learnt}

@@ -77,7 +77,7 @@ class BlmSolver(ClassifierMixin, TransformerMixin, BaseEstimator):
         solver = system.new_solver(self.context_length, None, train.vectors()).to(vectors.device)
         schedule = settings.schedule if self.verbose else replace(settings.schedule, title="")
         self.history_ = train_solver(solver, system, train, dev, schedule).history
-        self.solver_, self.system_, self.width_ = solver, system, vectors.shape[2]
+        self.solver_, self.system_, self.shape_ = solver, system, tuple(vectors.shape[1:])
         self.classes_ = np.arange(vectors.shape[1] - self.context_length)
         return self
 
@@ -110,8 +110,9 @@ class BlmSolver(ClassifierMixin, TransformerMixin, BaseEstimator):
 
     def _unanswered(self, X: Any) -> ArrayProblems:
         check_is_fitted(self)
-        if (vectors := self._vectors(X)).shape[2] != self.width_:
-            raise InputError(f"X has vectors of width {vectors.shape[2]}, and the solver was fitted on {self.width_}.")
+        vectors = self._vectors(X)
+        if (shape := tuple(vectors.shape[1:])) != self.shape_:
+            raise InputError(f"X has problems of shape {shape}, and the solver was fitted on {self.shape_}.")
         return ArrayProblems(vectors, torch.zeros(len(vectors), dtype=torch.long), self.context_length)
 
     def _vectors(self, X: Any) -> torch.Tensor:

@@ -1,6 +1,7 @@
 """The systems by name: those that blmlib has, those that were registered, and `module:Class`."""
 
 import re
+import sys
 from typing import Any, ClassVar
 
 import torch
@@ -108,13 +109,13 @@ def register_system(name: str, system: type[System]) -> None:
 
 def find_system(name: str) -> type[System]:
     """The class of a system. For `module:Class`, the module is imported."""
-    if ":" in name:
+    if ":" in name and name not in _registered:
         try:
             found = import_class(*name.split(":", 1))
         except (ImportError, AttributeError, TypeError, ValueError) as error:
             raise InputError(f"{name} cannot be imported: {error}. Is its file in the current folder?") from None
         return _checked(found, name)
-    if known := (BUILT_IN | _registered).get(name.lower()):
+    if known := (BUILT_IN | _registered).get(name if ":" in name else name.lower()):
         return known
     try:
         LatentSpec.parse(name)
@@ -122,6 +123,20 @@ def find_system(name: str) -> type[System]:
         others = ", ".join(BUILT_IN | _registered)
         raise InputError(f"{error} The other systems are {others}, and your own class as module:Class.") from None
     return LatentSystem
+
+
+def name_of(system: type) -> str:
+    """`module:Class`. A class that this would not find, such as one made in a function, is held as `local:Class`."""
+    if getattr(sys.modules.get(system.__module__), system.__name__, None) is system:
+        return f"{system.__module__}:{system.__name__}"
+    name = f"local:{system.__name__}"
+    _registered[name] = _checked(system, name)
+    return name
+
+
+def needs_import(name: str) -> bool:
+    """Whether finding the system would run a module that this process has not loaded."""
+    return ":" in name and name not in _registered and name.partition(":")[0] not in sys.modules
 
 
 def usual_spelling(name: str) -> str:

@@ -14,7 +14,7 @@ from pydantic import (
 )
 
 from blmlib.blm.solvers.latents import LatentSpec
-from blmlib.blm.solvers.registry import LatentSystem, find_system, usual_spelling
+from blmlib.blm.solvers.registry import LatentSystem, find_system, name_of, usual_spelling
 from blmlib.blm.solvers.system import System
 from blmlib.blm.solvers.systems import ArrayLayout
 from blmlib.experiments.parameters import Parameters
@@ -44,7 +44,7 @@ class SolverSettings(Parameters):
     @field_validator("system", mode="before")
     @classmethod
     def _name_of_a_class(cls, system: Any) -> Any:
-        return f"{system.__module__}:{system.__qualname__}" if isinstance(system, type) else system
+        return name_of(system) if isinstance(system, type) else system
 
     @field_validator("system")
     @classmethod

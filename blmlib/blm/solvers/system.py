@@ -1,9 +1,5 @@
 """What a system says about itself: how it is built, what it reads, its loss and its control."""
 
-import inspect
-import linecache
-import marshal
-from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import torch
@@ -13,7 +9,7 @@ from blmlib.blm.solvers.batches import Batch
 from blmlib.blm.solvers.recipes import RECIPES, loss_terms
 from blmlib.blm.solvers.solving import loss_of
 from blmlib.blm.solvers.systems import Prediction, Solver
-from blmlib.data.storage import digest
+from blmlib.blm.solvers.user_code import checksum_of, is_users, remember_sources
 from blmlib.errors import InputError
 from blmlib.models.tokens import Tokens
 from blmlib.models.training import seeded
@@ -35,8 +31,8 @@ class System:
     batch_size: ClassVar[int] = 100
 
     def __init_subclass__(cls) -> None:
-        # Read now, since its file may be edited while this process goes on with the old code.
-        _source_of(cls)  # type: ignore[arg-type]
+        if is_users(cls):  # its files may be edited while this process goes on with the old code
+            remember_sources(cls)
 
     def __init__(self, settings: "SolverSettings") -> None:
         self.settings, self.recipe = settings, RECIPES[settings.recipe]
@@ -91,7 +87,7 @@ class System:
         return {name: getattr(cls, name) for name in ("reads", "control", "standardises", "batch_size")}
 
     def code_checksum(self, context_length: int, rows: list[int] | None, width: int) -> str:
-        """A hash of the source of this class and of its network's classes, once they have managed a random batch."""
+        """A hash of this class's code and of its network's, once they have managed a random batch."""
         with seeded("trial"):
             solver = self.new_solver(context_length, rows, torch.randn(9, width))
             sentences = [torch.randn(4, count, width) for count in (context_length, 3)]
@@ -99,16 +95,4 @@ class System:
             batch = Batch(context, candidates, torch.zeros(4, dtype=torch.long), torch.ones(4, 3, dtype=torch.bool))
             if not loss_of(solver, self, batch)["loss"].requires_grad:
                 raise InputError(f"The loss of {type(self).__name__} depends on no weights, so it cannot be trained.")
-        classes = [base for each in (self, *solver.modules()) for base in type(each).__mro__]
-        own = [cls for cls in classes if cls.__module__.partition(".")[0] not in ("blmlib", "torch", "builtins")]
-        return digest([type(self).__name__, self.describe(), sorted(set(map(_source_of, own)))])[:12]
-
-
-@cache
-def _source_of(cls: type) -> str:
-    """The files or notebook cells that hold a class's methods, and its plain attributes."""
-    texts = {repr(item) for item in vars(cls).items() if isinstance(item[1], int | float | str) and item[0][:2] != "__"}
-    for code in (member.__code__ for member in vars(cls).values() if inspect.isfunction(member)):
-        linecache.checkcache(code.co_filename)
-        texts.add("".join(linecache.getlines(code.co_filename)) or marshal.dumps(code).hex())  # python -c has no file
-    return "".join(sorted(texts))
+        return checksum_of(self, solver)

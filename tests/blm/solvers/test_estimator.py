@@ -54,7 +54,7 @@ def test_the_latent_holds_the_kind_and_feeds_a_pipeline():
 
 
 def test_equal_candidates_are_a_miss_even_if_the_answer_is_always_first():
-    solver, twins = BlmSolver("ffnn", **QUICK).fit(X, y), np.concatenate([X[:, :4], X[:, 3:4]], 1)
+    solver, twins = BlmSolver("ffnn", **QUICK).fit(X, y), X[:, [0, 1, 2, 3, 3, 3]]
     assert set(solver.predict(twins)) == {-1} and solver.score(twins, np.zeros(240, int)) == 0
 
 
@@ -76,6 +76,7 @@ def test_bad_input_is_named(parameters, arrays, message):
         BlmSolver(**QUICK | parameters).fit(*arrays)
 
 
-def test_vectors_of_another_width_are_refused():
-    with pytest.raises(InputError, match="width 6, and the solver was fitted on 12"):
-        BlmSolver("no-context", **QUICK).fit(X, y).predict(X[..., :6])
+@pytest.mark.parametrize("other", [X[..., :6], X[:, [0, *range(6)]]], ids=["narrower", "a row more"])
+def test_problems_of_another_shape_are_refused(other):
+    with pytest.raises(InputError, match=r"the solver was fitted on \(6, 12\)"):
+        BlmSolver("no-context", **QUICK).fit(X, y).predict(other)

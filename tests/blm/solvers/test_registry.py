@@ -82,7 +82,7 @@ def test_a_report_compares_it_with_its_own_control_and_imports_nothing(small_run
     assert f"<td>mine:LastRow</td>\n      <td>mine:Blind</td>\n      <td>{own.minus(blind).value:.2f} " in text
     assert own.summary["system"]["code"] in text and "of 2 cases" in text and len(load_results(small_run["runs"])) == 3
     assert "reads 2 runs" in report("performance", small_run["runs"], monkeypatch)
-    with pytest.raises(InputError, match="Import mine first"):
+    with pytest.raises(InputError, match="Import its module first"):
         load_solver(own.records[0].folder)
 
 
@@ -111,6 +111,39 @@ def test_a_registered_name_works_in_solve_and_in_the_estimator(small_run):
     assert isinstance(
         BlmSolver("linear", 1, epochs=1).fit([[[1.0], [1], [0]]] * 4, [0] * 4).solver_.system, nn.Sequential
     )
+
+
+def test_variants_that_share_their_source_and_their_name_are_different_runs(small_run):
+    def variant(size, weight):
+        class Variant(System):
+            sizes = (size,)
+
+            def network(self, rows, width):
+                return nn.Sequential(nn.Flatten(), nn.Linear(rows * width, *self.sizes), nn.Linear(*self.sizes, width))
+
+            def loss(self, *batch):
+                return weight * super().loss(*batch)["loss"]
+
+        return Variant
+
+    variants = [variant(1, 1.0), variant(2, 1.0), variant(2, 0.5), variant(1, 1.0)]
+    summaries = [solve(**small_run, system=each).summary for each in variants]
+    variants[0].sizes = (3,)
+    summaries.append(solve(**small_run, system=variants[0]).summary)
+    assert [each["model"]["parameters"] for each in summaries] == [385 * size + 48 for size in (1, 2, 2, 1, 3)]
+    assert len(load_results(small_run["runs"])) == 4 and summaries[0] == summaries[3]
+
+
+def test_a_network_that_is_edited_after_its_import_is_not_recorded_as_the_new_one(small_run):
+    network, _, systems = SOURCE.partition("class LastRow")
+    Path("network.py").write_text(network)
+    Path("mine.py").write_text(f"from network import *\nclass LastRow{systems}")
+    registry.find_system("mine:LastRow")
+    Path("network.py").write_text(network.replace("[:, -1]", "[:, 0]"))
+    before = solve(**small_run, system="mine:LastRow")
+    del sys.modules["network"], sys.modules["mine"]
+    assert solve(**small_run, system="mine:LastRow").records != before.records
+    del sys.modules["network"]
 
 
 @pytest.mark.parametrize(
