@@ -73,7 +73,7 @@ def hub(bert, tmp_path_factory):
             yield state, ask
 
 
-def test_hub_failures_are_add_details(hub):
+def test_hub_failures_are_told_apart(hub):
     state, ask = hub
     state |= {"a/gated": (401, "GatedRepo"), "a/adapter": OLD, "a/plain": OLD}
     assert "does not serve a model of that name" in ask("a/missing") and "gated on" in ask("a/gated")

@@ -26,7 +26,7 @@ def test_seeds_are_joined_and_other_pre_training_is_not(study, tiny, tmp_path, m
     assert natural == {" lr=0.002": 2, " lr=0.1": 1}
 
 
-def test_the_rate_is_chosen_on_development_data_and_unlike_runs_are_add_details(on, tmp_path, monkeypatch):
+def test_the_rate_is_chosen_on_development_data_and_unlike_runs_are_told_apart(on, tmp_path, monkeypatch):
     for lr, dev, test in ((0.1, 0.9, 0.1), (0.2, 0.5, 0.8)):
         run = DownstreamRun(DownstreamConfig(**on(), **QUICK, lr=lr))
         run.trained[1].history[0]["dev_score"], run.predictions["solved"] = dev, test
