@@ -91,8 +91,6 @@ class _Filling:
         return self._text(phrase, visible)
 
     def _text(self, phrase: Phrase, visible: bool) -> str:
-        if len(phrase) == 1 and isinstance(phrase[0], str):  # most are, and this saves a third of the time
-            return phrase[0]
         return "".join(
             [
                 part if isinstance(part, str) else self.value(self._text(part, False).lower(), visible, part)
