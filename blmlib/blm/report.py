@@ -47,7 +47,8 @@ def sweep_for(
     given, grids = dict(changes or {}), []
     if given.get("vectors"):
         grids.append({"system": chosen, **shared, **given})
-    for name in [] if grids else encoders:
+        encoders = []  # the user's vectors take their place
+    for name in encoders:
         model = find_encoder(name)
         if on_vectors:
             pooling = "mean" if model.is_causal else "cls"

@@ -15,8 +15,9 @@ def checksum_of(system: object, solver: nn.Module) -> str:
     """A hash of the network's layers, and of the source and the plain values of each of the user's classes."""
     classes = {base for each in (system, *solver.modules()) for base in type(each).__mro__ if is_users(base)}
     code = sorted([cls.__name__, _source_of(cls), repr(_values_of(cls))] for cls in classes)
-    own_layers = [vars(module) for module in solver.modules() if is_users(type(module))]
-    layers = [{name: each[name] for name in _plain(each) if name not in vars(nn.Module())} for each in own_layers]
+    own_layers = [_plain(vars(module)) for module in solver.modules() if is_users(type(module))]
+    of_every_module = vars(nn.Module())
+    layers = [{name: value for name, value in each.items() if name not in of_every_module} for each in own_layers]
     shapes = [list(weights.shape) for weights in solver.parameters()]
     return digest([code, repr(layers), repr(solver), shapes])[:12]
 
