@@ -1,18 +1,17 @@
-"""Files of labelled sentences: entries with named fields, from JSON or a table, and CoNLL-U treebanks."""
+"""Files of labelled sentences: entries with named fields, from JSON or a table."""
 
-import io
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from blmlib._moved import keep_old_names
 from blmlib.data.storage import find_data
 from blmlib.data.tables import HeaderTest, column_name, read_table
-from blmlib.data.textfiles import clean, open_text, read_json_lines, sentence_fault
+from blmlib.data.textfiles import clean, read_json_lines, sentence_fault
 from blmlib.errors import InputError, shorten, suggest
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
-_CONLLU_COLUMNS = ("form", "upos", "head", "deprel", "feats")
 
 
 class Entry(NamedTuple):
@@ -80,16 +79,6 @@ MINIMAL_PAIRS = Fields(
 )
 
 
-class TaggedSentence(NamedTuple):
-    """A treebank's words with their universal tags, heads (from 1; 0 is the root), arcs' labels and features."""
-
-    words: tuple[str, ...]
-    tags: tuple[str, ...]
-    heads: tuple[int | None, ...]
-    labels: tuple[str, ...]
-    features: tuple[str, ...] = ()
-
-
 def locate(name: str, parameter: str) -> Path:
     """The full path of a file or folder, looked for in the working folder and then under `BLMLIB_DATA`."""
     if not name.strip() or (path := find_data(name)) is None:
@@ -132,33 +121,6 @@ def read_entries(path: Path, fields: Fields) -> list[Entry]:
     return entries
 
 
-def read_treebank(path: Path) -> list[TaggedSentence]:
-    """The sentences of a CoNLL-U file, without multiword ranges and empty nodes."""
-    import conllu
-
-    sentences: list[TaggedSentence] = []
-    with open_text(path) as stream:
-        try:
-            lines = io.StringIO(stream.read(), newline=None)  # conllu takes only \n for the end of a line
-            for tokens in conllu.parse_incr(
-                lines, field_parsers={"feats": _unparsed, "deps": _unparsed, "misc": _unparsed}
-            ):
-                words = [token for token in tokens if isinstance(token["id"], int)]
-                if words:
-                    fields = (tuple(word[name] for word in words) for name in _CONLLU_COLUMNS)
-                    sentences.append(TaggedSentence(*fields))
-        except (conllu.exceptions.ParseException, KeyError) as error:
-            cause = f"a line lacks the column {error}" if isinstance(error, KeyError) else error
-            raise InputError(f"{path}, sentence {len(sentences) + 1}: not CoNLL-U: {cause}") from None
-    if not sentences:
-        raise InputError(f"{path} holds no CoNLL-U sentences.")
-    return sentences
-
-
-def _unparsed(line: list[str], column: int) -> str:
-    return line[column]
-
-
 def _table_entries(path: Path, fields: Fields) -> Iterator[Entry]:
     table = read_table(path, lambda columns: bool(fields.among(columns)), str(fields), fields.unquoted, fields.implied)
     columns = fields.among(table.columns)
@@ -189,3 +151,6 @@ def _as_text(value: Any, where: str, key: str) -> str:
     if isinstance(value, list | dict):
         raise InputError(f"{where}: {key} holds {shorten(str(value))}, which is not text.")
     return "" if value is None else clean(str(value))
+
+
+keep_old_names(__name__)

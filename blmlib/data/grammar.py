@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from random import Random
 
-from blmlib.data.corpora import TaggedSentence
+from blmlib.data.conllu_files import TaggedSentence
 
 EXAMPLES = "examples/grammar"
 

@@ -9,7 +9,7 @@ import pandas as pd
 import torch
 from scipy.stats import entropy
 
-from blmlib.data.corpora import read_treebank
+from blmlib.data.conllu_files import read_treebank
 from blmlib.data.permute import bleu_2
 from blmlib.data.storage import digest
 from blmlib.errors import InputError

@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import SGDClassifier
 
-from blmlib.data.corpora import TaggedSentence
+from blmlib.data.conllu_files import TaggedSentence
 from blmlib.data.splits import shuffled
 from blmlib.errors import InputError
 

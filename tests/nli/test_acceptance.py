@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from blmlib.data.corpora import read_treebank
+from blmlib.data.conllu_files import read_treebank
 from blmlib.nli.acceptance import measures, omega_curve
 from blmlib.nli.minitrees import MiniTrees, Tagger
 

@@ -5,7 +5,7 @@ from support import ROOT, delimited
 
 from blmlib import InputError, read_pairs
 from blmlib.acceptability.minimal_pairs import read_minimal_pairs, stratified
-from blmlib.data.corpora import read_treebank
+from blmlib.data.conllu_files import read_treebank
 from blmlib.data.textfiles import read_yaml
 from blmlib.models.encoders import Encoder
 from blmlib.nli.pairs import Pair, labels_of, read_set

@@ -8,7 +8,7 @@ from random import Random
 
 import pandas as pd
 
-from blmlib.data.corpora import TaggedSentence
+from blmlib.data.conllu_files import TaggedSentence
 from blmlib.data.splits import shuffled
 from blmlib.data.tables import tabbed_lines
 from blmlib.data.textfiles import sentence_fault

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from blmlib.data.corpora import TaggedSentence, locate, read_treebank
+from blmlib.data.conllu_files import TaggedSentence, read_treebank
+from blmlib.data.corpora import locate
 from blmlib.data.grammar import EXAMPLES, treebank
 from blmlib.data.storage import digest, short_name
 from blmlib.errors import InputError, shorten

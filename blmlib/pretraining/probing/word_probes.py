@@ -11,7 +11,7 @@ import torch
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 from scipy.stats import qmc
 
-from blmlib.data.corpora import TaggedSentence
+from blmlib.data.conllu_files import TaggedSentence
 from blmlib.data.grammar import EXAMPLES
 from blmlib.data.splits import shuffled
 from blmlib.data.storage import digest

@@ -7,7 +7,7 @@ from transformers import AutoModel, AutoModelForMaskedLM, AutoTokenizer
 
 from blmlib.acceptability.stimuli import read_stimuli
 from blmlib.acceptability.verb_probes import VerbProbeConfig, VerbProbeRun
-from blmlib.data.corpora import TaggedSentence, read_treebank
+from blmlib.data.conllu_files import TaggedSentence, read_treebank
 from blmlib.data.grammar import treebank
 from blmlib.errors import InputError
 from blmlib.models.embedding import EmbeddingSpec
