@@ -14,7 +14,7 @@ from blmlib.models import encoders
 from blmlib.models.encoders import Encoder, find_encoder
 from blmlib.models.training import Fit
 
-METHOD = 1  # raised whenever a fix changes results
+METHOD = 1  # raised whenever a fix changes the results of all; a config may have a `method` of its own
 
 
 class Evaluation(Experiment):
@@ -25,6 +25,7 @@ class Evaluation(Experiment):
 
     notebook: ClassVar[str]
     files: ClassVar[tuple[str, ...]]
+    method: ClassVar[int] = METHOD
 
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
     data_seed: NonNegativeInt = 0
@@ -42,7 +43,7 @@ class Evaluation(Experiment):
         """A hash of the settings, the data's content, the model and the method."""
         settings = self.model_dump(exclude_defaults=True, exclude={*self.files, "encoder", "device", "runs"})
         checksums = {role: part["checksum"] for role, part in self.described().items()}
-        return digest([self.notebook, METHOD, settings, checksums, self.model.revision])[:16]
+        return digest([self.notebook, self.method, settings, checksums, self.model.revision])[:16]
 
     def for_record(self) -> dict[str, Any]:
         """The fields, with no path of this machine."""
@@ -62,7 +63,7 @@ class EvaluationRun(RecordedRun):
 
     def __init__(self, config: Evaluation) -> None:
         super().__init__(config)
-        self.notebook, self._evaluation = config.notebook, config
+        self.notebook, self.method, self._evaluation = config.notebook, config.method, config
 
     def _output_of(
         self,

@@ -1,6 +1,8 @@
 """Probes: small networks on frozen vectors, trained in several configurations and chosen on development data."""
 
+import sys
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -17,7 +19,9 @@ from blmlib.experiments.scores import as_metrics
 from blmlib.models.tokens import Tokens
 from blmlib.models.training import Schedule, fit, seeded
 from blmlib.models.vector_cache import remembered
+from blmlib.pretraining.probing.standardising import Standardiser
 
+METHOD = 2  # raised whenever a fix changes results. Under method 1, the vectors were not standardised
 ITEMS_AT_ONCE = 256
 
 
@@ -64,13 +68,14 @@ class Perceptron(Probe):
         self.out = nn.Linear(last, classes or last)  # for a parser, its bias is the biaffine scorer's term for the head
         if not classes:
             nn.init.zeros_(self.out.weight)
+            self.root = nn.Parameter(torch.zeros(1, width))
 
     def forward(self, words: Tokens) -> Tensor:
-        """A parser's classes are the root, whose vector is zero, and each word of the sentence."""
+        """A parser's classes are the root, whose vector is learnt, and each word of the sentence."""
         logits = self.out(self.stacks[0](words.vectors))
         if len(self.stacks) == 1:
             return logits
-        return head_scores(logits, self.stacks[1](functional.pad(words.vectors, (0, 0, 1, 0))), words)
+        return head_scores(logits, self.stacks[1](torch.cat([self.root, words.vectors])), words)
 
 
 class Linear(Probe):
@@ -80,13 +85,18 @@ class Linear(Probe):
         super().__init__()
         self.alpha, self.parses, rank = setting.alpha or 0.0, not classes, min(width, classes or width)
         self.dropout, self.first = nn.Dropout(setting.dropout), nn.Linear(width, rank, bias=False)
-        self.second = nn.Linear(rank, classes or width, bias=bool(classes))
+        self.second = nn.Linear(rank, classes or width)
+        if self.parses:
+            # Zero is the mean of standardised vectors, and so as the root's it would hardly ever score highest.
+            self.root = nn.Parameter(functional.normalize(torch.randn(1, width)))
 
     def forward(self, words: Tokens) -> Tensor:
-        """A parser scores dependent d and head h as h^T W d."""
+        """A parser scores dependent d and head h as h^T (W d + b). The root's h is learnt, and of length 1 too."""
         vectors = self.dropout(functional.normalize(words.vectors))
         logits = self.second(self.first(vectors))
-        return head_scores(logits, functional.pad(vectors, (0, 0, 1, 0)), words) if self.parses else logits
+        if not self.parses:
+            return logits
+        return head_scores(logits, torch.cat([functional.normalize(self.root), vectors]), words)
 
     def penalty(self) -> Tensor:
         """Alpha times a bound on the nuclear norm, which is tight at the loss's minimum."""
@@ -110,6 +120,21 @@ class SentEval(Probe):
     def forward(self, sentences: Tokens) -> Tensor:
         """Each sentence is one row."""
         return self.layers(sentences.vectors)
+
+
+class _Standardised(Probe):
+    def __init__(self, standardiser: Standardiser, probe: Probe) -> None:
+        super().__init__()
+        self.standardiser, self.probe = standardiser, probe
+
+    def forward(self, batch: Tokens) -> Tensor:
+        return self.probe(self.standardiser(batch))
+
+    def penalty(self) -> Tensor | float:
+        return self.probe.penalty()
+
+    def complexity(self) -> float:
+        return self.probe.complexity()
 
 
 def head_scores(dependents: Tensor, heads: Tensor, words: Tokens) -> Tensor:
@@ -147,8 +172,20 @@ def train_probe(probe: Probe, train: Part, dev: Part, schedule: Schedule) -> flo
         solved, loss = outcomes(probe, dev)
         return {"dev_score": solved.mean().item(), "dev_loss": loss}
 
-    found = fit(probe, len(train.vectors.lengths), batch_loss, check_dev, schedule)
+    with _without_denormals():
+        found = fit(probe, len(train.vectors.lengths), batch_loss, check_dev, schedule)
     return found.history[found.best_epoch - 1]["dev_score"]
+
+
+@contextmanager
+def _without_denormals() -> Iterator[None]:
+    """Take numbers below 1e-38 for 0. A large penalty drives weights there, where a CPU multiplies very slowly."""
+    before = sys.float_info.min / 2 == 0
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(before)
 
 
 def search(
@@ -162,15 +199,17 @@ def search(
 ) -> tuple[pd.DataFrame, np.ndarray]:
     """A row for each setting, and the test `outcomes` of the one that is `chosen` for its development accuracy.
 
-    `parts` are for training, development and test. Each finished setting is kept under `key`.
+    `parts` are for training, development and test, and all are standardised by the first. Each finished setting is
+    kept under `key`.
     """
     train, dev, test = parts
     named = {repr(setting): setting for setting in settings}
 
     def compute(missing: list[str]) -> Iterator[tuple[list[str], np.ndarray]]:
+        standardiser = Standardiser(train.vectors.vectors)
         for name in missing:
             with seeded(schedule.seed, "weights", name):
-                probe = kind(named[name], train.vectors.vectors.shape[1], classes).to(device)
+                probe = _Standardised(standardiser, kind(named[name], len(standardiser.mean), classes)).to(device)
             accuracy = train_probe(probe, train, dev, schedule)
             yield [name], np.array([[accuracy, probe.complexity(), *outcomes(probe, test)[0].tolist()]])
 

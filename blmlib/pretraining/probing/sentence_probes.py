@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
 import torch
-from pydantic import NonNegativeInt, PositiveInt, field_validator
+from pydantic import NonNegativeInt, PositiveInt, model_validator
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 
@@ -21,7 +22,7 @@ from blmlib.experiments.evaluation import Evaluation
 from blmlib.models.embedding import EmbeddingSpec, embed_views
 from blmlib.models.tokens import Tokens
 from blmlib.models.training import Schedule
-from blmlib.pretraining.probing.probes import Part, ProbeRun, SentEval, Setting, search
+from blmlib.pretraining.probing.probes import METHOD, Part, ProbeRun, SentEval, Setting, search
 from blmlib.pretraining.probing.sentence_tasks import PARTS, TASKS, derive, read_senteval
 from blmlib.pretraining.probing.treebanks import read_trees
 
@@ -33,6 +34,7 @@ class SentenceProbeConfig(Evaluation):
     """One probing task, on one sentence vector of one encoder."""
 
     notebook: ClassVar = "sentence_probe"
+    method: ClassVar = METHOD
     files: ClassVar = ("test",)
     shared: ClassVar = {"data": ("test", "task", "limit", "data_seed")}
 
@@ -44,20 +46,37 @@ class SentenceProbeConfig(Evaluation):
     epochs: PositiveInt | None = None
     seed: NonNegativeInt = 0
 
-    @field_validator("task")
-    @classmethod
-    def _known_task(cls, task: str) -> str:
-        return one_of(task, TASKS)
+    @model_validator(mode="after")
+    def _known_task(self) -> Self:
+        if self.test == EXAMPLES:  # a user's file may hold a task of any name
+            one_of(self.task, TASKS, "task")
+        return self
+
+    @cached_property
+    def task_file(self) -> Path | None:
+        """The file in SentEval's layout, or None if the task is derived from a treebank."""
+        if self.test == EXAMPLES:
+            return None
+        path = locate(self.test, "test")
+        files = [path / f"{self.task}.txt", path / f"{self.task}.txt.gz"] if path.is_dir() else [path]
+        return next((file for file in files if file.is_file() and ".conllu" not in file.suffixes), None)
+
+    @property
+    def task_name(self) -> str:
+        """The task as a record names it. While `task` has its default, a user's own file gives its name to the task."""
+        if not self.task_file:
+            return one_of(self.task, TASKS, "task")
+        own = Path(self.task_file.name.removesuffix(".gz")).stem
+        if own in TASKS and own != self.task:
+            raise InputError(f"Parameter task: it is {self.task}, and {self.task_file} is the file of {own}.")
+        return own if self.task == type(self).model_fields["task"].default else self.task
 
     @cached_property
     def data(self) -> tuple[str, bool, pd.DataFrame]:
         """The name for a record, whether the task is derived from a treebank, and its sentences."""
-        path = None if self.test == EXAMPLES else locate(self.test, "test")
-        task_file = path / f"{self.task}.txt" if path and path.is_dir() else path
-        if task_file and task_file.is_file() and task_file.suffix != ".conllu":
-            if task_file.stem in TASKS and task_file.stem != self.task:
-                raise InputError(f"Parameter task: it is {self.task}, and {task_file} is the file of {task_file.stem}.")
-            name, derived, rows = short_name(task_file), False, read_senteval(task_file)
+        path, task = None if self.test == EXAMPLES else locate(self.test, "test"), self.task_name
+        if self.task_file:
+            name, derived, rows = short_name(self.task_file), False, read_senteval(self.task_file)
         else:
             files = [*map(str, files_in(path, (".conllu", f"{self.task}.txt")))] if path else [EXAMPLES]
             trees = [sentence for file in files for sentence in read_trees(file, "test" if path else "train").sentences]
@@ -66,7 +85,7 @@ class SentenceProbeConfig(Evaluation):
         rows = rows.drop(unused)
         for part in PARTS.values():
             if rows.loc[rows["part"] == part, "label"].nunique() < 2:
-                raise InputError(f"{name} gives fewer than two classes of {self.task} in the part for {part}.")
+                raise InputError(f"{name} gives fewer than two classes of {task} in the part for {part}.")
         return name, derived, rows
 
     @cached_property
@@ -80,6 +99,10 @@ class SentenceProbeConfig(Evaluation):
         name, derived, rows = self.data
         sizes = {"classes": rows["label"].nunique(), **Counter(rows["part"])}
         return {"test": {"name": name, "checksum": digest(rows.to_numpy().tolist())[:32], "derived": derived, **sizes}}
+
+    def for_record(self) -> dict[str, Any]:
+        """The fields, with the task under its own name."""
+        return super().for_record() | {"task": self.task_name}
 
     def vectors(self, device: str) -> torch.Tensor:
         """Each sentence's vector, as (sentences, width)."""

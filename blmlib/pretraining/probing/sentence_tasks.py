@@ -47,14 +47,14 @@ def read_senteval(path: Path) -> pd.DataFrame:
 
 
 def derive(task: str, sentences: Sequence[TaggedSentence], seed: int) -> pd.DataFrame:
-    """Make a probing task from a treebank's distinct sentences of 5 to 28 words.
+    """Make a probing task from a treebank's distinct sentences of 5 to 28 tokens, as they are written.
 
     No `group` is in two parts, and each part's classes are equally common.
     A group is the word form that decides a tense or a number, so that it cannot be learnt by heart, or else a sentence.
     """
     if task not in DERIVED:
         raise InputError(f"Parameter task: {task} needs SentEval's own file. {suggest('', DERIVED)}")
-    distinct = {each.words: each for each in sentences if 5 <= len(each.words) <= _LENGTH_BINS[-1]}
+    distinct = {each.text: each for each in sentences if 5 <= len(each.tokens) <= _LENGTH_BINS[-1]}
     found = shuffled(_labelled_sentences(task, list(distinct.values()), Random(repr((task, seed)))), task, seed)
     rows = pd.DataFrame(found, columns=COLUMNS[1:]).drop_duplicates("text")
     # Each class deals its groups out in turn, so that every part gets some of each.
@@ -65,10 +65,10 @@ def derive(task: str, sentences: Sequence[TaggedSentence], seed: int) -> pd.Data
 
 
 def _labelled_sentences(task: str, sentences: list[TaggedSentence], random: Random) -> Iterator[tuple[str, str, str]]:
-    counts = Counter(word for each in sentences for word in each.words if len(word) > 3 and word.islower())
+    counts = Counter(word for each in sentences for word, _ in each.tokens if len(word) > 3 and word.islower())
     targets = {word for word, _ in counts.most_common(_COMMON_WORDS + _TARGET_WORDS)[_COMMON_WORDS:]}
     for sentence in sentences:
-        words, text = list(sentence.words), " ".join(sentence.words)
+        words, text = [token.form for token in sentence.tokens], sentence.text
         if task == "sentence_length":
             yield str(bisect_left(_LENGTH_BINS, len(words))), text, text
         elif task == "word_content" and len(held := [word for word in words if word in targets]) == 1:
@@ -85,8 +85,9 @@ def _labelled_sentences(task: str, sentences: list[TaggedSentence], random: Rand
 
 
 def _swappable_places(sentence: TaggedSentence) -> list[int]:
-    words, tags = sentence.words, sentence.tags
-    return [n for n in range(1, len(words) - 1) if "PUNCT" not in tags[n : n + 2] and words[n] != words[n + 1]]
+    forms = [token.form for token in sentence.tokens]
+    fixed = [any(sentence.tags[place] == "PUNCT" for place in token.places) for token in sentence.tokens]
+    return [n for n in range(1, len(forms) - 1) if not any(fixed[n : n + 2]) and forms[n] != forms[n + 1]]
 
 
 def _feature_values(

@@ -1,7 +1,6 @@
 """A treebank for probing: whole trees, and an encoder's vector for each word."""
 
 from collections.abc import Sequence
-from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,7 +27,8 @@ class Treebank(NamedTuple):
     def describe(self) -> dict[str, Any]:
         """The name, checksum and size, for a record."""
         counts = {"problems": len(self.sentences), "words": sum(len(each.words) for each in self.sentences)}
-        return {"name": self.name, "checksum": digest(self.sentences)[:32], **counts}
+        content = [each if each.text == " ".join(each.words) else [*each, each.text] for each in self.sentences]
+        return {"name": self.name, "checksum": digest(content)[:32], **counts}
 
 
 def read_trees(name: str, role: str, parsed: bool = True) -> Treebank:
@@ -38,7 +38,9 @@ def read_trees(name: str, role: str, parsed: bool = True) -> Treebank:
     path = locate(name, role)
     sentences = read_treebank(path)
     for number, sentence in enumerate(sentences, 1):
-        where, text = f"{path}, sentence {number}", " ".join(sentence.words)
+        where, text = f"{path}, sentence {number}", sentence.text
+        if parsed and (roots := sentence.heads.count(0)) > 1:
+            raise InputError(f"{where}: {shorten(text)} has {roots} roots, and a tree has one.")
         if parsed and not depth(sentence):
             raise InputError(f"{where}: the heads of {shorten(text)} form no tree.")
         if not parsed and {None, "_"} & set(sentence.tags):
@@ -55,16 +57,17 @@ def depth(sentence: TaggedSentence) -> int:
 
 
 def word_vectors(sentences: Sequence[TaggedSentence], spec: EmbeddingSpec, device: str = "auto") -> Tokens:
-    """The mean of each word's tokens, where the encoder reads the words with spaces between them."""
-    texts, tokenizer = [" ".join(sentence.words) for sentence in sentences], encoders.load_tokenizer(spec.encoder)
+    """The encoder reads each sentence's `text`. A word gets the mean of the subwords that overlap its characters."""
+    texts, tokenizer = [sentence.text for sentence in sentences], encoders.load_tokenizer(spec.encoder)
     found, lengths = cached_vectors(texts, [spec], device)[spec], torch.tensor([len(each.words) for each in sentences])
-    vectors = torch.zeros(int(lengths.sum()), spec.encoder.width)
+    vectors = torch.zeros(int(lengths.sum()), found[texts[0]].shape[1] if texts else spec.width)
     for sentence, text, sentence_vectors in zip(sentences, texts, vectors.split(lengths.tolist()), strict=True):
-        spans = tokenizer(text, return_offsets_mapping=True, verbose=False)["offset_mapping"]
-        # Special tokens cover no characters. Others may begin at the space before their word, and so their end decides.
-        kept = [token for token, (start, stop) in enumerate(spans) if text[start:stop].strip()]
-        ends = list(accumulate(len(word) + 1 for word in sentence.words))
-        owners = torch.from_numpy(np.searchsorted(ends, [spans[token][1] for token in kept], "right"))
-        sentence_vectors.index_add_(0, owners, torch.from_numpy(found[text][kept]))
-        sentence_vectors /= owners.bincount(minlength=len(sentence_vectors)).clamp(min=1)[:, None]
+        subwords = np.array(tokenizer(text, return_offsets_mapping=True, verbose=False)["offset_mapping"])
+        words = np.array(sentence.spans())
+        overlaps = (subwords[:, 0] < words[:, 1:]) & (subwords[:, 1] > words[:, :1])
+        overlaps &= [bool(text[start:stop].strip()) for start, stop in subwords]  # not special tokens or mere spaces
+        # A word that the tokenizer drops gets the sentence's mean. Zero would be far from every other vector.
+        overlaps[~overlaps.any(1)] = True
+        shares = torch.from_numpy(overlaps / overlaps.sum(1, keepdims=True)).float()
+        sentence_vectors.copy_(shares @ torch.from_numpy(found[text]))
     return Tokens(vectors, lengths)

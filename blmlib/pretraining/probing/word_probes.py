@@ -15,12 +15,12 @@ from blmlib.data.conllu_files import TaggedSentence
 from blmlib.data.grammar import EXAMPLES
 from blmlib.data.splits import shuffled
 from blmlib.data.storage import digest
-from blmlib.errors import InputError
+from blmlib.errors import InputError, shorten
 from blmlib.experiments.evaluation import Evaluation
 from blmlib.models.embedding import EmbeddingSpec, cached_vectors
 from blmlib.models.tokens import Tokens
 from blmlib.models.training import Schedule
-from blmlib.pretraining.probing.probes import Linear, Part, Perceptron, ProbeRun, Setting, search
+from blmlib.pretraining.probing.probes import METHOD, Linear, Part, Perceptron, ProbeRun, Setting, search
 from blmlib.pretraining.probing.treebanks import Treebank, read_trees, word_vectors
 
 SENTENCES_A_BATCH = 32
@@ -30,6 +30,7 @@ class WordProbeConfig(Evaluation):
     """One family of probes for one task, on one layer of one encoder."""
 
     notebook: ClassVar = "word_probe"
+    method: ClassVar = METHOD
     files: ClassVar = ("train", "dev", "test")
     shared: ClassVar = {"treebanks": (*files, "task", "limit", "data_seed")}
 
@@ -54,6 +55,15 @@ class WordProbeConfig(Evaluation):
         kept = [[each for each in part.sentences if self.task != "arcs" or any(each.heads)] for part in found]
         if not all(kept):
             raise InputError(f"Parameter {self.files[kept.index([])]}: its sentences have no arcs.")
+        for role, part in zip(self.files, kept, strict=True):
+            unlabelled = (
+                each
+                for each in part
+                for head, label in zip(each.heads, each.labels, strict=True)
+                if head and label in ("_", "")
+            )
+            if self.task == "arcs" and (sentence := next(unlabelled, None)):
+                raise InputError(f"Parameter {role}: an arc of {shorten(sentence.text)} has no label (DEPREL).")
         kept[0] = shuffled(kept[0], "train", self.data_seed)[: self.limit]
         return [Treebank(part.name, sentences) for part, sentences in zip(found, kept, strict=True)]
 
@@ -83,7 +93,7 @@ class WordProbeConfig(Evaluation):
     def prepare(cls, experiments: Sequence[Self]) -> None:
         """Embed each sentence."""
         for each in experiments:
-            texts = [" ".join(sentence.words) for part in each.treebanks for sentence in part.sentences]
+            texts = [sentence.text for part in each.treebanks for sentence in part.sentences]
             cached_vectors(texts, [each.embedding], each.preparing_device)
 
 
