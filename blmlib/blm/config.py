@@ -1,13 +1,16 @@
 """The parameters of the `train` notebook, and how its records form cells."""
 
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import pandas as pd
+from pydantic import model_validator
 
 from blmlib._moved import keep_old_names
 from blmlib.blm.files.layouts import GROUP_SEPARATOR
+from blmlib.blm.files.verbs import recorded_verbs
 from blmlib.blm.inputs import DATA_FIELDS, ENCODER_FIELDS, TrainInputs
 from blmlib.blm.problems import fingerprint
 from blmlib.blm.solvers.recipes import TIE
@@ -17,14 +20,17 @@ from blmlib.blm.solvers.systems import ArrayLayout
 from blmlib.data.storage import digest
 from blmlib.errors import InputError
 from blmlib.experiments.cell_rules import CellRules
+from blmlib.experiments.file_options import READING_FIELDS
 from blmlib.models.own_vectors import OwnVectors
 
 METHOD = 1  # raised whenever a fix changes results, so that older records are not taken for new ones
 MATCHERS = ("matcher", "matcher-no-context")
 WITHOUT_LATENT = tuple(BUILT_IN)
+ALONE = GROUP_SEPARATOR  # starts the name of a problem that is its own cluster, as no group's name can
 
 # The identity holds the data's and the encoder's content in place of their names, and nothing of the machine.
-_NOT_IN_IDENTITY = {"train", "test", "lexicon", *ENCODER_FIELDS, "vectors", "standardise", "device", "runs"}
+_HASHED_BY_CONTENT = {"train", "test", "lexicon", *READING_FIELDS, *ENCODER_FIELDS, "vectors"}
+_NOT_IN_IDENTITY = {*_HASHED_BY_CONTENT, "standardise", "device", "runs"}
 
 
 class TrainCellRules(CellRules):
@@ -58,8 +64,20 @@ class TrainCellRules(CellRules):
 class TrainConfig(SolverSettings, TrainInputs):
     """One run of one system. A default must never change: fields at their defaults are left out of the identity."""
 
-    # `disturb` only adds tests, and the checksum of one's own vectors is their revision.
-    cell_rules: ClassVar = TrainCellRules(incidental=("disturb", "vectors"))
+    # `disturb` only adds tests. Checksums stand for one's own vectors, and for how the files were read.
+    cell_rules: ClassVar = TrainCellRules(incidental=("disturb", "vectors", *READING_FIELDS))
+
+    @model_validator(mode="after")
+    def _warn_if_the_matcher_has_no_tokens(self) -> Self:
+        if self.is_matcher and self.pooling == "cls" and not self.vectors:
+            layer = "the last layer" if self.layer == -1 else f"layer {self.layer}"
+            warnings.warn(
+                f"With pooling=cls, {self.system} reads only the first token of {layer}, and may score far lower than "
+                "in the book. There, and in blmlib report, it has pooling=tokens and a layer two thirds of the way up, "
+                "such as layer=8 of 12.",
+                stacklevel=1,  # one place, so that a sweep of many seeds warns once
+            )
+        return self
 
     @property
     def is_matcher(self) -> bool:
@@ -104,14 +122,17 @@ class TrainConfig(SolverSettings, TrainInputs):
 
 
 def clusters(rows: pd.DataFrame, split: str) -> pd.Series:
-    """A problem's lexical group, or else the problem itself.
+    """What each problem is resampled with: the lexical group of its right answer, or else the problem itself.
 
-    A type III problem mixes groups. Under the lexical split they are few, and it goes with the group of its answer.
+    That is its one group, or the answer's seed where it mixes groups, or the answer's verb in the authors' spray/load
+    sets. It is the same under either `split`.
     """
-    single = (rows["group"] != "") & ~rows["group"].str.contains(GROUP_SEPARATOR, regex=False)
-    if single.all():
-        return rows["group"]
-    return rows["factor_seed"].fillna(rows["item"]) if split == "lexical" and "factor_seed" in rows else rows["item"]
+    groups = rows["group"].where(rows["group"] != "")
+    mixed = rows["group"].str.contains(GROUP_SEPARATOR, regex=False)
+    of_answer = groups.astype(object).mask(mixed, rows.get("factor_seed"))
+    for fallback in (recorded_verbs(rows), ALONE + rows["item"].astype(str)):
+        of_answer = of_answer.where(of_answer.notna(), fallback)
+    return of_answer
 
 
 keep_old_names(__name__)
