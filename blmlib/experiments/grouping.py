@@ -6,7 +6,7 @@ from collections.abc import Collection, Hashable, Iterable, Sequence
 from typing import Any
 
 from blmlib.experiments.cells import PROVENANCE, Cell, origin_of, repeat_of
-from blmlib.experiments.runs import Record, find_records, records_of
+from blmlib.experiments.runs import Record, find_records, records_of, repeat_warnings
 
 _TITLES = ("system", "proof", "variant", "encoder")  # the first that a config has starts the name of its cells
 
@@ -25,6 +25,7 @@ def load_results(folder: str | os.PathLike[str], experiment: str | None = None) 
     True
     """
     records = records_of(folder, experiment) if experiment else find_records(folder)
+    repeat_warnings(records)
     # Of two records of one run, that with further tables counts, such as the one with `disturb`.
     cells = group_records(sorted(records, key=lambda record: -len(list(record.folder.glob("*.parquet")))))
     titles = [

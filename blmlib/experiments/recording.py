@@ -2,6 +2,7 @@
 
 import platform
 import time
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -14,7 +15,10 @@ from torch import Tensor
 from blmlib.data.storage import require_writable
 from blmlib.experiments import runs
 from blmlib.experiments.parameters import Experiment
+from blmlib.experiments.planned import require_as_planned
+from blmlib.experiments.storable import require_storable
 from blmlib.models.devices import pick_device
+from blmlib.models.token_check import warnings_of
 from blmlib.models.training import Fit
 
 
@@ -33,18 +37,23 @@ class RunOutput:
 
 
 class RecordedRun:
-    """Making one checks the data, the device and the runs folder, before any long work."""
+    """Making one checks the data, its tokens, the device and the runs folder, before any long work."""
 
     notebook: str
     method: int  # raised whenever a fix changes results, so that older records are not taken for new ones
 
     def __init__(self, config: Experiment) -> None:
         self.identity = config.identity()
+        require_as_planned(config, self.identity)
+        require_storable(config.for_record())
         self.device = pick_device(config.device)
         self.folder = config.record_folder(self.identity)
         require_writable(self.folder.parent)
         self._config = config
         self._checkpoint = self.folder.parent / ".checkpoints" / f"{self.identity}.safetensors"
+        self._tokens = {test: check._asdict() for test, check in config.token_checks().items()}
+        for warning in warnings_of({"config": config.for_record(), "tokens": self._tokens}):
+            warnings.warn(warning, stacklevel=2)
         self._started = time.monotonic()
 
     def record(self) -> bool:
@@ -58,6 +67,7 @@ class RecordedRun:
             "embedding": output.embedding,
             **output.details,
             "data": output.data,
+            "tokens": self._tokens,
             "metrics": output.metrics,
             "best_epoch": output.fit.best_epoch,
             "history": rounded(output.fit.history),

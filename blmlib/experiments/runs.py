@@ -3,9 +3,10 @@
 import json
 import os
 import platform
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from importlib import metadata
+from importlib import import_module, metadata
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,21 +16,20 @@ import pandas as pd
 from blmlib import __version__
 from blmlib._moved import keep_old_names
 from blmlib.data.storage import check_format, names_in, whole_or_nothing
-from blmlib.data.textfiles import read_json
 from blmlib.errors import InputError, StorageError
+from blmlib.experiments import integrity
+from blmlib.experiments.integrity import FORMAT, PREDICTIONS, SUMMARY, VECTORS, WEIGHTS
 
 if TYPE_CHECKING:
     from torch import Tensor
 
-FORMAT, WEIGHTS_FORMAT = 2, 1
-_SUMMARY, _PREDICTIONS, _WEIGHTS = "run.json", "predictions.parquet", "weights.safetensors"
-_VECTORS = "vectors.parquet"
-_REQUIRED = ("format", "experiment", "identity", "config", "metrics", "seconds")
+WEIGHTS_FORMAT = 1
+_WARNINGS_SHOWN = 3
 
 
 @dataclass(frozen=True)
 class Record:
-    """A stored run. `summary` is its run.json."""
+    """A stored run. `summary` is its run.json. Every other file is compared with its checksum when it is read."""
 
     folder: Path
     summary: dict[str, Any]
@@ -42,38 +42,30 @@ class Record:
     @property
     def predictions(self) -> pd.DataFrame:
         """A row for each test item, with its scores and latent where those were kept."""
-        predictions = _read_parquet(self.folder / _PREDICTIONS)
-        if (self.folder / _VECTORS).is_file():
-            return predictions.join(_read_parquet(self.folder / _VECTORS))
-        return predictions
+        predictions, vectors = self._table(PREDICTIONS), self._table(VECTORS)
+        assert predictions is not None
+        return predictions if vectors is None else predictions.join(vectors)
 
     def table(self, name: str) -> pd.DataFrame | None:
         """A further table of the run, if it has one of that name."""
-        path = self.folder / f"{name}.parquet"
-        return _read_parquet(path) if path.is_file() else None
+        return self._table(f"{name}.parquet")
 
     @property
     def weights(self) -> dict[str, "Tensor"]:
         """The best weights, where they were kept."""
-        from safetensors import safe_open
-
-        path = self.folder / _WEIGHTS
-        if not path.is_file():
+        if not (path := integrity.checked_file(self.folder, WEIGHTS, self.summary)):
             raise InputError(f"{self.folder} has no weights. Redo the run into another folder to get them.")
-        with safe_open(path, "pt") as stored:
+        with integrity.open_weights(path, "pt") as stored:
             check_format(stored.metadata()["format"], WEIGHTS_FORMAT, path)
             names = stored.keys()
             return {name: stored.get_tensor(name) for name in names}
 
+    def _table(self, file: str) -> pd.DataFrame | None:
+        path = integrity.checked_file(self.folder, file, self.summary)
+        return integrity.read_parquet(path) if path else None
+
 
 Runs = str | os.PathLike[str] | list[Record]
-
-
-def _read_parquet(path: Path) -> pd.DataFrame:
-    try:
-        return pd.read_parquet(path)
-    except (OSError, ValueError) as error:
-        raise InputError(f"{path} is missing or damaged: {error}") from None
 
 
 def _parquet(table: pd.DataFrame) -> bytes:
@@ -86,9 +78,17 @@ def _parquet(table: pd.DataFrame) -> bytes:
     return content.getvalue().to_pybytes()
 
 
+def _safetensors(weights: Mapping[str, "Tensor"]) -> bytes:
+    # A run without weights need not import PyTorch.
+    save = import_module("safetensors.torch" if weights else "safetensors.numpy").save
+    # Cloned, since safetensors refuses tied weights.
+    tensors = {name: value.detach().cpu().contiguous().clone() for name, value in weights.items()}
+    return save(tensors, {"format": str(WEIGHTS_FORMAT)})
+
+
 def has_record(folder: Path) -> bool:
-    """Whether a run is recorded in `folder`. Weights are not needed: reports use none."""
-    return (folder / _SUMMARY).is_file() and (folder / _PREDICTIONS).is_file()
+    """Whether a run is recorded in `folder`, and undamaged. Weights and vectors may be absent: reports use none."""
+    return not integrity.damage_in(folder) and (folder / SUMMARY).is_file()
 
 
 def is_done(folder: Path, products: Sequence[str | Path]) -> bool:
@@ -105,26 +105,26 @@ def write_record(
 ) -> bool:
     """Store a run by one rename. If it is already recorded, that record stays and the result is False.
 
+    A damaged record is first moved to the folder `.damaged` beside it.
+
     The columns of `predictions` that hold arrays are large, and no report needs them. Like the weights, they get a
     file of their own, which can be left out when records are shared.
     """
-    from safetensors.torch import save
-
     if has_record(folder):
         return False
-    whole = {"format": FORMAT, **summary, "versions": library_versions()}
-    # Cloned, since safetensors refuses tied weights.
-    tensors = {name: value.detach().cpu().contiguous().clone() for name, value in weights.items()}
+    if folder.name == summary.get("identity") or (folder / SUMMARY).exists():  # else it may be any folder of the user's
+        integrity.set_aside_if_damaged(folder)
     arrays = [name for name, first in predictions.head(1).to_dict("list").items() if first and np.ndim(first[0])]
-    files = {_PREDICTIONS: predictions.drop(columns=arrays), **({_VECTORS: predictions[arrays]} if arrays else {})}
+    files = {PREDICTIONS: predictions.drop(columns=arrays), **({VECTORS: predictions[arrays]} if arrays else {})}
     files |= {f"{name}.parquet": table for name, table in (tables or {}).items()}
     try:
         with whole_or_nothing(folder) as draft:
             draft.mkdir()
-            (draft / _SUMMARY).write_text(json.dumps(whole, indent=1, allow_nan=False) + "\n", encoding="utf-8")
             for name, table in files.items():
                 (draft / name).write_bytes(_parquet(table))
-            (draft / _WEIGHTS).write_bytes(save(tensors, {"format": str(WEIGHTS_FORMAT)}))
+            (draft / WEIGHTS).write_bytes(_safetensors(weights))
+            whole = integrity.with_checksums({"format": FORMAT, **summary, "versions": library_versions()}, draft)
+            (draft / SUMMARY).write_text(json.dumps(whole, indent=1) + "\n", encoding="utf-8")
     except StorageError:
         if has_record(folder):  # another process finished the same run first
             return False
@@ -134,14 +134,7 @@ def write_record(
 
 def read_record(folder: str | os.PathLike[str]) -> Record:
     """The run stored in `folder`."""
-    path = Path(folder) / _SUMMARY
-    summary = read_json(path)
-    if not isinstance(summary, dict) or "format" not in summary:
-        raise InputError(f"{path} is not a blmlib run record.")
-    check_format(summary["format"], FORMAT, path)
-    if missing := [key for key in _REQUIRED if key not in summary]:
-        raise InputError(f"{path} is damaged: it lacks {missing[0]!r}.")
-    return Record(Path(folder), summary)
+    return Record(Path(folder), integrity.read_summary(Path(folder)))
 
 
 def find_records(folder: str | os.PathLike[str]) -> list[Record]:
@@ -150,10 +143,13 @@ def find_records(folder: str | os.PathLike[str]) -> list[Record]:
     if not root.is_dir():
         raise InputError(f"{root}: no such folder of runs.")
     records: dict[str, Record] = {}
-    for path in sorted(root.rglob(_SUMMARY)):
-        if any(part.startswith(".") for part in path.relative_to(root).parts):
-            continue  # a draft that a killed run left
-        record = read_record(path.parent)
+    for place in sorted({path.parent for name in (SUMMARY, PREDICTIONS) for path in root.rglob(name)}):
+        if any(part.startswith(".") for part in place.relative_to(root).parts):
+            continue  # a draft that a killed run left, or a record that was set aside
+        if not (place / SUMMARY).exists():
+            warnings.warn(f"{place} has predictions but no {SUMMARY}, so it counts as no run.", stacklevel=2)
+            continue
+        record = read_record(place)
         twin = records.setdefault(record.summary["identity"], record)
         if list(twin.summary["metrics"].values()) != list(record.summary["metrics"].values()):
             raise InputError(
@@ -177,6 +173,18 @@ def records_of(source: Runs, experiment: str, only: str | None = None) -> list[R
     return [named[name] for name in dict.fromkeys(names_in(only))] or records
 
 
+def repeat_warnings(records: Sequence[Record]) -> None:
+    """Say, in one warning, what the runs' token checks found. Whoever reads a score may not have seen its run."""
+    if not (checked := [record.summary for record in records if record.summary.get("tokens")]):
+        return
+    from blmlib.models.token_check import warnings_of
+
+    if found := list(dict.fromkeys(text for summary in checked for text in warnings_of(summary))):
+        more = len(found) - _WARNINGS_SHOWN
+        rest = f" The entry `tokens` in the runs' {SUMMARY} has {more:,} more of this kind." if more > 0 else ""
+        warnings.warn(" ".join(found[:_WARNINGS_SHOWN]) + rest, stacklevel=3)
+
+
 def load_runs(folder: str | os.PathLike[str]) -> pd.DataFrame:
     """A row for each run and test set at or below `folder`.
 
@@ -184,6 +192,7 @@ def load_runs(folder: str | os.PathLike[str]) -> pd.DataFrame:
     metrics such as `f1`, `seconds`, and `folder`. `revision`, `train_checksum`, `test_checksum` and `method` tell
     apart runs whose models or files merely have the same names.
     """
+    repeat_warnings(records := find_records(folder))
     return pd.DataFrame(
         {
             "run": record.folder.name,
@@ -195,7 +204,7 @@ def load_runs(folder: str | os.PathLike[str]) -> pd.DataFrame:
             **_provenance(record.summary, test),
             "folder": str(record.folder),
         }
-        for record in find_records(folder)
+        for record in records
         for test, metrics in record.summary["metrics"].items()
     )
 
