@@ -6,6 +6,7 @@ channels:
 dependencies:
   - python=3.11
   - accelerate>=1.1
+  - chardet>=7.8,<8
   - conllu>=5
   - dask-core>=2025.1
   - dask-jobqueue>=0.9

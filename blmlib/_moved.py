@@ -45,11 +45,15 @@ MODULES = {
 }
 # A name in a module of today: what it is called now.
 NAMES = {
+    "blmlib.acceptability.stimuli.Row": "blmlib.acceptability.minimal_pairs.Row",
     "blmlib.blm.analysis.study.Cell": "blmlib.blm.analysis.study.BlmCell",
     "blmlib.blm.analysis.study.clusters": "blmlib.blm.config.clusters",
     "blmlib.blm.config.naming_the_problem": "blmlib.blm.inputs.naming_the_problem",
     "blmlib.data.corpora.TaggedSentence": "blmlib.data.conllu_files.TaggedSentence",
     "blmlib.data.corpora.read_treebank": "blmlib.data.conllu_files.read_treebank",
+    "blmlib.data.textfiles.MAX_FILE_BYTES": "blmlib.data.opening.MAX_FILE_BYTES",
+    "blmlib.data.textfiles.check_size": "blmlib.data.opening.check_size",
+    "blmlib.data.textfiles.require_file": "blmlib.data.opening.require_file",
     "blmlib.experiments.runs.told_apart": "blmlib.experiments.grouping.add_details",
     "blmlib.nli.results.Cell": "blmlib.nli.results.NliCell",
     "blmlib.nli.results.plot_by_shift": "blmlib.acceptability.results.plot_by_shift",

@@ -36,6 +36,8 @@ data_seed = 0  # decides the sample, the permutations and the split
 columns = None  # other column names than the usual ones
 pattern = None  # how to split a column that holds both sentences
 classes = None  # what the files' labels mean, if they are numbers
+encoding = None  # of the files, such as cp1251; None finds it
+quoting = "auto"  # csv if quotation marks enclose cells, none if they are text
 treebank = None  # a CoNLL-U file, for the mini-trees
 
 system = "pretrained"  # or finetuned, infersent, bilstm, convnet

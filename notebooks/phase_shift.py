@@ -32,6 +32,9 @@
 # Parameters
 test = "examples/minimal_pairs"  # a file of minimal pairs, or a folder of them
 columns = None  # other column names than the usual ones
+classes = None  # other names for the files' labels
+encoding = None  # of the files, such as cp1251; None finds it
+quoting = "auto"  # csv if quotation marks enclose cells, none if they are text
 per_paradigm = None  # at most this many pairs of each paradigm
 data_seed = 0  # decides that sample
 
@@ -89,7 +92,8 @@ show_source(Shift.inputs)
 # ## All pairs
 #
 # A pair is solved if the grammatical sentence scores strictly higher, with both at the same shift. The dashed line is a
-# control that picks the sentence with fewer tokens, and tosses a coin between equals.
+# control that picks the sentence with fewer tokens, and tosses a coin between equals. A pair whose sentences
+# have the same tokens, as when a tokenizer drops accents, is never solved. The run counts those and says so.
 
 # %%
 found = by_shift(run.predictions)
@@ -107,6 +111,8 @@ say(f"""{plain(config.model.name)} solves {first["accuracy"]:.2f} of {len(run.pa
 {last["accuracy"]:.2f} at k = {found.index[-1]}. That is a change of {last["change"]:+.2f}, with a 95% interval from
 {last["change_low"]:+.2f} to {last["change_high"]:+.2f}. Its loss goes from {first["nats"]:.1f} to {last["nats"]:.1f}
 nats a token. A model that used only distances would show two flat lines.""")
+for name, check in config.token_checks().items():
+    say(plain(check.warning(config.model.name, name)))
 
 # %% tags=["hide-input"]
 table = run.predictions.pivot_table("solved", "phenomenon", "shift")

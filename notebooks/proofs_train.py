@@ -29,6 +29,10 @@
 # Parameters
 train = "kinship/train/1.2+4+6:2000"  # a generated set, or a file with proofs
 test = "kinship/test/1.2-10:20"  # with commas; None holds out part of train
+columns = None  # other column names than the usual ones
+classes = None  # other names for the files' labels
+encoding = None  # of the files, such as cp1251; None finds it
+quoting = "auto"  # csv if quotation marks enclose cells, none if they are text
 data_seed = 0  # decides generation and the split
 limit = None  # at most this many puzzles from train
 entities = 20  # tokens for people

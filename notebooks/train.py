@@ -32,6 +32,10 @@
 train = "agreement/I:768"  # a path, a generated set or a download
 test = None  # sets to test on, with commas; None holds out a part of train
 lexicon = None  # your own lexicon for the generated sets
+columns = None  # other column names than the usual ones
+classes = None  # other names for the files' labels
+encoding = None  # of the files, such as cp1251; None finds it
+quoting = "auto"  # csv if quotation marks enclose cells, none if they are text
 split = "random"  # or lexical: no lexical seed on both sides
 data_seed = 0  # decides generation and the split
 folds = 10  # one part in this many is held out

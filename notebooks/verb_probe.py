@@ -28,6 +28,10 @@
 # %% tags=["parameters", "hide-input"]
 # Parameters
 test = "examples/grammar"  # a file of stimuli, or a folder of them
+columns = None  # other column names than the usual ones
+classes = None  # other names for the files' labels
+encoding = None  # of the files, such as cp1251; None finds it
+quoting = "auto"  # csv if quotation marks enclose cells, none if they are text
 test_limit = None  # at most this many pairs
 even = False  # take as many of each condition as of the others
 data_seed = 0  # decides that sample

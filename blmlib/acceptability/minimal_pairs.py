@@ -1,38 +1,127 @@
-"""Read minimal pairs, a grammatical and an ungrammatical sentence, from BLiMP's files or any table."""
+"""Read minimal pairs, a grammatical and an ungrammatical sentence: a pair in each row, or a sentence in each."""
 
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
 import pandas as pd
 
-from blmlib.data.corpora import JSON_SUFFIXES, MINIMAL_PAIRS, files_in, locate, read_entries, require_used
+from blmlib.data.corpora import (
+    ENTRY_SUFFIXES,
+    MINIMAL_PAIRS,
+    Entry,
+    files_in,
+    locate,
+    read_entries,
+    require_used,
+)
+from blmlib.data.labels import Labels
+from blmlib.data.opening import open_text, unzipped
+from blmlib.data.reading import Reading, Tally, assignments
 from blmlib.data.splits import shuffled
-from blmlib.data.storage import short_name
+from blmlib.data.storage import short_name, storable_name
+from blmlib.data.tables import truth_value
+from blmlib.data.textfiles import clean
+from blmlib.errors import InputError, shorten
 
 EXAMPLES = "examples/minimal_pairs"
+PAIR_FIELDS = replace(
+    MINIMAL_PAIRS,
+    names={**MINIMAL_PAIRS.names, "sentence": ("sentence",), "label": ("label",)},
+    required=[*MINIMAL_PAIRS.required, ("sentence", "label")],
+    hint="If the sentences are on alternate lines, say which comes first, as in columns=bad=odd,good=even.",
+)
 
-_SUFFIXES = (*JSON_SUFFIXES, ".csv", ".tsv", ".xlsx")
+_PLAIN_TEXT = (".txt", ".tab")
+_IS_GOOD = {"good": True, "grammatical": True, "acceptable": True, "correct": True}
+_IS_GOOD |= {"bad": False, "ungrammatical": False, "unacceptable": False, "wrong": False}
+
+Row = TypeVar("Row")
 
 
-def read_minimal_pairs(name: str, columns: str | None = None) -> tuple[str, pd.DataFrame]:
+def read_minimal_pairs(
+    name: str,
+    columns: str | None = None,
+    classes: str | None = None,
+    encoding: str | None = None,
+    quoting: str = "auto",
+) -> tuple[str, pd.DataFrame]:
     """The name for a record, and the pairs of a file or a folder: `item`, `good`, `bad`, `phenomenon` and `paradigm`.
 
     `item` is the file's name and the pair's place in it, from 1. A missing `phenomenon` is taken from the file's name,
-    and a missing `paradigm` from the phenomenon.
+    and a missing `paradigm` from the phenomenon. `Reading` describes the options.
     """
     path = Path(__file__).parent / "data/minimal_pairs.csv" if name == EXAMPLES else locate(name, "test")
-    rows, used = [], set[str]()
-    for file in files_in(path, _SUFFIXES):
-        for place, entry in enumerate(read_entries(file, MINIMAL_PAIRS.renamed(columns)), 1):
+    reading, rows, used = Reading(columns, classes, encoding, quoting), [], set[str]()
+    files = files_in(path, ENTRY_SUFFIXES)
+    # Beside tables, a .txt file is more likely a licence than data.
+    for file in [file for file in files if unzipped(file).suffix.lower() not in _PLAIN_TEXT] or files:
+        known_as = Path(storable_name(unzipped(file).name))
+        entries = alternate_lines(file, reading) or read_entries(file, PAIR_FIELDS, reading)
+        for place, entry in enumerate(as_pairs(entries, file, reading), 1):
             used.update(entry.columns.values())
-            phenomenon = entry.cells.get("phenomenon") or file.stem
+            phenomenon = entry.cells.get("phenomenon") or known_as.stem
             sentences = entry.sentence("good"), entry.sentence("bad")
-            rows.append((f"{file.name}:{place}", *sentences, phenomenon, entry.cells.get("paradigm") or phenomenon))
+            rows.append((f"{known_as}:{place}", *sentences, phenomenon, entry.cells.get("paradigm") or phenomenon))
     require_used(columns, used)
-    table = pd.DataFrame(rows, columns=["item", "good", "bad", "phenomenon", "paradigm"])
-    return name if name == EXAMPLES else short_name(path), table
+    name = name if name == EXAMPLES else short_name(path)
+    Tally(len(rows), unit="pair").say(name)
+    return name, pd.DataFrame(rows, columns=["item", "good", "bad", "phenomenon", "paradigm"])
 
 
 def stratified(pairs: pd.DataFrame, each: int | None, seed: int) -> pd.DataFrame:
     """At most `each` pairs of every paradigm, drawn at random and left in their order."""
     mixed = pairs.iloc[shuffled(range(len(pairs)), "sample", seed)]
     return mixed.groupby("paradigm").head(each or len(pairs)).sort_index().reset_index(drop=True)
+
+
+def alternate_lines(path: Path, reading: Reading) -> list[Entry]:
+    """The pairs of a file with a sentence a line, if `columns` gives good and bad the odd and the even lines."""
+    turns = {role: name.lower() for role, name in assignments(reading.columns, "columns", "good=mine")}
+    if turns not in ({"good": "odd", "bad": "even"}, {"good": "even", "bad": "odd"}):
+        return []
+    with open_text(path, reading.encoding) as stream:
+        lines = [(number, text) for number, line in enumerate(stream, 1) if (text := clean(line))]
+    if not lines:
+        raise InputError(f"{path} holds no sentences.")
+    first, second = sorted(turns, key=lambda role: turns[role] == "even")
+    return [
+        Entry(f"{path}, line {number}", {first: odd, second: even}, turns, in_table=True)
+        for (number, odd), (_, even) in in_twos(lines, path)
+    ]
+
+
+def as_pairs(entries: list[Entry], path: Path, reading: Reading) -> list[Entry]:
+    """Entries with `good` and `bad`. Those with one `sentence` and a `label` are joined, each with the next."""
+    roles = ("good", "bad") if {"good", "bad"} <= set(entries[0].cells) else ("sentence", "label")
+    if odd := next((entry for entry in entries if not set(roles) <= set(entry.cells)), None):
+        raise InputError(f"{odd.where} has other keys than the first entry.")
+    if "good" in roles:
+        return entries
+    labels = Labels(reading.classes)
+    return [_joined(first, second, labels) for first, second in in_twos(entries, path)]
+
+
+def in_twos(rows: Sequence[Row], path: Path) -> Iterator[tuple[Row, Row]]:
+    """The first row with the second, the third with the fourth, and so on."""
+    if len(rows) % 2:
+        raise InputError(f"{path} has {len(rows):,} sentences, which cannot all be in pairs.")
+    return zip(rows[::2], rows[1::2], strict=True)
+
+
+def _joined(first: Entry, second: Entry, labels: Labels) -> Entry:
+    sides = {"good" if _is_good(entry, labels) else "bad": entry.sentence("sentence") for entry in (first, second)}
+    if len(sides) < 2 or any(first.cells.get(role) != second.cells.get(role) for role in ("phenomenon", "paradigm")):
+        raise InputError(f"{first.where} and the next must be a pair: a good and a bad sentence of one paradigm.")
+    return first._replace(cells=first.cells | sides)
+
+
+def _is_good(entry: Entry, labels: Labels) -> bool:
+    label = labels.renamed(entry.cells["label"])
+    if (is_good := _IS_GOOD.get(label.lower(), truth_value(label))) is None:
+        raise InputError(
+            f"{entry.where}: the label {shorten(label)} is neither good nor bad. "
+            "Say what it means with the parameter classes, as in ok=good,starred=bad."
+        )
+    return is_good

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import asdict
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
@@ -11,24 +12,25 @@ from pydantic import NonNegativeInt, PositiveInt, field_validator
 
 from blmlib.acceptability.minimal_pairs import EXAMPLES, read_minimal_pairs, stratified
 from blmlib.data.storage import digest
+from blmlib.errors import shorten
 from blmlib.experiments import stats
 from blmlib.experiments.cell_rules import CellRules
-from blmlib.experiments.parameters import Experiment
+from blmlib.experiments.file_options import READING_FIELDS, ReadsFiles
 from blmlib.experiments.recording import RecordedRun, RunOutput, rounded
 from blmlib.models import encoders
 from blmlib.models.encoders import Encoder, find_encoder
 from blmlib.models.positions import Shift
 from blmlib.models.scoring import METHOD, encode_for_scoring, totals_and_counts
+from blmlib.models.token_check import TokenCheck, check_choices, have_same_tokens
 from blmlib.models.training import Fit
 
 
-class ShiftConfig(Experiment):
+class ShiftConfig(ReadsFiles):
     """One language model on one set of minimal pairs."""
 
-    cell_rules: ClassVar = CellRules(incidental=("columns",), test_column="shift")
+    cell_rules: ClassVar = CellRules(incidental=READING_FIELDS, test_column="shift")
 
     test: str = EXAMPLES
-    columns: str | None = None
     per_paradigm: PositiveInt | None = None
     data_seed: NonNegativeInt = 0
     encoder: str = "openai-community/gpt2"
@@ -38,14 +40,14 @@ class ShiftConfig(Experiment):
     @field_validator("shifts")
     @classmethod
     def _whole_numbers(cls, shifts: str) -> str:
-        if not re.fullmatch(r"\d+(,\d+)*", shifts := shifts.replace(" ", "")):
-            raise ValueError(f"{shifts!r} is not a list of whole numbers from 0, such as 0,100,200")
+        if not re.fullmatch(r"\d{1,9}(,\d{1,9})*", shifts := shifts.replace(" ", "")):
+            raise ValueError(f"{shorten(shifts)} is not a list of whole numbers from 0, such as 0,100,200")
         return ",".join(map(str, sorted({0, *map(int, shifts.split(","))})))  # 0 is the baseline
 
     @cached_property
     def data(self) -> tuple[str, pd.DataFrame]:
         """The set's name, and the pairs that are tested."""
-        name, pairs = read_minimal_pairs(self.test, self.columns)
+        name, pairs = read_minimal_pairs(self.test, **asdict(self.reading))
         return name, stratified(pairs, self.per_paradigm, self.data_seed)
 
     @cached_property
@@ -75,6 +77,11 @@ class ShiftConfig(Experiment):
         steps = [(step.by, step.pin_first) for step in self.steps]
         return digest(["phase shift", METHOD, self.checksum, self.model.revision, steps])[:16]
 
+    def token_checks(self) -> dict[str, TokenCheck]:
+        """The pairs whose two sentences give the same tokens."""
+        name, pairs = self.data
+        return {name: check_choices(self.model, pairs[["good", "bad"]].to_numpy().tolist())}
+
     def for_record(self) -> dict[str, Any]:
         """The fields, with no path of this machine."""
         return super().for_record() | {"test": self.data[0], "encoder": self.model.name}
@@ -99,14 +106,15 @@ class ShiftRun(RecordedRun):
     def predictions(self) -> pd.DataFrame:
         """A row for each shift and pair, without the sentences. A pair whose scores tie counts as not solved."""
         config, tables = self.config, []
+        differ = ~have_same_tokens(config.model, self.pairs[["good", "bad"]].to_numpy().tolist())
         for step in config.steps:
             totals, counts = totals_and_counts(config.sentences, config.model, step, config.device).reshape(2, 2, -1)
             columns = {
                 "shift": step.by,
                 **dict(zip(("good_score", "bad_score"), totals.astype(np.float32), strict=True)),
                 **dict(zip(("good_tokens", "bad_tokens"), counts.astype(int), strict=True)),
-                "solved": np.greater(*totals),
-                "solved_by_mean": np.greater(*totals / counts),
+                "solved": np.greater(*totals) & differ,
+                "solved_by_mean": np.greater(*totals / counts) & differ,
                 "shorter": (np.sign(counts[1] - counts[0]) + 1) / 2,  # 1 if good is shorter, 0.5 if equal
             }
             tables.append(self.pairs.drop(columns=["good", "bad"]).assign(test=self.name, **columns))

@@ -1,27 +1,32 @@
 """Agreement stimuli: a sentence with one gap, the form that fits it, and a form that does not."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import pandas as pd
 
-from blmlib.data.corpora import JSON_SUFFIXES, MINIMAL_PAIRS, files_in, locate, read_entries
+from blmlib._moved import keep_old_names
+from blmlib.acceptability.minimal_pairs import PAIR_FIELDS, alternate_lines, as_pairs, in_twos
+from blmlib.data.corpora import ENTRY_SUFFIXES, Entry, files_in, locate, read_entries, require_used
 from blmlib.data.grammar import EXAMPLES, agreement_pairs
-from blmlib.data.storage import short_name
-from blmlib.data.tables import SUFFIXES, tabbed_lines
+from blmlib.data.opening import unzipped
+from blmlib.data.reading import USUAL, Reading, Tally
+from blmlib.data.storage import short_name, storable_name
+from blmlib.data.tables import tabbed_lines
 from blmlib.data.textfiles import whole_number
 from blmlib.errors import InputError, shorten
 
 _GULORDAVA_COLUMNS = ("sent", "form", "class", "len_prefix", "type", "constr_id", "pattern")
 _TABLE_FIELDS = replace(
-    MINIMAL_PAIRS,
-    names={**MINIMAL_PAIRS.names, **{name: (name,) for name in _GULORDAVA_COLUMNS}},
-    required=[*MINIMAL_PAIRS.required, _GULORDAVA_COLUMNS],
+    PAIR_FIELDS,
+    names={**PAIR_FIELDS.names, **{name: (name,) for name in _GULORDAVA_COLUMNS}},
+    required=[*PAIR_FIELDS.required, _GULORDAVA_COLUMNS],
 )
-
-Row = TypeVar("Row")
+_LINZEN_FILES = (".text", ".gold")
+_NO_SINGLE_GAP = "that do not differ in exactly one word"
 
 
 class Stimulus(NamedTuple):
@@ -35,30 +40,57 @@ class Stimulus(NamedTuple):
     group: str = ""
 
 
-def read_stimuli(name: str) -> tuple[str, pd.DataFrame]:
-    """The name for a record, and a row for each pair of a file or folder, numbered as `item` from 1."""
+def read_stimuli(name: str, reading: Reading = USUAL) -> tuple[str, pd.DataFrame]:
+    """The name for a record, and a row for each pair of a file or folder, numbered as `item` from 1.
+
+    Pairs that do not differ in exactly one word have no gap, and are left out. `attrs["tally"]` counts them.
+    """
+    used = set[str]()
     if name == EXAMPLES:
-        found = [_from_pair(good, bad, _attractor_label(count), name) for good, bad, count in agreement_pairs()][:400]
+        found = [_from_pair(good, bad, _attractor_label(count)) for good, bad, count in agreement_pairs()][:400]
     else:
         path = locate(name, "test")
-        files = files_in(path, (".gold", *SUFFIXES, *JSON_SUFFIXES))
-        name, found = short_name(path), [stimulus for file in files for stimulus in _read(file)]
-    rows = pd.DataFrame(found, columns=Stimulus._fields).assign(item=range(1, len(found) + 1))
-    return name, rows.assign(group=pd.factorize(rows["group"].where(rows["group"] != "", rows["item"].astype(str)))[0])
+        files = files_in(path, (".gold", *ENTRY_SUFFIXES))
+        name, found = short_name(path), [stimulus for file in files for stimulus in _read(file, reading, used)]
+        require_used(reading.columns, used)
+    kept = {item: stimulus for item, stimulus in enumerate(found, 1) if stimulus}
+    if not kept:
+        raise InputError(f"{name}: its {len(found):,} pairs do not differ in exactly one word. Try phase_shift.")
+    tally = Tally(len(found), +Counter({_NO_SINGLE_GAP: len(found) - len(kept)}), "pair")
+    tally.say(name)
+    rows = pd.DataFrame(kept.values(), columns=Stimulus._fields).assign(item=list(kept))
+    rows["group"] = pd.factorize(rows["group"].where(rows["group"] != "", rows["item"].astype(str)))[0]
+    rows.attrs["tally"] = tally.describe()
+    return name, rows
 
 
-def _read(path: Path) -> Iterator[Stimulus]:
-    if path.suffix in (".gold", ".text"):
-        return _read_linzen(path.with_suffix(".text"), path.with_suffix(".gold"))
-    if path.suffix.lower() == ".txt":
-        _, first_cells = next(tabbed_lines(path), ("", [""]))
+def _read(path: Path, reading: Reading, used: set[str]) -> Iterator[Stimulus | None]:
+    """The file's stimuli. The names of the columns that were read are added to `used`."""
+    content = unzipped(path)
+    if content.suffix in _LINZEN_FILES:
+        text, gold = (path.with_name(content.stem + kind + path.name[len(content.name) :]) for kind in _LINZEN_FILES)
+        return _read_linzen(text, gold, reading.encoding)
+    condition = storable_name(content.stem)
+    if content.suffix.lower() == ".txt":
+        _, first_cells = next(tabbed_lines(path, reading.encoding), ("", [""]))
         if first_cells[0].lower() in ("true", "false"):
-            return _read_marvin_linzen(path)
-    return _read_table(path)
+            return _read_marvin_linzen(path, condition, reading.encoding)
+    entries = alternate_lines(path, reading) or read_entries(path, _TABLE_FIELDS, reading)
+    used.update(entries[0].columns.values())
+    if set(_GULORDAVA_COLUMNS) <= set(entries[0].cells) and not {"good", "bad"} <= set(entries[0].cells):
+        return _read_gulordava(entries, path)
+    return (
+        _from_pair(
+            entry.sentence("good"),
+            entry.sentence("bad"),
+            entry.cells.get("paradigm") or entry.cells.get("phenomenon") or condition,
+        )
+        for entry in as_pairs(entries, path, reading)
+    )
 
 
-def _read_linzen(text: Path, gold: Path) -> Iterator[Stimulus]:
-    sentences, answers = list(tabbed_lines(text)), list(tabbed_lines(gold))
+def _read_linzen(text: Path, gold: Path, encoding: str | None) -> Iterator[Stimulus]:
+    sentences, answers = list(tabbed_lines(text, encoding)), list(tabbed_lines(gold, encoding))
     if len(sentences) != len(answers):
         raise InputError(f"{text} has {len(sentences):,} lines and {gold.name} has {len(answers):,}. They must match.")
     for (_, [sentence, *_]), (where, cells) in zip(sentences, answers, strict=True):
@@ -73,25 +105,17 @@ def _read_linzen(text: Path, gold: Path) -> Iterator[Stimulus]:
         yield Stimulus(before, good, bad, after, _attractor_label(attractors))
 
 
-def _read_marvin_linzen(path: Path) -> Iterator[Stimulus]:
+def _read_marvin_linzen(path: Path, condition: str, encoding: str | None) -> Iterator[Stimulus | None]:
     """These files have no full stops. One is added, or a model would expect it in a gap at the sentence's end."""
-    for (where, good), (_, bad) in _in_twos(list(tabbed_lines(path)), path):
+    for (where, good), (_, bad) in in_twos(list(tabbed_lines(path, encoding)), path):
         if (good[0].lower(), bad[0].lower()) != ("true", "false") or len(good) != 2 or len(bad) != 2:
             raise InputError(f"{where}: expected True, a tab and a sentence, and on the next line False and its twin.")
         ending = " ." if good[1][-1:].isalnum() else ""
-        yield _from_pair(good[1] + ending, bad[1] + ending, path.stem, where)
+        yield _from_pair(good[1] + ending, bad[1] + ending, condition)
 
 
-def _read_table(path: Path) -> Iterator[Stimulus]:
-    entries = read_entries(path, _TABLE_FIELDS)
-    if {"good", "bad"} <= set(entries[0].cells):
-        for entry in entries:
-            if not {"good", "bad"} <= set(entry.cells):
-                raise InputError(f"{entry.where} has other keys than the first entry.")
-            condition = entry.cells.get("paradigm") or entry.cells.get("phenomenon") or path.stem
-            yield _from_pair(entry.sentence("good"), entry.sentence("bad"), condition, entry.where)
-        return
-    for first, second in _in_twos(entries, path):
+def _read_gulordava(entries: list[Entry], path: Path) -> Iterator[Stimulus]:
+    for first, second in in_twos(entries, path):
         good, bad = first.cells, second.cells
         if (good.get("class"), bad.get("class")) != ("correct", "wrong") or good["sent"] != bad["sent"]:
             raise InputError(
@@ -103,12 +127,6 @@ def _read_table(path: Path) -> Iterator[Stimulus]:
         yield Stimulus(before, first.sentence("form"), second.sentence("form"), after, good["type"], group)
 
 
-def _in_twos(rows: Sequence[Row], path: Path) -> Iterator[tuple[Row, Row]]:
-    if len(rows) % 2:
-        raise InputError(f"{path} has {len(rows):,} sentences, which cannot all be in pairs.")
-    return zip(rows[::2], rows[1::2], strict=True)
-
-
 def _split_at_word(sentence: str, index: str, where: str) -> tuple[str, str, str]:
     words, place = sentence.removesuffix("<eos>").split(), whole_number(index)
     if place is None or place >= len(words):
@@ -116,13 +134,13 @@ def _split_at_word(sentence: str, index: str, where: str) -> tuple[str, str, str
     return " ".join([*words[:place], ""]), words[place], " ".join(["", *words[place + 1 :]])
 
 
-def _from_pair(good: str, bad: str, condition: str, where: str) -> Stimulus:
+def _from_pair(good: str, bad: str, condition: str) -> Stimulus | None:
     """Put the gap at the one word in which two sentences differ. Punctuation that ends both forms stays outside it."""
     good_words, bad_words = good.split(), bad.split()
     places = [place for place, (one, other) in enumerate(zip(good_words, bad_words, strict=False)) if one != other]
     if len(good_words) != len(bad_words) or len(places) != 1:
-        raise InputError(f"{where}: {shorten(good)} and {shorten(bad)} do not differ in exactly one word.")
-    before, form, after = _split_at_word(good, str(places[0]), where)
+        return None
+    before, form, after = _split_at_word(good, str(places[0]), shorten(good))
     other, ending = bad_words[places[0]], form[len(form.rstrip(".,;:!?")) :]
     if not other.endswith(ending):
         ending = ""
@@ -131,3 +149,6 @@ def _from_pair(good: str, bad: str, condition: str, where: str) -> Stimulus:
 
 def _attractor_label(count: int) -> str:
     return "1 attractor" if count == 1 else f"{count} attractors"
+
+
+keep_old_names(__name__)

@@ -14,11 +14,14 @@ from blmlib.data.grammar import EXAMPLES
 from blmlib.data.splits import shuffled
 from blmlib.data.storage import digest
 from blmlib.errors import InputError
+from blmlib.experiments.cell_rules import CellRules
 from blmlib.experiments.evaluation import METHOD, Evaluation, EvaluationRun
+from blmlib.experiments.file_options import READING_FIELDS, ReadsFiles
 from blmlib.experiments.recording import RunOutput
 from blmlib.experiments.scores import as_metrics
 from blmlib.models import encoders
 from blmlib.models.scoring import masked_span_scores
+from blmlib.models.token_check import TokenCheck, check_choices, have_same_tokens
 from blmlib.models.vector_cache import remembered
 
 NO_CONTEXT = {"before": "... ", "after": " ..."}
@@ -26,12 +29,13 @@ PAIRS_AT_ONCE = 2000
 _TEXT_COLUMNS = ["before", "good", "bad", "after"]
 
 
-class VerbProbeConfig(Evaluation):
+class VerbProbeConfig(Evaluation, ReadsFiles):
     """One masked language model on one set of agreement stimuli."""
 
     notebook: ClassVar = "verb_probe"
-    files: ClassVar = ("test",)
-    shared: ClassVar = {"data": ("test", "test_limit", "even", "data_seed")}
+    files: ClassVar = ("test", *READING_FIELDS)
+    shared: ClassVar = {"data": (*files, "test_limit", "even", "data_seed")}
+    cell_rules: ClassVar = CellRules(incidental=READING_FIELDS)
 
     encoder: str = "FacebookAI/roberta-base"
     test: str = EXAMPLES
@@ -41,7 +45,7 @@ class VerbProbeConfig(Evaluation):
     @cached_property
     def data(self) -> tuple[str, int, pd.DataFrame]:
         """The name for a record, how many pairs the set has, and the sample."""
-        name, rows = read_stimuli(self.test)
+        name, rows = read_stimuli(self.test, self.reading)
         mixed = rows.iloc[shuffled(range(len(rows)), "sample", self.data_seed)]
         if self.even:
             mixed = mixed.iloc[mixed.groupby("condition").cumcount().argsort(kind="stable")]
@@ -49,9 +53,14 @@ class VerbProbeConfig(Evaluation):
 
     def described(self) -> dict[str, dict[str, Any]]:
         """The set's name and size, and the sample's checksum and size, for the record."""
-        name, count, rows = self.data
+        name, _, rows = self.data
         checksum = digest(rows.to_numpy().tolist())[:32]
-        return {"test": {"name": name, "checksum": checksum, "rows": count, "problems": len(rows)}}
+        return {"test": {"name": name, "checksum": checksum, **rows.attrs["tally"], "problems": len(rows)}}
+
+    def token_checks(self) -> dict[str, TokenCheck]:
+        """The sampled pairs whose two forms give the same tokens."""
+        name, _, rows = self.data
+        return {name: check_choices(self.model, _sentence_pairs(rows))}
 
 
 class VerbProbeRun(EvaluationRun):
@@ -90,7 +99,8 @@ class VerbProbeRun(EvaluationRun):
         good, bad, *without_context = remembered(key, names, compute, "Filling gaps").T
         scores = {"good_score": good, "bad_score": bad}
         rows = self.pairs[["item", "group", "condition"]].reset_index(drop=True)
-        return rows.assign(**scores, solved=good > bad, control=np.greater(*without_context))
+        differ = ~have_same_tokens(config.model, _sentence_pairs(self.pairs))
+        return rows.assign(**scores, solved=(good > bad) & differ, control=np.greater(*without_context) & differ)
 
     def _output(self) -> RunOutput:
         rows = self.predictions
@@ -102,6 +112,11 @@ class VerbProbeRun(EvaluationRun):
 def margins(rows: pd.DataFrame) -> pd.Series:
     """Each pair's 100 (P(good) - P(bad)). It shows when accuracy is high although both forms are improbable."""
     return 100 * (rows["good_score"].apply(np.exp) - rows["bad_score"].apply(np.exp))
+
+
+def _sentence_pairs(pairs: pd.DataFrame) -> list[tuple[str, str]]:
+    good, bad = (pairs["before"] + pairs[side] + pairs["after"] for side in ("good", "bad"))
+    return list(zip(good, bad, strict=True))
 
 
 def _spans(pairs: pd.DataFrame) -> list[tuple[str, int, int]]:

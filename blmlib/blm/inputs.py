@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Literal, Self
 from pydantic import Field, NonNegativeInt, PositiveInt, PrivateAttr, field_validator, model_validator
 
 from blmlib.blm.problems import Problem, distinct_sentences
-from blmlib.blm.sets.datasets import Generated, find_data_set
+from blmlib.blm.sets.datasets import DataSet, Generated, find_data_set
 from blmlib.blm.sets.in_memory import InMemory
 from blmlib.blm.sets.partition import Partition, partition
 from blmlib.blm.solvers.disturbances import Disturbance
@@ -19,30 +19,25 @@ from blmlib.data.corpora import locate
 from blmlib.data.splits import TEST_FOLDS
 from blmlib.data.storage import names_in
 from blmlib.errors import InputError, shorten
-from blmlib.experiments.parameters import Experiment
+from blmlib.experiments.file_options import READING_FIELDS, ReadsFiles
 from blmlib.models.embedding import EmbeddingSpec, cached_vectors, tokenise
 from blmlib.models.encoders import DEFAULT_ENCODER, SentenceTooLong
 from blmlib.models.own_vectors import OwnVectors
+from blmlib.models.token_check import TokenCheck, check_choices
 
-DATA_FIELDS = (
-    "train",
-    "test",
-    "lexicon",
-    "split",
-    "data_seed",
-    "fold",
-    "folds",
-    "limit",
-    "test_limit",
-    "recombine_dev",
-)
+_SOURCE_FIELDS = ("train", "test", "lexicon", "data_seed", *READING_FIELDS)
+DATA_FIELDS = (*_SOURCE_FIELDS, "split", "fold", "folds", "limit", "test_limit", "recombine_dev")
 ENCODER_FIELDS = ("encoder", "layer", "pooling", "precision")
 
 
-class TrainInputs(Experiment):
+class TrainInputs(ReadsFiles):
     """From Python, `train` and `test` may also be lists of problems, and `vectors` a mapping from sentences."""
 
-    shared: ClassVar[Mapping[str, Sequence[str]]] = {"data": DATA_FIELDS, "vector_source": (*ENCODER_FIELDS, "vectors")}
+    shared: ClassVar[Mapping[str, Sequence[str]]] = {
+        "data_sets": _SOURCE_FIELDS,
+        "data": DATA_FIELDS,
+        "vector_source": (*ENCODER_FIELDS, "vectors"),
+    }
     _in_memory: dict[str, Any] = PrivateAttr(default_factory=dict)
 
     train: str = "agreement/I:768"
@@ -67,16 +62,23 @@ class TrainInputs(Experiment):
     @classmethod
     def check(cls, values: Mapping[str, Any]) -> Self:
         """The parameters, or an `InputError` that names each one at fault."""
+        return super().check({**values, **held_in_memory(values)})  # a faulty problem gets a message of its own
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _names_for_what_is_in_memory(cls, values: Any, validate: Any) -> Any:
+        if not isinstance(values, Mapping):
+            return validate(values)
         held = held_in_memory(values)
-        config = super().check({**values, **{field: each.name for field, each in held.items()}})
+        config = validate({**values, **{field: each.name for field, each in held.items()}})
         config._in_memory = held
         return config
 
     @field_validator("context_rows")
     @classmethod
     def _row_numbers(cls, rows: str | None) -> str | None:
-        if rows is not None and not re.fullmatch(r"[1-9]\d*(,[1-9]\d*)*", rows := rows.replace(" ", "")):
-            raise ValueError(f"{rows!r} is not a list of row numbers from 1, such as 7 or 5,6,7")
+        if rows is not None and not re.fullmatch(r"[1-9]\d{0,8}(,[1-9]\d{0,8})*", rows := rows.replace(" ", "")):
+            raise ValueError(f"{shorten(rows)} is not a list of row numbers from 1, such as 7 or 5,6,7")
         return rows
 
     @field_validator("disturb")
@@ -115,19 +117,20 @@ class TrainInputs(Experiment):
         return self.vector_source
 
     @cached_property
-    def data(self) -> Partition:
-        """The problems, read or generated, and split."""
-        held = self._in_memory
-        train = held.get("train") or find_data_set(self.train.strip(), self.data_seed, self.lexicon)
-        if "test" in held:
-            tests = [held["test"]]
-        else:
-            tests = [find_data_set(name, self.data_seed, self.lexicon) for name in names_in(self.test)]
+    def data_sets(self) -> tuple[DataSet, Sequence[DataSet]]:
+        """The training set and the test sets, before any split. The folds of a sweep share them."""
+        held, options = self._in_memory, (self.data_seed, self.lexicon, self.reading)
+        train = held.get("train") or find_data_set(self.train.strip(), *options)
+        tests = [held["test"]] if "test" in held else [find_data_set(name, *options) for name in names_in(self.test)]
         if self.lexicon and not any(isinstance(data_set, Generated) for data_set in (train, *tests)):
             raise InputError("Parameter lexicon: it applies to generated sets, and neither train nor test is one.")
+        return train, tests
+
+    @cached_property
+    def data(self) -> Partition:
+        """The problems, read or generated, and split."""
         return partition(
-            train,
-            tests,
+            *self.data_sets,
             split=self.split,
             seed=self.data_seed,
             fold=self.fold,
@@ -166,6 +169,19 @@ class TrainInputs(Experiment):
             if (spec := disturbance.embedding(self.embedding)).shift.by:
                 with naming_the_problem(self._tested):
                     tokenise(distinct_sentences(self._tested), spec.encoder, spec.shift)
+
+    def token_checks(self) -> dict[str, TokenCheck]:
+        """For each test set, the problems in which a wrong candidate has the tokens of the answer."""
+        if self.vectors:
+            return {}
+        return {
+            name: check_choices(
+                self.embedding.encoder,
+                [(each.answer, *each.answers[: each.correct], *each.answers[each.correct + 1 :]) for each in problems],
+                distinct_sentences(problems),
+            )
+            for name, problems in self.data.tests.items()
+        }
 
     @classmethod
     def prepare(cls, experiments: Sequence[Self]) -> None:

@@ -1,17 +1,26 @@
 """What several commands do with their arguments."""
 
+import os
 from pathlib import Path
+from typing import Annotated
+
+import typer
 
 from blmlib.errors import InputError
 
 # typer has no option that repeats and takes two values, so -p NAME VALUE is read from the extra arguments.
 TAKES_PARAMETERS = {"allow_extra_args": True, "ignore_unknown_options": True}
 
+Columns = Annotated[str | None, typer.Option(help="Other names for the columns, as in USUAL=MINE,USUAL=MINE.")]
+Classes = Annotated[str | None, typer.Option(help="Other names for the labels, as in MINE=USUAL,MINE=USUAL.")]
+Encoding = Annotated[str | None, typer.Option(help="The file's, such as cp1251. [default: found by chardet]")]
+Quoting = Annotated[str, typer.Option(help="csv if quotation marks enclose cells, and none if they are text.")]
+
 
 def refuse_to_replace(paths: list[Path]) -> None:
     """No command replaces a file of the user's."""
     for path in paths:
-        if path.exists():
+        if os.path.lexists(path):
             raise InputError(f"{path} exists already. Remove it or choose another name.")
 
 

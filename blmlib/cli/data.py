@@ -1,11 +1,12 @@
 """The commands that write and audit data."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from blmlib.cli.arguments import refuse_to_replace
+from blmlib.cli.arguments import Classes, Columns, Encoding, Quoting, refuse_to_replace
 
 app = typer.Typer()
 clutrr = typer.Typer(help="Generate and audit kinship puzzles.", no_args_is_help=True, rich_markup_mode=None)
@@ -17,11 +18,17 @@ def check(
     file: Annotated[str, typer.Argument(help="A file, a folder, or a data set's name.")],
     against: Annotated[str | None, typer.Option(help="A training set, to measure overlap and lookup with.")] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 if anything is flagged.")] = False,
+    columns: Columns = None,
+    classes: Classes = None,
+    encoding: Encoding = None,
+    quoting: Quoting = "auto",
 ) -> None:
     """Audit a BLM data set for repeats, giveaways and shortcuts."""
     from blmlib.blm.sets.audit import audit
+    from blmlib.blm.sets.datasets import read_problems
 
-    report = audit(file, against)
+    read = partial(read_problems, columns=columns, classes=classes, encoding=encoding, quoting=quoting)
+    report = audit(read(file), read(against) if against else None)
     typer.echo(report)
     if strict and report.flagged:
         raise typer.Exit(1)
@@ -149,6 +156,10 @@ def check_puzzles(
     file: Annotated[str, typer.Argument(help="A file, or a name such as clutrr/k23/test.")],
     rules: Annotated[Path | None, typer.Option(help="Your own rule file.")] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 unless every label is sound.")] = False,
+    columns: Columns = None,
+    classes: Classes = None,
+    encoding: Encoding = None,
+    quoting: Quoting = "auto",
 ) -> None:
     """Count the puzzles whose label is wrong or not the only answer."""
     from blmlib.clutrr.kinship.audit import SOUND, audit_puzzles, describe_audit
@@ -156,7 +167,9 @@ def check_puzzles(
     from blmlib.clutrr.kinship.rules import RuleBase
 
     base = RuleBase.read(rules)
-    table = audit_puzzles(read_puzzles(file), base)
+    table = audit_puzzles(
+        read_puzzles(file, columns=columns, classes=classes, encoding=encoding, quoting=quoting), base
+    )
     typer.echo(describe_audit(table))
     if strict and (table["label"] != SOUND).any():
         raise typer.Exit(1)

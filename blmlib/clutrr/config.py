@@ -15,12 +15,13 @@ from pydantic import (
 )
 
 from blmlib.clutrr.kinship.datasets import PuzzleSplit
-from blmlib.clutrr.reasoners.inputs import FOR_UNTYPED, Stories, people_of
+from blmlib.clutrr.reasoners.inputs import FOR_UNTYPED, Stories, numbered, people_of
 from blmlib.data.storage import digest, names_in
 from blmlib.errors import InputError, suggest
 from blmlib.experiments.cell_rules import CellRules
-from blmlib.experiments.parameters import Experiment
+from blmlib.experiments.file_options import READING_FIELDS, ReadsFiles
 from blmlib.models.embedding import EmbeddingSpec
+from blmlib.models.token_check import TokenCheck, check_labelled
 
 METHOD = 1  # raised whenever a fix changes results, so that older records are not taken for new ones
 
@@ -29,6 +30,7 @@ ENCODER_SYSTEMS = ("bert", "bert-lstm")
 GRAPH_SYSTEMS = ("gat", "composer")
 SYSTEMS = (*WORD_SYSTEMS, *ENCODER_SYSTEMS, *GRAPH_SYSTEMS, "rules")
 
+_NOT_IN_IDENTITY = {"train", "test", *READING_FIELDS, "encoder", "device", "runs"}
 _BATCH_SIZES = {"rn": 16, "mac": 16, "bert": 32, "bert-lstm": 32}
 _SYSTEMS_THAT_TAKE = {
     "encoder": ENCODER_SYSTEMS,
@@ -38,12 +40,12 @@ _SYSTEMS_THAT_TAKE = {
 }
 
 
-class PuzzleExperiment(Experiment):
+class PuzzleExperiment(ReadsFiles):
     """A run on sets of puzzles. A default must never change: fields at their defaults are left out of the identity."""
 
-    shared: ClassVar[Mapping[str, Sequence[str]]] = {"data": ("train", "test", "data_seed", "limit")}
+    shared: ClassVar[Mapping[str, Sequence[str]]] = {"data": ("train", "test", "data_seed", "limit", *READING_FIELDS)}
     # A graph model cannot tell the puzzles of one pattern apart, so intervals count patterns and not puzzles.
-    cell_rules: ClassVar = CellRules(cluster_column="pattern", counts_clusters=True)
+    cell_rules: ClassVar = CellRules(incidental=READING_FIELDS, cluster_column="pattern", counts_clusters=True)
 
     train: str
     test: str | None = "kinship/test/1.2-10:100"
@@ -55,7 +57,7 @@ class PuzzleExperiment(Experiment):
     @cached_property
     def data(self) -> PuzzleSplit:
         """The puzzles, read or generated, and split."""
-        return PuzzleSplit.of(self.train.strip(), names_in(self.test), self.data_seed, self.limit)
+        return PuzzleSplit.of(self.train.strip(), names_in(self.test), self.data_seed, self.limit, self.reading)
 
     def for_record(self) -> dict[str, Any]:
         """The fields, with no path of this machine."""
@@ -66,7 +68,7 @@ class PuzzleExperiment(Experiment):
         largest = max(self.data.puzzles, key=lambda puzzle: len(people_of(puzzle)))
         if (people := len(people_of(largest))) > self.entities:
             raise InputError(f"{largest.where} has {people} people. Raise the parameter entities from {self.entities}.")
-        settings = self.model_dump(exclude_defaults=True, exclude={"train", "test", "encoder", "device", "runs"})
+        settings = self.model_dump(exclude_defaults=True, exclude=_NOT_IN_IDENTITY)
         return digest([settings, [part["checksum"] for part in self.data.description.values()], *more])[:16]
 
 
@@ -129,6 +131,18 @@ class ClutrrConfig(PuzzleExperiment):
     def for_record(self) -> dict[str, Any]:
         """The fields, with no path of this machine."""
         return super().for_record() | ({"encoder": self.embedding.encoder.name} if self.embedding else {})
+
+    def token_checks(self) -> dict[str, TokenCheck]:
+        """For each test set, the puzzles whose story and query have the tokens of one with another answer."""
+        return {
+            name: check_labelled(
+                self.embedding.encoder,
+                [(numbered(puzzle, self.entities)[0], *map(str, puzzle.query)) for puzzle in puzzles],
+                [puzzle.target for puzzle in puzzles],
+            )
+            for name, puzzles in self.data.tests.items()
+            if self.embedding
+        }
 
     @classmethod
     def prepare(cls, experiments: Sequence[Self]) -> None:

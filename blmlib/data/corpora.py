@@ -1,4 +1,4 @@
-"""Files of labelled sentences: entries with named fields, from JSON or a table."""
+"""Files of labelled sentences: entries with named fields, from a table, JSON or Parquet."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -6,12 +6,15 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from blmlib._moved import keep_old_names
+from blmlib.data.objects import JSON_SUFFIXES, as_cell, holds_objects, read_objects
+from blmlib.data.opening import unzipped
+from blmlib.data.reading import USUAL, Reading, assignments
 from blmlib.data.storage import find_data
-from blmlib.data.tables import HeaderTest, column_name, read_table
-from blmlib.data.textfiles import clean, read_json_lines, sentence_fault
+from blmlib.data.tables import SUFFIXES, HeaderTest, column_name, read_table
+from blmlib.data.textfiles import sentence_fault
 from blmlib.errors import InputError, shorten, suggest
 
-JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+ENTRY_SUFFIXES = (*JSON_SUFFIXES, ".parquet", *SUFFIXES)
 
 
 class Entry(NamedTuple):
@@ -37,13 +40,15 @@ class Entry(NamedTuple):
 class Fields:
     """The column names that each role may have, likeliest first. A file needs every role of one set in `required`.
 
-    `implied` names the columns of a tab-separated file that has no header.
+    `implied` names the columns of a tab-separated file that has no header. `hint` ends the message for a file
+    that does not fit.
     """
 
     names: Mapping[str, Sequence[str]]
     required: Sequence[Collection[str]]
     unquoted: HeaderTest | None = None
     implied: Sequence[str] = ()
+    hint: str = ""
 
     def renamed(self, columns: str | None) -> "Fields":
         """A copy that tries the user's `role=name` pairs before the usual names."""
@@ -65,7 +70,8 @@ class Fields:
 
     def __str__(self) -> str:
         wanted = "; ".join(" or ".join(dict.fromkeys(self.names[role])) for role in self.required[0])
-        return f"these names: {wanted}. The parameter columns gives others, as in {next(iter(self.names))}=mine"
+        others = f"The parameter columns gives others, as in {next(iter(self.names))}=mine"
+        return f"these names: {wanted}. {others}. {self.hint}".rstrip(". ")
 
 
 MINIMAL_PAIRS = Fields(
@@ -87,22 +93,13 @@ def locate(name: str, parameter: str) -> Path:
 
 
 def files_in(path: Path, suffixes: Collection[str]) -> list[Path]:
-    """The file itself, or a folder's files that end in one of `suffixes` and are not hidden."""
+    """The file itself, or a folder's files that end in one of `suffixes`, with or without .gz, and are not hidden."""
     if not path.is_dir():
         return [path]
     inside = sorted(each for each in path.iterdir() if each.name[0] not in ".~" and each.is_file())
-    if not (files := [each for each in inside if each.suffix.lower() in suffixes]):
+    if not (files := [each for each in inside if unzipped(each).suffix.lower() in suffixes]):
         raise InputError(f"{path} holds no file that ends in {', '.join(suffixes)}.")
     return files
-
-
-def assignments(text: str | None, parameter: str, example: str) -> list[tuple[str, str]]:
-    """Parse text such as `a=b,c=d` into the pairs (a, b) and (c, d)."""
-    pairs = [part.partition("=") for part in text.split(",")] if text else []
-    for left, sign, right in pairs:
-        if not (left.strip() and right.strip()):
-            raise InputError(f"Parameter {parameter}: {shorten(left + sign + right)} is not like {example}.")
-    return [(left.strip(), right.strip()) for left, _, right in pairs]
 
 
 def require_used(columns: str | None, used: Iterable[str]) -> None:
@@ -113,27 +110,28 @@ def require_used(columns: str | None, used: Iterable[str]) -> None:
             raise InputError(f"Parameter columns: there is no column {name!r} to read. {suggest(name, sorted(found))}")
 
 
-def read_entries(path: Path, fields: Fields) -> list[Entry]:
-    """Every entry of a JSON Lines file, a JSON array or a table. A faulty entry is an error, and is never skipped."""
-    is_json = path.suffix.lower() in JSON_SUFFIXES
-    if not (entries := list((_json_entries if is_json else _table_entries)(path, fields))):
+def read_entries(path: Path, fields: Fields, reading: Reading = USUAL) -> list[Entry]:
+    """Every entry of a table, JSON Lines, a JSON array or Parquet. A faulty entry is an error, and is never skipped."""
+    read = _object_entries if holds_objects(path) else _table_entries
+    if not (entries := list(read(path, fields.renamed(reading.columns), reading))):
         raise InputError(f"{path} holds no entries.")
     return entries
 
 
-def _table_entries(path: Path, fields: Fields) -> Iterator[Entry]:
-    table = read_table(path, lambda columns: bool(fields.among(columns)), str(fields), fields.unquoted, fields.implied)
+def _table_entries(path: Path, fields: Fields, reading: Reading) -> Iterator[Entry]:
+    def is_header(columns: list[str]) -> bool:
+        return bool(fields.among(columns))
+
+    table = read_table(path, is_header, str(fields), fields.unquoted, fields.implied, replace(reading, columns=None))
     columns = fields.among(table.columns)
     places = {role: table.columns.index(name) for role, name in columns.items()}
     for number, cells in table.rows:
         yield Entry(table.where(number), {role: cells[place] for role, place in places.items()}, columns, in_table=True)
 
 
-def _json_entries(path: Path, fields: Fields) -> Iterator[Entry]:
+def _object_entries(path: Path, fields: Fields, reading: Reading) -> Iterator[Entry]:
     layouts: dict[tuple[str, ...], dict[str, str]] = {}
-    for where, value in read_json_lines(path):
-        if not isinstance(value, dict):
-            raise InputError(f"{where}: {shorten(str(value))} is not a JSON object.")
+    for where, value in read_objects(path, reading.encoding):
         if (keys := tuple(value)) not in layouts:
             key_by_name = {column_name(key): key for key in keys}
             layouts[keys] = {role: key_by_name[name] for role, name in fields.among(key_by_name).items()}
@@ -150,7 +148,7 @@ def _json_entries(path: Path, fields: Fields) -> Iterator[Entry]:
 def _as_text(value: Any, where: str, key: str) -> str:
     if isinstance(value, list | dict):
         raise InputError(f"{where}: {key} holds {shorten(str(value))}, which is not text.")
-    return "" if value is None else clean(str(value))
+    return as_cell(value)
 
 
 keep_old_names(__name__)

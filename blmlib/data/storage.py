@@ -15,6 +15,8 @@ import platformdirs
 from blmlib.data.textfiles import whole_number
 from blmlib.errors import BlmlibError, InputError, StorageError, shorten
 
+MOST_PARTS_OF_A_PATH = 32  # between commas
+
 
 def cache_folder() -> Path:
     """`BLMLIB_CACHE`, or the user's cache folder."""
@@ -29,26 +31,35 @@ def data_folder() -> Path | None:
 
 def find_data(name: str | os.PathLike[str]) -> Path | None:
     """The path if it exists, or else the same path under `BLMLIB_DATA` if that does."""
-    # Path.expanduser would raise for a file whose name merely starts with a tilde.
+    # Path's own methods would raise for a name that merely starts with a tilde, or is too long for a file.
     path, data = Path(os.path.expanduser(name)), data_folder()  # noqa: PTH111
-    return next((place for place in (path, data and data / path) if place and place.exists()), None)
+    return next((place for place in (path, data and data / path) if place and os.path.exists(place)), None)  # noqa: PTH110
 
 
 def names_in(listed: str | None) -> list[str]:
-    """Split a comma-separated list of data sets. An existing path is kept whole, even if it holds a comma."""
-    if not listed:
-        return []
-    # Path.exists would fail on a list that is too long for a file name.
-    is_path = any(os.path.exists(place) for place in (listed, (data_folder() or Path()) / listed))  # noqa: PTH110
-    return [name.strip() for name in ([listed] if is_path else listed.split(","))]
+    """Split a comma-separated list of data sets. An existing path is kept whole, even if it holds commas."""
+    names, parts = [], listed.split(",") if listed else []
+    while parts:
+        lengths = range(min(len(parts), MOST_PARTS_OF_A_PATH), 1, -1)
+        length = next((length for length in lengths if find_data(",".join(parts[:length]).strip())), 1)
+        names.append(",".join(parts[:length]).strip())
+        del parts[:length]
+    return names
 
 
 def short_name(path: Path, parts: int = 1) -> str:
     """A path as a record names it: relative to `BLMLIB_DATA`, or else its last `parts`, to hide local folders."""
     data = data_folder()
     if data and data.resolve() in path.parents:
-        return path.relative_to(data.resolve()).as_posix()
-    return "/".join(path.parts[1:][-parts:])
+        name = path.relative_to(data.resolve()).as_posix()
+    else:
+        name = "/".join(path.parts[1:][-parts:])
+    return storable_name(name)
+
+
+def storable_name(name: str) -> str:
+    """A file's name need not be UTF-8, but what a record calls it must be."""
+    return os.fsencode(name).decode(errors="backslashreplace")
 
 
 def digest(value: Any) -> str:

@@ -1,58 +1,29 @@
-"""Text files in the encodings that people save them in."""
+"""What users' text files hold: sentences, numbers, JSON and YAML."""
 
-import codecs
 import json
+import math
 import re
+import sys
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 import yaml
 
+from blmlib._moved import keep_old_names
+from blmlib.data.opening import open_text
 from blmlib.errors import InputError, shorten
 
-MAX_FILE_BYTES = 4 * 2**30
 MAX_SENTENCE_CHARACTERS = 5_000
+MAX_NESTING = 100
+MAX_YAML_VALUES = 500_000  # with its aliases written out. Long text counts once for every 100 characters
 
-_BYTE_ORDER_MARKS = [
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-]
-_UTF8_LETTER = re.compile(rb"[\xc3-\xc5][\x80-\x9f\xa1-\xba\xbc-\xbf]|\xe2\x80[\x80-\xbf]")
-# Bytes that Windows-1252 lacks; Mac Roman's accented letters and apostrophe; words in other scripts.
-_NOT_WESTERN = re.compile(rb"[\x81\x8d\x8f\x90\x9d]|[a-z][\x87\x88\x89\x8e\xd5]|\x8e[a-z]|[\xc0-\xff]{4}")
 _INVISIBLE = "\ufeff\u200b"
-
-
-def require_file(path: Path) -> None:
-    """Refuse a path that is no file, an empty file, or one past the size limit."""
-    if not path.is_file():
-        raise InputError(f"{path}: no such file.")
-    size = path.stat().st_size
-    if size == 0:
-        raise InputError(f"{path}: the file is empty.")
-    check_size(size, path)
-
-
-def check_size(size: int, path: Path) -> None:
-    """Refuse content past `MAX_FILE_BYTES`."""
-    if size > MAX_FILE_BYTES:
-        raise InputError(
-            f"{path}: {size / 2**30:.1f} GiB is past the limit of {MAX_FILE_BYTES / 2**30:g} GiB. Split it."
-        )
-
-
-def open_text(path: Path) -> TextIO:
-    """Open UTF-8, UTF-16, UTF-32 or Windows-1252 text. Line ends are kept, as `csv` needs."""
-    require_file(path)
-    try:
-        return path.open(encoding=_detect_encoding(path), newline="")
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}.") from None
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_HALF_A_CHARACTER = "holds half of a character (a lone surrogate), as when text is cut inside an emoji. Remove it."
+_TOO_DEEP = f"lists and mappings are nested past the limit of {MAX_NESTING} levels."
 
 
 def clean(text: str) -> str:
@@ -72,7 +43,7 @@ def whole_number(value: object) -> int | None:
 
 
 def sentence_fault(text: str) -> str | None:
-    """A message if the sentence is empty, is too long or holds a line break, and otherwise None."""
+    """A message if the sentence is empty, is too long or holds what no sentence may, and otherwise None."""
     if not text:
         return "the sentence is empty."
     if len(text) > MAX_SENTENCE_CHARACTERS:
@@ -82,36 +53,65 @@ def sentence_fault(text: str) -> str | None:
             f"the sentence {shorten(text)} holds a line break. "
             "Remove it, or close the quotation mark that joins two rows."
         )
+    if not text.isascii() and _SURROGATE.search(text):
+        return f"the sentence {shorten(text)} {_HALF_A_CHARACTER}"
     return None
 
 
-def read_json(path: Path) -> Any:
+def read_json(path: Path, encoding: str | None = None) -> Any:
     """The one JSON value in a file."""
-    with open_text(path) as stream:
-        return _parse_json(stream.read(), path, 0)
+    with open_text(path, encoding) as stream:
+        return parse_json(stream.read(), path)
 
 
-def read_json_lines(path: Path) -> Iterator[tuple[str, Any]]:
+def read_json_lines(path: Path, encoding: str | None = None) -> Iterator[tuple[str, Any]]:
     """The place and value of each line that is not empty, or of each item if the file is one JSON array."""
-    with open_text(path) as stream:
-        is_array = stream.read(4096).lstrip().startswith("[")
+    with open_text(path, encoding) as stream:
+        start = stream.read(4096).lstrip()
         stream.seek(0)
-        if is_array:
-            yield from ((f"{path}, item {n}", item) for n, item in enumerate(_parse_json(stream.read(), path, 0), 1))
+        if start.startswith("["):
+            yield from ((f"{path}, item {n}", item) for n, item in enumerate(parse_json(stream.read(), path), 1))
+        elif re.match(r"\{\s*[\r\n]", start):  # one object, laid out over many lines
+            yield str(path), parse_json(stream.read(), path)
         for number, line in enumerate(stream, 1):
             if text := line.strip().lstrip(_INVISIBLE):
-                yield f"{path}, line {number}", _parse_json(text, path, number - 1)
+                yield f"{path}, line {number}", parse_json(text, path, number)
+
+
+def parse_json(text: str, source: object, line: int = 1) -> Any:
+    """The value of JSON text that starts at `line` of `source`."""
+    where = f"{source}, line {line}"
+    try:
+        value = json.loads(text, object_pairs_hook=_refuse_repeated_keys)
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"{source}, line {line + error.lineno - 1}, column {error.colno}: not valid JSON: {error.msg}."
+        ) from None
+    except KeyError as error:
+        raise InputError(f"{where}: the key {error} is given twice.") from None
+    except RecursionError:
+        raise InputError(f"{where}: {_TOO_DEEP}") from None
+    except ValueError:
+        raise InputError(f"{where}: a number is past the limit of {sys.get_int_max_str_digits():,} digits.") from None
+    if text.count("[") + text.count("{") > MAX_NESTING or "\\ud" in text.lower():
+        _check_values(value, where)
+    return value
 
 
 class _TextLoader(yaml.BaseLoader):
     """Keeps every value as text (in YAML, `no` and `on` are otherwise truth values); refuses repeated keys."""
 
+    def fetch_flow_collection_start(self, token: Any) -> None:
+        if self.flow_level >= MAX_NESTING:  # PyYAML's time grows with the square of the depth
+            raise RecursionError
+        super().fetch_flow_collection_start(token)
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
-        for key, _ in node.value:
-            if str(key.value) in seen:
+        for key in (key for key, _ in node.value if isinstance(key, yaml.ScalarNode)):
+            if key.value in seen:
                 raise yaml.MarkedYAMLError(problem=f"{key.value!r} is given twice", problem_mark=key.start_mark)
-            seen.add(str(key.value))
+            seen.add(key.value)
         return super().construct_mapping(node, deep)
 
 
@@ -120,73 +120,42 @@ def read_yaml(path: Path) -> Any:
     with open_text(path) as stream:
         text = unicodedata.normalize("NFC", stream.read())
     try:
-        return yaml.load(text, _TextLoader)
+        content = yaml.load(text, _TextLoader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise InputError(f"{path}{line}: not valid YAML: {error.problem}.") from None
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, ValueError) as error:
         raise InputError(f"{path}: not valid YAML: {error}") from None
+    except RecursionError:
+        raise InputError(f"{path}: {_TOO_DEEP}") from None
+    _check_values(content, str(path), MAX_YAML_VALUES)
+    return content
 
 
-def _parse_json(text: str, path: Path, lines_before: int) -> Any:
-    try:
-        return json.loads(text, object_pairs_hook=_refuse_repeated_keys)
-    except json.JSONDecodeError as error:
-        raise InputError(
-            f"{path}, line {lines_before + error.lineno}, column {error.colno}: not valid JSON: {error.msg}."
-        ) from None
-    except KeyError as error:
-        raise InputError(f"{path}, line {lines_before + 1}: the key {error} is given twice.") from None
+def _check_values(content: Any, where: str, most: float = math.inf) -> None:
+    """Refuse what later code could not walk through or write: too deep, too large, or text that is not Unicode."""
+    waiting, size = [(content, 1)], 0
+    while waiting:
+        value, depth = waiting.pop()
+        if isinstance(value, str):
+            size += len(value) // 100
+            if _SURROGATE.search(value):
+                raise InputError(f"{where}: the text {shorten(value)} {_HALF_A_CHARACTER}")
+        elif isinstance(value, list | dict):
+            if depth > MAX_NESTING:
+                raise InputError(f"{where}: {_TOO_DEEP}")
+            inside = [*value, *value.values()] if isinstance(value, dict) else value
+            size += len(inside)
+            waiting += ((each, depth + 1) for each in inside)
+        if size > most:
+            raise InputError(f"{where}: with its aliases written out, it is past the limit of {most:,} values.")
 
 
 def _refuse_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     mapping = dict(pairs)
     if len(mapping) < len(pairs):
-        keys = [key for key, _ in pairs]
-        raise KeyError(next(key for key in keys if keys.count(key) > 1))
+        raise KeyError(Counter(key for key, _ in pairs).most_common(1)[0][0])
     return mapping
 
 
-def _blocks(path: Path) -> Iterator[bytes]:
-    with path.open("rb") as stream:
-        yield from iter(lambda: stream.read(2**22), b"")
-
-
-def _first_bad_line(path: Path, encoding: str) -> int | None:
-    decoder = codecs.getincrementaldecoder(encoding)()
-    line = 1
-    try:
-        for block in _blocks(path):
-            line += decoder.decode(block).count("\n")
-        decoder.decode(b"", final=True)
-    except UnicodeError as error:
-        before = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
-        return line + before.count(b"\n")
-    return None
-
-
-def _detect_encoding(path: Path) -> str:
-    with path.open("rb") as stream:
-        head = stream.read(4096)
-    declared = next((name for mark, name in _BYTE_ORDER_MARKS if head.startswith(mark)), None)
-    if declared is None and b"\0" in head:
-        odd, even = head[1::2].count(0), head[0::2].count(0)
-        if max(odd, even) < len(head) / 8 or min(odd, even) > len(head) / 16:
-            raise InputError(
-                f"{path}: this is not a text file: it holds NUL bytes. Save it as CSV (UTF-8) or as .xlsx."
-            )
-        declared = "utf-16-le" if odd > even else "utf-16-be"
-    encoding = declared or "utf-8"
-    bad_line = _first_bad_line(path, encoding)
-    if bad_line is None:
-        return encoding
-    if declared:
-        raise InputError(f"{path}, line {bad_line}: not valid {declared}, though the file starts as that.")
-    for block in _blocks(path):
-        if _UTF8_LETTER.search(block):
-            raise InputError(f"{path}, line {bad_line}: the file mixes UTF-8 with another encoding. Save it as UTF-8.")
-        if _NOT_WESTERN.search(block):
-            raise InputError(
-                f"{path}, line {bad_line}: the encoding is neither UTF-8 nor Windows-1252. Save it as UTF-8."
-            )
-    return "cp1252"
+keep_old_names(__name__)

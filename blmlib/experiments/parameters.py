@@ -5,13 +5,18 @@ import re
 import sys
 from collections.abc import Collection, Mapping, Sequence
 from importlib import import_module, invalidate_caches
+from numbers import Real
+from os import PathLike
 from pathlib import Path
-from typing import Any, ClassVar, Self, TypeVar, get_args
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
 
 from blmlib.errors import InputError, suggest
 from blmlib.experiments.cell_rules import CellRules
+
+if TYPE_CHECKING:
+    from blmlib.models.token_check import TokenCheck
 
 Schema = TypeVar("Schema", bound=BaseModel)
 
@@ -42,6 +47,8 @@ class Parameters(BaseModel):
         if isinstance(value, bool) and bool not in types:
             raise ValueError(f"{value} is a truth value, which this parameter is not")
         if isinstance(value, list | tuple) and str in types:
+            if not all(isinstance(part, str | PathLike | Real) for part in value):
+                raise ValueError("a list may hold only names and numbers")
             return ",".join(map(str, value))
         return str(value) if isinstance(value, Path) else value
 
@@ -71,6 +78,10 @@ class Experiment(Parameters):
     def identity(self) -> str:
         """A hash of what decides the result. It reads the data, and so finds what is wrong with it."""
         raise NotImplementedError
+
+    def token_checks(self) -> "dict[str, TokenCheck]":
+        """For each test set, what the encoder's tokenizer hides of it. A run with no encoder has none."""
+        return {}
 
     def for_record(self) -> dict[str, Any]:
         """The fields as a record holds them. A config with paths among them gives names in their place."""

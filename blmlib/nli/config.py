@@ -1,5 +1,6 @@
 """The parameters of the `nli` notebook."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -9,13 +10,15 @@ from typing import Any, ClassVar, Literal, Self
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from blmlib.data.corpora import locate, require_used
+from blmlib.data.labels import warn_of_slips
 from blmlib.data.splits import DEV_SHARE, shuffled
 from blmlib.data.storage import digest, file_checksum, names_in, short_name
 from blmlib.errors import InputError
 from blmlib.experiments.cell_rules import CellRules
-from blmlib.experiments.parameters import Experiment
+from blmlib.experiments.file_options import READING_FIELDS, ReadsFiles
 from blmlib.models import encoders
 from blmlib.models.encoders import Encoder, find_encoder
+from blmlib.models.token_check import TokenCheck, check_labelled
 from blmlib.models.training import Schedule
 from blmlib.nli.networks import NETWORKS
 from blmlib.nli.pairs import EXAMPLES, Pair, PairSet, in_usual_order, labels_of, read_set
@@ -24,7 +27,7 @@ METHOD = 1  # raised whenever a fix changes results, so that older records are n
 SYSTEMS = ("pretrained", "finetuned", *NETWORKS)
 MOST_DEV_PAIRS, PAIRS_BETWEEN_CHECKS = 1000, 4000
 
-_LAYOUT_FIELDS = ("columns", "pattern", "classes")
+_LAYOUT_FIELDS = (*READING_FIELDS, "pattern")
 _TRAINED_SYSTEMS = SYSTEMS[1:]
 _SYSTEMS_THAT_TAKE = {
     "labels": ("pretrained",),
@@ -34,7 +37,7 @@ _SYSTEMS_THAT_TAKE = {
 _HASHED_BY_CONTENT = {"test", "train", *_LAYOUT_FIELDS, "encoder", "labels", "vectors", "treebank", "permutations"}
 
 
-class NliConfig(Experiment):
+class NliConfig(ReadsFiles):
     """One model on permuted pairs. A default must never change: fields at their defaults are not in the identity."""
 
     shared: ClassVar[Mapping[str, Sequence[str]]] = {
@@ -49,9 +52,7 @@ class NliConfig(Experiment):
     permutations: int | None = Field(None, ge=1, le=10_000)
     language: str = "en"
     data_seed: NonNegativeInt = 0
-    columns: str | None = None
     pattern: str | None = None
-    classes: str | None = None
     treebank: str | None = None
 
     system: Literal["pretrained", "finetuned", "infersent", "bilstm", "convnet"] = "pretrained"
@@ -88,7 +89,7 @@ class NliConfig(Experiment):
     @cached_property
     def tests(self) -> list[PairSet]:
         """Each test file's pairs."""
-        sets = [read_set(name, self.columns, self.pattern, self.classes, "test") for name in names_in(self.test)]
+        sets = self._read("test")
         if not sets or len({each.name for each in sets}) < len(sets):
             raise InputError("Parameter test: give at least one file, and none twice or under the same name.")
         return sets
@@ -96,15 +97,20 @@ class NliConfig(Experiment):
     @cached_property
     def training(self) -> PairSet | None:
         """The distinct pairs of all training files in a random order, cut to `limit`."""
-        sets = [read_set(name, self.columns, self.pattern, self.classes, "train") for name in names_in(self.train)]
+        sets = self._read("train")
         if not sets:
             return None
+        warn_of_slips({each.name: Counter(pair.label for pair in each.pairs) for each in sets})
         listed = (_punctuated(pair) if self.add_full_stops else pair for each in sets for pair in each.pairs)
         pairs = shuffled(dict.fromkeys(listed), "train", self.data_seed)[: self.limit]
         if len(pairs) < 10 or len({pair.label for pair in pairs}) < 2:
             raise InputError("Parameter train: training needs at least ten different pairs, and two classes.")
         used = {column for each in sets for column in each.columns}
         return PairSet(",".join(each.name for each in sets), pairs, sum(each.unlabelled for each in sets), used)
+
+    def _read(self, role: str) -> list[PairSet]:
+        options = self.columns, self.pattern, self.classes, role, self.encoding, self.quoting
+        return [read_set(name, *options) for name in names_in(getattr(self, role))]
 
     @property
     def dev_count(self) -> int:
@@ -160,6 +166,18 @@ class NliConfig(Experiment):
         contents = [[each.checksum for each in self.tests], self.training and self.training.checksum, self.files]
         model = self.model and self.model.revision
         return digest(["nli", METHOD, settings, self.q, contents, model, self.outputs])[:16]
+
+    def token_checks(self) -> dict[str, TokenCheck]:
+        """For each whole test file, the pairs that have the tokens of a pair with another label."""
+        return {
+            each.name: check_labelled(
+                self.model,
+                [(pair.premise, pair.hypothesis) for pair in each.pairs],
+                [pair.label for pair in each.pairs],
+            )
+            for each in self.tests
+            if self.model
+        }
 
     def for_record(self) -> dict[str, Any]:
         """The fields, with no path of this machine."""

@@ -2,24 +2,23 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from blmlib.data.corpora import Entry, Fields, assignments, locate, read_entries, require_used
+from blmlib.data.corpora import Entry, Fields, locate, read_entries, require_used
+from blmlib.data.labels import MOST_CLASSES, NO_LABEL, Labels, class_name, refuse_number
+from blmlib.data.reading import Reading, Tally
 from blmlib.data.storage import digest, short_name
-from blmlib.data.tables import column_name
-from blmlib.data.textfiles import clean, whole_number
+from blmlib.data.textfiles import clean
 from blmlib.errors import InputError, shorten
 from blmlib.models.encoders import Encoder
 
 EXAMPLES = "examples/nli"
 USUAL_ORDER = ("entailment", "neutral", "contradiction", "not_entailment")
-MOST_CLASSES = 20
 
-_UNLABELLED = ("-", "-1", "-1.0", "hidden")  # the annotators did not agree, or the label is kept secret
-_SPELLINGS = {"e": "entailment", "n": "neutral", "c": "contradiction", "non_entailment": "not_entailment"}
 _FIELDS = Fields(
     {
         "premise": ("premise", "sentence1", "context"),
@@ -28,7 +27,6 @@ _FIELDS = Fields(
         "text": ("text",),
     },
     required=[("premise", "hypothesis", "label"), ("text", "label")],
-    # The tab-separated files of MNLI, SNLI and GLUE quote nothing.
     unquoted=lambda columns: "sentence1_parse" in columns or columns == ["index", "sentence1", "sentence2", "label"],
 )
 
@@ -60,37 +58,50 @@ class PairSet:
 
 
 def read_pairs(
-    path: str | os.PathLike[str], columns: str | None = None, pattern: str | None = None, classes: str | None = None
+    path: str | os.PathLike[str],
+    columns: str | None = None,
+    pattern: str | None = None,
+    classes: str | None = None,
+    encoding: str | None = None,
+    quoting: str = "auto",
 ) -> list[Pair]:
     """The labelled pairs of a file. Those labelled `-`, on which the annotators did not agree, are left out.
 
     `columns` names other columns, as in `premise=first,label=gold`. `pattern` splits a column that holds both
     sentences, as in `P: {premise} H: {hypothesis}`. `classes` says what labels mean, as in `0=entailment,1=neutral`.
+    `encoding` names the file's own, and `quoting` is `csv` or `none`, for a file that `auto` does not suit.
     """
-    found = read_set(str(path), columns, pattern, classes)
+    found = read_set(str(path), columns, pattern, classes, "path", encoding, quoting)
     require_used(columns, found.columns)
     return found.pairs
 
 
-def read_set(name: str, columns: str | None, pattern: str | None, classes: str | None, role: str = "path") -> PairSet:
+def read_set(
+    name: str,
+    columns: str | None,
+    pattern: str | None,
+    classes: str | None,
+    role: str = "path",
+    encoding: str | None = None,
+    quoting: str = "auto",
+) -> PairSet:
     """`read_pairs` with the set's name for a record. `role` is the parameter that gave `name`."""
     path = Path(__file__).parent / "data/pairs.csv" if name == EXAMPLES else locate(name, role)
-    meanings = {_standard_label(old): class_name(new) for old, new in assignments(classes, "classes", "0=entailment")}
-    entries, patterns = read_entries(path, _FIELDS.renamed(columns)), _compile_patterns(pattern)
-    labelled = [(item, entry) for item, entry in enumerate(entries, 1) if _is_labelled(entry, meanings)]
-    pairs = [Pair(*_texts(entry, patterns), _label(entry, meanings), item, entry.where) for item, entry in labelled]
+    labels, patterns, pairs = Labels(classes), _compile_patterns(pattern), []
+    entries = read_entries(path, _FIELDS, Reading(columns, classes, encoding, quoting))
+    for item, entry in enumerate(entries, 1):
+        if label := labels.class_of(entry.cells["label"], entry.where):
+            if not labels.names(entry.cells["label"]):
+                refuse_number(label, entry.where, "0=entailment,1=neutral,2=contradiction")
+            pairs.append(Pair(*_texts(entry, patterns), label, item, entry.where))
     if not pairs:
         raise InputError(f"{path}: none of its {len(entries):,} pairs has a label.")
     if len(found := {pair.label for pair in pairs}) > MOST_CLASSES:
         raise InputError(f"{path} has {len(found):,} different labels. Is the right column taken as the label?")
     used = {column for entry in entries for column in entry.columns.values()}
-    return PairSet(name if name == EXAMPLES else short_name(path, 2), pairs, len(entries) - len(pairs), used)
-
-
-def class_name(label: str) -> str:
-    """The standard spelling of a label: `entailment` for ENTAILMENT, Entailment and e."""
-    name = column_name(label)
-    return _SPELLINGS.get(name, name)
+    name, unlabelled = name if name == EXAMPLES else short_name(path, 2), len(entries) - len(pairs)
+    Tally(len(entries), +Counter({NO_LABEL: unlabelled})).say(name)
+    return PairSet(name, pairs, unlabelled, used)
 
 
 def in_usual_order(labels: Iterable[str]) -> list[str]:
@@ -114,10 +125,11 @@ def labels_of(encoder: Encoder, given: str | None = None) -> list[str]:
         labels = [class_name(label) for label in given.split(",")]
         if len(labels) != len(stated) or not all(labels):
             raise InputError(f"Parameter labels: {encoder.name} has {len(stated)} outputs. Give a class for each.")
-        if labels != stated and sorted(labels) == sorted(stated):
+        # Outputs may be merged or renamed, but a class that both name must be at the output where the config has it.
+        if any(name in labels and (name, name) not in zip(labels, stated, strict=True) for name in stated):
             raise InputError(
-                f"Parameter labels: the config of {encoder.name} gives another order, {','.join(stated)}. Leave the "
-                "parameter out. If the config is wrong, save the model in a folder and mend its id2label."
+                f"Parameter labels: the config of {encoder.name} gives another order, {','.join(stated)}. Name the "
+                "outputs in that order. If the config is wrong, save the model in a folder and mend its id2label."
             )
     elif not any(re.fullmatch(r"(label_?)?\d*", label) for label in stated):
         labels = stated
@@ -129,28 +141,6 @@ def labels_of(encoder: Encoder, given: str | None = None) -> list[str]:
     if len(set(labels)) < 2:
         raise InputError(f"{encoder.name} must tell at least two classes apart, and has only {labels[0]}.")
     return labels
-
-
-def _standard_label(label: str) -> str:
-    if label in _UNLABELLED:
-        return label
-    number = whole_number(label)
-    return class_name(label) if number is None else str(number)
-
-
-def _is_labelled(entry: Entry, meanings: Mapping[str, str]) -> bool:
-    return (label := entry.cells["label"]) not in _UNLABELLED or label in meanings
-
-
-def _label(entry: Entry, meanings: Mapping[str, str]) -> str:
-    if not (label := _standard_label(entry.cells["label"])):
-        raise InputError(f"{entry.where}: the label is empty. Write - for a pair that has none.")
-    if label not in meanings and label.isdigit():
-        raise InputError(
-            f"{entry.where}: the label is the number {label}, and data sets number their classes differently. "
-            "Say what each means with the parameter classes, such as 0=entailment,1=neutral,2=contradiction."
-        )
-    return meanings.get(label, label)
 
 
 def _compile_patterns(pattern: str | None) -> list[re.Pattern[str]]:

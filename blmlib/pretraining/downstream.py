@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import cached_property, partial
 from itertools import pairwise
 from pathlib import Path
@@ -23,10 +23,12 @@ from blmlib.data.storage import digest
 from blmlib.errors import InputError, suggest
 from blmlib.experiments.cell_rules import CellRules
 from blmlib.experiments.evaluation import METHOD, Evaluation, EvaluationRun
+from blmlib.experiments.file_options import READING_FIELDS, ReadsFiles
 from blmlib.experiments.recording import RunOutput, TrainingRun
 from blmlib.experiments.scores import as_metrics, confusion, matthews
 from blmlib.models import encoders
 from blmlib.models.finetune import Example, Labelled, Transformer, encode, finetune, probabilities
+from blmlib.models.token_check import TokenCheck, check_labelled
 from blmlib.models.training import Fit, Schedule, seeded
 from blmlib.pretraining.corpus.shuffling import shuffle
 from blmlib.pretraining.tasks import TASKS, Item, ItemSet, read_task
@@ -43,20 +45,19 @@ class DownstreamCellRules(CellRules):
         return TASKS[config["task"]].metric
 
 
-class DownstreamConfig(Evaluation):
+class DownstreamConfig(Evaluation, ReadsFiles):
     """One encoder, fine-tuned on one task."""
 
     notebook: ClassVar = "downstream"
-    files: ClassVar = ("train", "test", "columns", "header")
+    files: ClassVar = ("train", "test", "header", *READING_FIELDS)
     shared: ClassVar = {"data": (*files, "task", "limit", "test_limit", "data_seed")}
     cell_rules: ClassVar = DownstreamCellRules(
-        incidental=("columns", "header", "description_length"), test_column="order"
+        incidental=(*READING_FIELDS, "header", "description_length"), test_column="order"
     )
 
     task: str = "cola"
     train: str = EXAMPLES
     test: str = EXAMPLES
-    columns: str | None = None
     header: str | None = None
     limit: PositiveInt | None = None
     test_limit: PositiveInt | None = None
@@ -79,7 +80,8 @@ class DownstreamConfig(Evaluation):
     def data(self) -> tuple[ItemSet, ItemSet]:
         """The training items in a random order, and the test items, each cut to its limit."""
         train, test = (
-            read_task(self.task, getattr(self, role), role, self.columns, self.header) for role in self.files[:2]
+            read_task(self.task, getattr(self, role), role, header=self.header, **asdict(self.reading))
+            for role in self.files[:2]
         )
         require_used(self.columns, train.columns | test.columns)
         if train.items == test.items:
@@ -95,6 +97,13 @@ class DownstreamConfig(Evaluation):
         if self.description_length and len(self.data[0].items) < 2 * FIRST_BLOCK:
             raise InputError(f"Parameter description_length: it needs at least {2 * FIRST_BLOCK} training items.")
         return {"train": self.data[0].describe(), "test": self.data[1].describe()}
+
+    def token_checks(self) -> dict[str, TokenCheck]:
+        """The test items that have the tokens of an item with another label."""
+        test = self.data[1]
+        return {
+            test.name: check_labelled(self.model, [item.sentences for item in test.items], _labels(test.items).tolist())
+        }
 
 
 def block_ends(items: int) -> list[int]:

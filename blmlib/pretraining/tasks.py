@@ -1,17 +1,18 @@
 """The eight fine-tuning tasks, from their official files or any table with named columns."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from blmlib.data.corpora import Fields, locate, read_entries
 from blmlib.data.grammar import EXAMPLES, treebank, written
+from blmlib.data.labels import NO_LABEL, Labels, refuse_number
+from blmlib.data.reading import Reading, Tally
 from blmlib.data.storage import digest, short_name
-from blmlib.data.tables import column_name
-from blmlib.data.textfiles import whole_number
 from blmlib.errors import InputError
 
 _NO_YES, _ENTAILED = ("0", "1"), ("not_entailment", "entailment")
-_UNLABELLED = "-"
+_HUB_NUMBERS = {2: "0=entailment,1=not_entailment", 3: "0=entailment,1=neutral,2=contradiction"}
 
 
 class Task(NamedTuple):
@@ -54,34 +55,51 @@ class ItemSet:
     items: list[Item]
     rows: int
     columns: frozenset[str] = frozenset()
+    left_out: Counter[str] = field(default_factory=Counter)
 
     def describe(self) -> dict[str, Any]:
         """The name, checksum and size, for a record."""
         checksum = digest([(item.sentences, item.label, item.number) for item in self.items])[:32]
-        return {"name": self.name, "checksum": checksum, "rows": self.rows, "problems": len(self.items)}
+        counts = Tally(self.rows, self.left_out).describe()
+        return {"name": self.name, "checksum": checksum, **counts, "problems": len(self.items)}
 
 
 def read_task(
-    task: str, name: str, role: str = "test", columns: str | None = None, header: str | None = None
+    task: str,
+    name: str,
+    role: str = "test",
+    columns: str | None = None,
+    header: str | None = None,
+    classes: str | None = None,
+    encoding: str | None = None,
+    quoting: str = "auto",
 ) -> ItemSet:
-    """Every row but those labelled `-` or with an empty sentence. `role` is the parameter that gave `name`."""
+    """Every row but those with no label or with an empty sentence. `role` is the parameter that gave `name`."""
     if name == EXAMPLES:
         return _example_items(task, role)
-    path, classes = locate(name, role), TASKS[task].classes
-    entries, items = read_entries(path, _fields(task, header).renamed(columns)), []
-    roles = ("first", "second")[: len(TASKS[task].sentences)]
+    path, known, labels = locate(name, role), TASKS[task].classes, Labels(classes)
+    entries = read_entries(path, _fields(task, header), Reading(columns, classes, encoding, quoting))
+    roles, items, tally = ("first", "second")[: len(TASKS[task].sentences)], [], Tally(len(entries))
     for number, entry in enumerate(entries, 1):
-        if (label := entry.cells["label"]) == _UNLABELLED:
-            continue
-        spelt = column_name(label) if whole_number(label) is None else str(whole_number(label))
-        if spelt not in classes:
-            raise InputError(f"{entry.where}: the label {label!r} is none of {task}'s, which are {', '.join(classes)}.")
-        if all(entry.cells[side] for side in roles):
-            items.append(Item(tuple(map(entry.sentence, roles)), classes.index(spelt), number, entry.where))
+        label = labels.class_of(entry.cells["label"], entry.where)
+        if label and label not in known:
+            if known != _NO_YES:
+                refuse_number(label, entry.where, _HUB_NUMBERS[len(known)])
+            raise InputError(
+                f"{entry.where}: the label {entry.cells['label']!r} is none of {task}'s, which are {', '.join(known)}. "
+                "The parameter classes renames labels."
+            )
+        if not label:
+            tally.left_out[NO_LABEL] += 1
+        elif not all(entry.cells[side] for side in roles):
+            tally.left_out["with an empty sentence"] += 1
+        else:
+            items.append(Item(tuple(map(entry.sentence, roles)), known.index(label), number, entry.where))
     if not items:
         raise InputError(f"{path}: none of its {len(entries):,} rows has both a label and its sentences.")
     used = frozenset(column for entry in entries for column in entry.columns.values())
-    return ItemSet(short_name(path, 2), items, len(entries), used)
+    tally.say(name := short_name(path, 2))
+    return ItemSet(name, items, tally.rows, used, tally.left_out)
 
 
 def _fields(task: str, header: str | None) -> Fields:
@@ -96,7 +114,6 @@ def _fields(task: str, header: str | None) -> Fields:
     return Fields(
         names,
         required=[tuple(names)],
-        # The official files quote nothing. Read with quoting, they would lose rows.
         unquoted=lambda found: found == official.header.split(",") or "sentence1_parse" in found,
         implied=[name.strip() for name in implied.split(",")] if implied else (),
     )

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import HEADER, ROWS, delimited
 
-from blmlib.data import textfiles
+from blmlib.data import opening
 from blmlib.data.tables import read_table, truth_value, write_table
 from blmlib.errors import InputError
 
@@ -26,6 +26,7 @@ SAVED = {
     "utf-16 without a mark": CLEAN.encode("utf-16-le"),
     "big-endian utf-16": b"\xfe\xff" + CLEAN.encode("utf-16-be"),
     "windows-1252": CLEAN.encode("cp1252"),
+    "mac roman": CLEAN.encode("mac_roman"),
     "crlf": CLEAN.replace("\n", "\r\n").encode(),
     "cr": CLEAN.replace("\n", "\r").encode(),
     "no last line end": CLEAN.rstrip().encode(),
@@ -40,6 +41,7 @@ SAVED = {
 }
 
 
+@pytest.mark.filterwarnings("ignore:saved.csv is not UTF-8")
 @pytest.mark.parametrize("way", SAVED)
 def test_a_table_reads_the_same_however_it_was_saved(way, tmp_path):
     (path := tmp_path / "saved.csv").write_bytes(SAVED[way])
@@ -67,13 +69,22 @@ def test_two_sheets_with_tables_are_ambiguous(tmp_path):
         rows_of(workbook(tmp_path / "a.xlsx", one=[HEADER, *ROWS], two=[HEADER, *ROWS]))
 
 
-def test_a_damaged_workbook_is_one_message(tmp_path):
-    whole = workbook(tmp_path / "whole.xlsx", one=[HEADER, *ROWS])
-    with zipfile.ZipFile(whole) as source, zipfile.ZipFile(tmp_path / "cut.xlsx", "w") as cut:
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda sheet: sheet[:-200], "not a readable"),
+        (lambda sheet: sheet.replace(b'<row r="3"', b'<row r="2000000000"'), "a row past the limit of 1,048,576"),
+        (lambda sheet: sheet + b" " * 2**25, "unpacks to more than the limit of 200 times"),
+    ],
+    ids=["cut", "far row", "inflated"],
+)
+def test_a_damaged_workbook_is_one_message(damage, message, tmp_path):
+    whole, damaged = workbook(tmp_path / "whole.xlsx", one=[HEADER, *ROWS]), tmp_path / "damaged.xlsx"
+    with zipfile.ZipFile(whole) as source, zipfile.ZipFile(damaged, "w", zipfile.ZIP_DEFLATED) as target:
         for name in source.namelist():
-            cut.writestr(name, source.read(name)[:-200] if name.endswith("sheet2.xml") else source.read(name))
-    with pytest.raises(InputError, match="not a readable"):
-        rows_of(tmp_path / "cut.xlsx")
+            target.writestr(name, damage(source.read(name)) if name.endswith("sheet2.xml") else source.read(name))
+    with pytest.raises(InputError, match=message):
+        rows_of(damaged)
 
 
 def test_a_spreadsheet_error_is_not_taken_for_a_sentence(tmp_path):
@@ -93,9 +104,7 @@ def test_a_spreadsheet_error_is_not_taken_for_a_sentence(tmp_path):
         (CLEAN.encode("utf-8-sig") * 2, "row 4: the header of row 1 is repeated"),
         ((CLEAN + "c," * 9 + "more\n").encode(), "row 4: more cells than the header's 9"),
         ((CLEAN + 'c,"open,b\nd,e\n').encode(), "row 4: a quotation mark is left open"),
-        (CLEAN.encode() + "c,été\n".encode("cp1252"), "line 4: the file mixes UTF-8 with another"),
-        (CLEAN.encode("mac_roman"), "neither UTF-8 nor Windows-1252"),
-        ("ID,Sent_1\n1,Кошка спит\n".encode("cp1251"), "neither UTF-8 nor Windows-1252"),
+        (("Sent_1," + ",".join(map(str, range(50_000)))).encode(), "50,001 columns are past the limit of 16,384"),
         (CLEAN.encode("utf-16")[:-1], "not valid utf-16"),
         ((CLEAN + "c," + "x" * 200_000).encode(), "row 4: a cell is past the limit"),
     ],
@@ -109,7 +118,7 @@ def test_what_cannot_be_read_safely_is_refused_with_its_place(content, message, 
 
 def test_a_file_past_the_limit_is_refused_unread(tmp_path, monkeypatch):
     (path := tmp_path / "big.csv").write_text(CLEAN)
-    monkeypatch.setattr(textfiles, "MAX_FILE_BYTES", 10)
+    monkeypatch.setattr(opening, "MAX_FILE_BYTES", 10)
     with pytest.raises(InputError, match="past the limit"):
         rows_of(path)
 

@@ -84,11 +84,15 @@ def test_label_order_is_read_and_never_guessed():
 
     assert labels_of(model("CONTRADICTION", "NEUTRAL", "ENTAILMENT")) == ["contradiction", "neutral", "entailment"]
     assert labels_of(model("LABEL_0", "LABEL_1"), "e, not-entailment") == ["entailment", "not_entailment"]
+    three = model("entailment", "neutral", "contradiction")
+    assert labels_of(three, "e,not_entailment,not_entailment") == ["entailment", "not_entailment", "not_entailment"]
     for faulty, given, message in (
         (model("LABEL_0", "LABEL_1", "LABEL_2"), None, "does not say which output.*parameter labels"),
         (model(), None, "does not say which output"),
         (model("a", "b", "c"), "e,n", "has 3 outputs"),
         (model("contradiction", "entailment"), "e,c", "gives another order"),
+        (three, "not_entailment,not_entailment,entailment", "gives another order, entailment,neutral"),
+        (three, "neutral,neutral,entailment", "gives another order"),
         (model(head="BertForMaskedLM"), None, "not a classifier"),
     ):
         with pytest.raises(InputError, match=message):

@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from blmlib.blm.problems import Factors
+from blmlib.data.objects import read_objects
+from blmlib.data.reading import USUAL, Reading, assignments
 from blmlib.data.storage import check_format
-from blmlib.data.tables import Table, read_table, truth_value
-from blmlib.data.textfiles import clean, read_json, read_json_lines, sentence_fault, whole_number
-from blmlib.errors import InputError, shorten
+from blmlib.data.tables import Table, column_name, read_table, truth_value
+from blmlib.data.textfiles import clean, parse_json, read_json, sentence_fault, whole_number
+from blmlib.errors import InputError, one_of, shorten, suggest
 
 FORMAT = 1
 GROUP_SEPARATOR = "|"
@@ -22,6 +24,8 @@ _NUMBERED_KINDS = ("sent", "answer", "answer_value", "answer_label", "sent_facto
 _NUMERIC_CONTEXT_LENGTH = 7
 _FACTORS_HINT = 'factors are a JSON object, such as {"clause": "main"}.'
 _EXPECTED_HEADER = "the columns Sent_1…, Answer_1… and Answer_value_1…, or the older 0, 1, … 24"
+_EXPECTED_HEADER += ". The parameter columns gives others, as in Sent_1=mine"
+_KEYS = ("input", "target_options", "target", "labels", "id", "group", "factors", "input_factors", "target_factors")
 
 
 @dataclass(slots=True)
@@ -40,9 +44,9 @@ class Entry:
     answer_factors: Sequence[Factors] = ()
 
 
-def table_entries(path: Path) -> Iterator[Entry]:
+def table_entries(path: Path, reading: Reading = USUAL) -> Iterator[Entry]:
     """Read a table that has a row for each problem."""
-    table = read_table(path, _is_header, _EXPECTED_HEADER)
+    table = read_table(path, _is_header, _EXPECTED_HEADER, reading=reading)
     numbered = _numbered_columns(table)
     named = {name: index for index, name in enumerate(table.columns)}
     id_column = named.get("id", 0 if table.columns[0] in ("", "unnamed:_0") else None)
@@ -69,11 +73,25 @@ def table_entries(path: Path) -> Iterator[Entry]:
         )
 
 
-def json_lines_entries(path: Path) -> Iterator[Entry]:
+def object_entries(path: Path, reading: Reading = USUAL) -> Iterator[Entry]:
+    """Read JSON or Parquet, whose fields are either a table's columns or those of `json_lines_entries`."""
+    _, first = next(read_objects(path, reading.encoding), ("", {}))
+    names = [*first, *(role for role, _ in assignments(reading.columns, "columns", "input=mine"))]
+    is_table = "target_options" not in first and _is_header([column_name(name) for name in names])
+    return (table_entries if is_table else json_lines_entries)(path, reading)
+
+
+def json_lines_entries(path: Path, reading: Reading = USUAL) -> Iterator[Entry]:
     """Read a file with a JSON object a line, each with `input`, `target_options` and a `target` counted from 0."""
-    for origin, item in read_json_lines(path):
-        if not isinstance(item, dict):
-            raise InputError(f"{origin}: expected one object a line, with input, target_options and target.")
+    keys = [
+        (one_of(role, _KEYS, "columns"), key) for role, key in assignments(reading.columns, "columns", "input=mine")
+    ]
+    for origin, fields in read_objects(path, reading.encoding):
+        found = {role: fields[key] for role, key in reversed(keys) if key in fields}
+        if absent := [key for role, key in keys if role not in found]:
+            raise InputError(f"Parameter columns: {origin} has no key {absent[0]!r}. {suggest(absent[0], fields)}")
+        # Parquet has None wherever another row has a key that this one lacks.
+        item = {key: value for key, value in (fields | found).items() if value is not None or key == "target"}
         check_format(item.get("blmlib_format", FORMAT), FORMAT, origin)
         if missing := [key for key in ("input", "target_options", "target") if key not in item]:
             raise InputError(f"{origin}: the key {missing[0]!r} is missing.")
@@ -103,12 +121,12 @@ def json_lines_entries(path: Path) -> Iterator[Entry]:
         )
 
 
-def json_folder_entries(folder: Path) -> Iterator[Entry]:
+def json_folder_entries(folder: Path, encoding: str | None = None) -> Iterator[Entry]:
     """Read the parallel lists in x.json (contexts), y.json (answers), truth_bool.json and the optional labels.json."""
     names = ["x.json", "y.json", "truth_bool.json"]
     if (folder / "labels.json").exists():
         names.append("labels.json")
-    lists = [read_json(folder / name) for name in names]
+    lists = [read_json(folder / name, encoding) for name in names]
     for name, items in zip(names, lists, strict=True):
         if not isinstance(items, list) or len(items) != len(lists[0]):
             raise InputError(f"{folder / name}: expected a list with one item for each problem of x.json.")
@@ -135,7 +153,7 @@ def _numbered_columns(table: Table) -> dict[str, list[int]]:
     """The indices of the columns of each kind, in the order of their numbers."""
     found: dict[str, dict[int, int]] = {kind: {} for kind in _NUMBERED_KINDS}
     for index, name in enumerate(table.columns):
-        match = re.fullmatch(r"(\D+?)_?(\d+)", name)
+        match = re.fullmatch(r"(\D+?)_?(\d{1,9})", name)
         if match and match[1] in found and found[match[1]].setdefault(int(match[2]), index) != index:
             raise InputError(f"{table.path}: the header has {table.titles[index]} twice. Remove or rename one.")
     if not found["sent"] and not found["answer"]:
@@ -158,7 +176,7 @@ def _numbered_columns(table: Table) -> dict[str, list[int]]:
 
 
 def _numeric_columns(table: Table) -> dict[str, list[int]]:
-    numbered = {int(name): index for index, name in enumerate(table.columns) if name.isdecimal()}
+    numbered = {int(name): index for index, name in enumerate(table.columns) if name.isdecimal() and len(name) < 10}
     answers, spare = divmod(len(numbered) - _NUMERIC_CONTEXT_LENGTH, 3)
     if spare or answers < 2 or sorted(numbered) != list(range(len(numbered))):
         raise InputError(
@@ -192,7 +210,7 @@ def _sentences(values: Any, place: str, least: int = 1) -> list[str]:
         raise InputError(f"{place}: expected a list of at least {least} sentences.")
     for number, value in enumerate(values, 1):
         if not isinstance(value, str):
-            raise InputError(f"{place}, sentence {number}: {json.dumps(value)[:60]} is not text.")
+            raise InputError(f"{place}, sentence {number}: {json.dumps(value, default=str)[:60]} is not text.")
         if fault := sentence_fault(clean(value)):
             raise InputError(f"{place}, sentence {number}: {fault}")
     return [clean(value) for value in values]
@@ -207,7 +225,7 @@ def _one_each(values: Any, count: int, place: str) -> list[Any]:
 def _factors(value: Any, place: str) -> Factors:
     if not isinstance(value, dict):
         raise InputError(f"{place}: {_FACTORS_HINT}")
-    return _parsed_factors(json.dumps(value))
+    return _parsed_factors(json.dumps({name: each for name, each in value.items() if each is not None}, default=str))
 
 
 def _cell_factors(table: Table, row: int, cells: list[str], column: int) -> Factors:
@@ -219,4 +237,4 @@ def _cell_factors(table: Table, row: int, cells: list[str], column: int) -> Fact
 
 @lru_cache(maxsize=2**17)  # equal factors share one mapping: a large set has a million of them
 def _parsed_factors(text: str) -> Factors:
-    return {name: str(value) for name, value in json.loads(text).items()}
+    return {name: str(value) for name, value in parse_json(text, "factors").items()}

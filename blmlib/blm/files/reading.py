@@ -7,51 +7,58 @@ from pathlib import Path
 from sys import intern
 
 from blmlib.blm.files.labels import paper_labels, releases_of
-from blmlib.blm.files.layouts import Entry, json_folder_entries, json_lines_entries, table_entries
+from blmlib.blm.files.layouts import Entry, json_folder_entries, object_entries, table_entries
 from blmlib.blm.files.published import with_known_groups, with_recovered_labels
 from blmlib.blm.problems import Problem
 from blmlib.data import tables
+from blmlib.data.corpora import ENTRY_SUFFIXES
+from blmlib.data.labels import Labels
+from blmlib.data.objects import JSON_SUFFIXES, holds_objects
+from blmlib.data.opening import unzipped
+from blmlib.data.reading import USUAL, Reading
+from blmlib.data.storage import storable_name
 from blmlib.errors import InputError
 
-JSON_LINES_SUFFIXES = (".jsonl", ".ndjson", ".json")
+JSON_LINES_SUFFIXES = JSON_SUFFIXES
 
 
-def read_path(path: Path) -> list[Problem]:
-    """Read a table, JSON Lines, the authors' JSON folder, or a folder of such files in the order of their names."""
+def read_path(path: Path, reading: Reading = USUAL) -> list[Problem]:
+    """Read a table, JSON Lines, Parquet, the authors' JSON folder, or a folder of files in the order of their names."""
     if not path.is_dir():
-        if path.suffix.lower() in JSON_LINES_SUFFIXES:
-            return with_recovered_labels(_build_problems(json_lines_entries(path), path), path)
-        return _build_problems(table_entries(path), path)
+        if holds_objects(path):
+            return with_recovered_labels(_build_problems(object_entries(path, reading), path, reading), path)
+        return _build_problems(table_entries(path, reading), path, reading)
     if (path / "x.json").exists():
-        return _build_problems(json_folder_entries(path), path)
-    suffixes = {*tables.SUFFIXES, *JSON_LINES_SUFFIXES}
+        return _build_problems(json_folder_entries(path, reading.encoding), path, reading)
     files = sorted(
         file
         for file in path.iterdir()
         if file.is_file()
-        and file.suffix.lower() in suffixes
+        and unzipped(file).suffix.lower() in ENTRY_SUFFIXES
         and not file.name.lower().startswith((".", "~$", "readme"))
     )
     if not files:
         raise InputError(f"{path}: the folder holds no table, JSON Lines file or x.json. Subfolders are not searched.")
-    return read_files(files)
+    return read_files(files, reading)
 
 
-def read_files(files: Sequence[Path]) -> list[Problem]:
-    """The problems of several files. Each id starts with its file's name."""
-    stems = Counter(file.stem for file in files)
-    return [
-        replace(problem, id=f"{file.stem if stems[file.stem] == 1 else file.name}/{problem.id}")
-        for file in files
-        for problem in read_path(file)
-    ]
+def read_files(files: Sequence[Path], reading: Reading = USUAL) -> list[Problem]:
+    """The problems of several files. Each id starts with its file's name, and a number if two files share that."""
+    stems, names, problems = Counter(unzipped(file).stem for file in files), Counter[str](), list[Problem]()
+    for file in files:
+        stem = unzipped(file).stem
+        names[name := storable_name(stem if stems[stem] == 1 else file.name)] += 1
+        prefix = name if names[name] == 1 else f"{name}#{names[name]}"
+        problems += (replace(problem, id=f"{prefix}/{problem.id}") for problem in read_path(file, reading))
+    return problems
 
 
-def _build_problems(entries: Iterable[Entry], path: Path) -> list[Problem]:
-    problems, ids = [], Counter[str]()
+def _build_problems(entries: Iterable[Entry], path: Path, reading: Reading) -> list[Problem]:
+    problems, ids, labels = [], Counter[str](), Labels(reading.classes)
     for index, entry in enumerate(entries):
         given = entry.id or str(index)
         ids[given] += 1
+        entry.names = [labels.renamed(name) for name in entry.names]
         names = _label_names(entry)
         problems.append(
             Problem(

@@ -13,11 +13,12 @@ from blmlib.blm.generate.generation import Generator
 from blmlib.blm.generate.templates import TYPES, built_in_templates, read_template
 from blmlib.blm.problems import Problem
 from blmlib.blm.sets.in_memory import InMemory
+from blmlib.data.reading import USUAL, Reading, Tally
 from blmlib.data.sources import fetch
-from blmlib.data.storage import find_data, short_name
+from blmlib.data.storage import find_data, names_in, short_name
 from blmlib.errors import InputError, shorten, suggest
 
-_GENERATED = re.compile(r"(?P<template>.+\.ya?ml|[\w-]+)(/(?P<set>[\w-]+))?/(?P<kind>I{1,3})(:(?P<count>\d+))?")
+_GENERATED = re.compile(r"(?P<template>.+\.ya?ml|[\w-]+)(/(?P<set>[\w-]+))?/(?P<kind>I{1,3})(:(?P<count>\d{1,18}))?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,14 +28,16 @@ class Stored:
     name: str
     family: str
     path: Path | None = None
+    reading: Reading = USUAL
+    more_paths: tuple[Path, ...] = ()
 
     @cached_property
     def problems(self) -> list[Problem]:
         """The problems, read from their files, which are downloaded first if need be."""
-        if self.path:
-            return read_path(self.path)
-        files = [fetch(remote) for remote in DOWNLOADS[self.name]]
-        return read_files(files) if len(files) > 1 else read_path(files[0])
+        files = [self.path, *self.more_paths] if self.path else [fetch(remote) for remote in DOWNLOADS[self.name]]
+        problems = read_files(files, self.reading) if len(files) > 1 else read_path(files[0], self.reading)
+        Tally(len(problems), unit="problem").say(self.name)
+        return problems
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,15 +62,23 @@ Problems = Sequence[Problem] | str | os.PathLike[str]
 
 
 def read_problems(
-    source: str | os.PathLike[str], *, data_seed: int = 0, lexicon: str | os.PathLike[str] | None = None
+    source: str | os.PathLike[str],
+    *,
+    data_seed: int = 0,
+    lexicon: str | os.PathLike[str] | None = None,
+    columns: str | None = None,
+    classes: str | None = None,
+    encoding: str | None = None,
+    quoting: str = "auto",
 ) -> list[Problem]:
-    """The problems of a file, a folder or a name.
+    """The problems of a file, a folder, files with commas between them, or a name.
 
     Each has `.context`, `.answers`, `.correct` (an index) and `.labels`. A name is a download such as `agrf/I`,
     or a generated set, `TEMPLATE[/SET]/TYPE[:COUNT]`, such as `agreement/I` or `spray-load/ALT-ATL/III:500`.
-    `data_seed` and `lexicon` apply to generated sets.
+    `data_seed` and `lexicon` apply to generated sets. The other options apply to files: `columns` as in
+    `Sent_1=first`, `classes` to rename the candidates' labels, `encoding`, and `quoting`, which is `csv` or `none`.
     """
-    data_set = find_data_set(source, data_seed, lexicon)
+    data_set = find_data_set(source, data_seed, lexicon, Reading(columns, classes, encoding, quoting))
     if lexicon and isinstance(data_set, Stored):
         raise InputError(f"A lexicon applies to generated sets, and {source} is not one.")
     return data_set.problems
@@ -79,7 +90,10 @@ def as_problems(given: Problems) -> Sequence[Problem]:
 
 
 def find_data_set(
-    source: str | os.PathLike[str], data_seed: int = 0, lexicon: str | os.PathLike[str] | None = None
+    source: str | os.PathLike[str],
+    data_seed: int = 0,
+    lexicon: str | os.PathLike[str] | None = None,
+    reading: Reading = USUAL,
 ) -> DataSet:
     """Work out what `source` names. A relative path is tried here, and then under `BLMLIB_DATA`."""
     if not isinstance(source, str | os.PathLike):
@@ -91,18 +105,29 @@ def find_data_set(
         generated = _GENERATED.fullmatch(source)
         template = generated["template"] if generated else ""
         is_generated = template in built_in_templates() or template.endswith((".yml", ".yaml"))
-        if (is_generated or source in DOWNLOADS) and path.exists():
+        if (is_generated or source in DOWNLOADS) and os.path.exists(path):  # noqa: PTH110
             raise InputError(f"{source} is both a data set's name and a path here. For the path, write ./{source}.")
         if generated and is_generated:
             return _generated(generated, data_seed, lexicon)
         if source in DOWNLOADS:
             # The spray/load files come already split, so each is used whole.
             return Stored(source, "agrf" if source.startswith("agrf/") else source)
-    found = find_data(path)
-    if found is None:
-        raise InputError(f"{source}: no such file, folder or data set. {suggest(str(source), known_names())}")
-    whole = found.resolve()
-    return Stored(short_name(whole), str(whole), found)
+    paths = [_found(name) for name in (names_in(source) if isinstance(source, str) else [source])]
+    places = [each.resolve() for each in paths]
+    if len(set(places)) < len(places):
+        raise InputError(f"{max(places, key=places.count)} is listed twice.")
+    name, family = ",".join(map(short_name, places)), ",".join(map(str, places))
+    return Stored(name, family, paths[0], reading, tuple(paths[1:]))
+
+
+def _found(name: str | os.PathLike[str]) -> Path:
+    text = os.fspath(name)
+    if text and (path := find_data(name)):
+        return path
+    if text in DOWNLOADS or is_built_in(text):
+        raise InputError(f"{text} cannot be joined with other sets, as files can. Write it to a file first.")
+    shown = text if len(text) < 250 else shorten(text)
+    raise InputError(f"{shown}: no such file, folder or data set. {suggest(text, known_names())}")
 
 
 def is_built_in(name: str) -> bool:

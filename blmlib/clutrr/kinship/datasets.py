@@ -11,9 +11,10 @@ from blmlib.clutrr.kinship.files import read_file
 from blmlib.clutrr.kinship.generation import Generator
 from blmlib.clutrr.kinship.puzzles import Puzzle
 from blmlib.clutrr.kinship.rules import DATA
+from blmlib.data.reading import USUAL, Reading, Tally
 from blmlib.data.sources import RemoteFile, fetch
 from blmlib.data.splits import shuffled, split
-from blmlib.data.storage import digest, find_data, short_name
+from blmlib.data.storage import digest, find_data, names_in, short_name
 from blmlib.data.textfiles import read_yaml
 from blmlib.errors import InputError, shorten, suggest
 
@@ -22,7 +23,7 @@ DEFAULT_COUNT = 100
 # A third party's copy of the release, with one address for each file.
 _MIRROR = "https://raw.githubusercontent.com/uclnlp/ctp/c6f3306a3b3f13aa44665e2e6763545420cbfd4f/data/clutrr-emnlp"
 _LENGTHS = r"\d{1,4}(?:-\d{1,4})?"
-_GENERATED_NAME = re.compile(rf"kinship/(\w+)/(\d+)\.({_LENGTHS}(?:\+{_LENGTHS})*)(?::(\d+))?")
+_GENERATED_NAME = re.compile(rf"kinship/(\w+)/(\d{{1,4}})\.({_LENGTHS}(?:\+{_LENGTHS})*)(?::(\d{{1,18}}))?")
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ def downloads() -> dict[str, RemoteFile]:
     }
 
 
-def read_sets(source: str | os.PathLike[str], data_seed: int = 0) -> dict[str, list[Puzzle]]:
+def read_sets(source: str | os.PathLike[str], data_seed: int = 0, reading: Reading = USUAL) -> dict[str, list[Puzzle]]:
     """The puzzles of a path or a name, with a set for each released file or generated length."""
     name = os.fspath(source)
     release, _, file = name.rpartition("/")
@@ -72,7 +73,9 @@ def read_sets(source: str | os.PathLike[str], data_seed: int = 0) -> dict[str, l
     if name.strip() and (path := find_data(name)):
         if path.is_dir():
             raise InputError(f"{path} is a folder. Name its files one by one.")
-        return {short_name(path.resolve(), parts=2): list(read_file(path))}
+        name, puzzles = short_name(path.resolve(), parts=2), list(read_file(path, reading))
+        Tally(len(puzzles)).say(name)
+        return {name: puzzles}
     if name.startswith("kinship/"):
         request = Request.parse(name)
         generator = Generator(request.part, data_seed)
@@ -83,9 +86,35 @@ def read_sets(source: str | os.PathLike[str], data_seed: int = 0) -> dict[str, l
     raise InputError(f"{shorten(name, 200)}: no such file or set of puzzles. {suggest(name, known)}")
 
 
-def read_puzzles(source: str | os.PathLike[str], *, data_seed: int = 0) -> list[Puzzle]:
-    """The puzzles of a file, or of a name such as `clutrr/k23/1.4` or `kinship/all/1.2-10:50`."""
-    return [puzzle for puzzles in read_sets(source, data_seed).values() for puzzle in puzzles]
+def read_puzzles(
+    source: str | os.PathLike[str],
+    *,
+    data_seed: int = 0,
+    columns: str | None = None,
+    classes: str | None = None,
+    encoding: str | None = None,
+    quoting: str = "auto",
+) -> list[Puzzle]:
+    """The puzzles of a file, of files with commas between them, or of a name such as `clutrr/k23/1.4`.
+
+    `data_seed` applies to a generated set, such as `kinship/all/1.2-10:50`. The other options apply to files:
+    `columns` as in `story=text`, `classes` as in `mum=mother`, `encoding`, and `quoting`, which is `csv` or `none`.
+    """
+    sources = names_in(source) if isinstance(source, str) and source else [source]
+    sets = _sets_of(sources, data_seed, Reading(columns, classes, encoding, quoting), "source")
+    return [puzzle for puzzles in sets.values() for puzzle in puzzles]
+
+
+def _sets_of(
+    sources: Sequence[str | os.PathLike[str]], seed: int, reading: Reading, parameter: str
+) -> dict[str, list[Puzzle]]:
+    sets: dict[str, list[Puzzle]] = {}
+    for source in sources:
+        for name, puzzles in read_sets(source, seed, reading).items():
+            if name in sets:
+                raise InputError(f"Parameter {parameter}: it has {name} twice.")
+            sets[name] = puzzles
+    return sets
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,16 +127,13 @@ class PuzzleSplit:
     tests: dict[str, list[Puzzle]]
 
     @classmethod
-    def of(cls, train: str, tests: Sequence[str], seed: int = 0, limit: int | None = None) -> "PuzzleSplit":
+    def of(
+        cls, train: str, tests: Sequence[str], seed: int = 0, limit: int | None = None, reading: Reading = USUAL
+    ) -> "PuzzleSplit":
         """Read or generate the sets. `limit` is the most puzzles to take from `train`."""
-        tested: dict[str, list[Puzzle]] = {}
-        for source in tests:
-            for name, puzzles in read_sets(source, seed).items():
-                if name in tested:
-                    raise InputError(f"Parameter test: it has {name} twice.")
-                tested[name] = puzzles
-        sets = read_sets(train, seed)
-        name = next(iter(sets)) if len(sets) == 1 else train
+        tested, sources = _sets_of(tests, seed, reading, "test"), names_in(train) or [train]
+        sets = _sets_of(sources, seed, reading, "train")
+        name = train if len(sets) > len(sources) == 1 else ",".join(sets)
         # The released rows are sorted by length.
         pool = shuffled((puzzle for puzzles in sets.values() for puzzle in puzzles), "limit", seed)[:limit]
         parts = split(pool, seed, fold=None if tests else 0, what="puzzles")

@@ -1,4 +1,4 @@
-"""Puzzles in the CSV layout of the CLUTRR release."""
+"""Puzzles in the columns of the CLUTRR release."""
 
 import ast
 import os
@@ -13,8 +13,10 @@ from pydantic import TypeAdapter, ValidationError
 
 from blmlib.clutrr.kinship.puzzles import CLEAN, TASKS, Puzzle
 from blmlib.clutrr.kinship.relations import GENDER_OF, GENDERS, UNKNOWN, WORDS, Fact, Step, spelt
-from blmlib.data.tables import SUFFIXES, read_table, write_table
-from blmlib.errors import InputError, shorten, suggest
+from blmlib.data.labels import Labels
+from blmlib.data.reading import USUAL, Reading, assignments
+from blmlib.data.tables import SUFFIXES, column_name, read_table, write_table
+from blmlib.errors import InputError, one_of, shorten, suggest
 
 COLUMNS = (
     *("", "id", "story", "query", "text_query", "target", "text_target", "clean_story", "proof_state", "f_comb"),
@@ -40,13 +42,16 @@ class _BadCell(Exception):
     """A fault in one cell. Its arguments are the column's name and what is wrong."""
 
 
-def read_file(path: Path) -> Iterator[Puzzle]:
+def read_file(path: Path, reading: Reading = USUAL) -> Iterator[Puzzle]:
     """Each row's puzzle. Edges that the file gives no type, as the released noise has none, get `UNKNOWN`."""
-    table = read_table(path, lambda names: set(_REQUIRED) <= set(names), f"the columns {', '.join(_REQUIRED)}")
-    rows_of: dict[str, int] = {}
+    expected = f"the columns {', '.join(_REQUIRED)}. The parameter columns gives others, as in story=mine"
+    table = read_table(path, lambda names: set(_REQUIRED) <= set(names), expected, reading=reading)
+    for role, _ in assignments(reading.columns, "columns", "story=mine"):
+        one_of(column_name(role), (*COLUMNS[1:], "target_text"), "columns")
+    rows_of, labels = dict[str, int](), Labels(reading.classes)
     for number, cells in table.rows:
         try:
-            puzzle = _parse_puzzle(dict(zip(table.columns, cells, strict=True)), number, table.where(number))
+            puzzle = _parse_puzzle(dict(zip(table.columns, cells, strict=True)), number, table.where(number), labels)
             if (first := rows_of.setdefault(puzzle.id, number)) != number:
                 raise _BadCell("id", f"row {first} has the id {shorten(puzzle.id)} too.")
         except _BadCell as fault:
@@ -91,11 +96,11 @@ def _to_row(puzzle: Puzzle, number: int) -> list[str]:
     return [str(values.get(column, "")) for column in COLUMNS]
 
 
-def _parse_puzzle(row: dict[str, str], number: int, source: str) -> Puzzle:
+def _parse_puzzle(row: dict[str, str], number: int, source: str, labels: Labels) -> Puzzle:
     if empty := [column for column in _REQUIRED if not row[column]]:
         raise _BadCell(empty[0], "the cell is empty.")
     names, genders = _parse_people(row["genders"])
-    facts, query = _parse_facts(row, genders), _literal(row, "query_edge")
+    facts, query = _parse_facts(row, genders, labels), _literal(row, "query_edge")
     task, length = _parse_task(row, facts)
     if not all(0 <= person < len(names) for person in query):
         raise _BadCell("query_edge", f"genders lists only {len(names)} people, who are numbered from 0.")
@@ -116,8 +121,8 @@ def _parse_puzzle(row: dict[str, str], number: int, source: str) -> Puzzle:
         chain=facts[:length],
         noise=facts[length:],
         query=query,
-        target=_parse_word(target_column, row[target_column]),
-        proof=_parse_proof(row, names),
+        target=_parse_word(target_column, labels.renamed(row[target_column])),
+        proof=_parse_proof(row, names, labels),
         clean_story=row.get("clean_story", ""),
         text_target=" ".join(_literal(row, "text_target") or []),
         split=row.get("task_split", ""),
@@ -139,9 +144,9 @@ def _parse_people(cell: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
     return names, genders
 
 
-def _parse_facts(row: dict[str, str], genders: tuple[str, ...]) -> tuple[Fact, ...]:
+def _parse_facts(row: dict[str, str], genders: tuple[str, ...], labels: Labels) -> tuple[Fact, ...]:
     edges = _literal(row, "story_edges")
-    words = [_parse_word("edge_types", text) for text in _literal(row, "edge_types")]
+    words = [_parse_word("edge_types", labels.renamed(text)) for text in _literal(row, "edge_types")]
     if not 0 < len(words) <= len(edges):
         raise _BadCell("edge_types", f"there are {len(words)} types for {len(edges)} edges.")
     if not all(0 <= person < len(genders) for edge in edges for person in edge):
@@ -171,11 +176,13 @@ def _parse_task(row: dict[str, str], facts: tuple[Fact, ...]) -> tuple[int, int]
     return task, length
 
 
-def _parse_proof(row: dict[str, str], names: tuple[str, ...]) -> tuple[Step, ...]:
+def _parse_proof(row: dict[str, str], names: tuple[str, ...], labels: Labels) -> tuple[Step, ...]:
     def fact(triple: _Triple) -> Fact:
         if strangers := [name for name in triple[::2] if name not in names]:
             raise _BadCell("proof_state", f"{shorten(strangers[0])} is not under genders.")
-        return Fact(names.index(triple[0]), _parse_word("proof_state", triple[1]), names.index(triple[2]))
+        return Fact(
+            names.index(triple[0]), _parse_word("proof_state", labels.renamed(triple[1])), names.index(triple[2])
+        )
 
     steps = (item for step in _literal(row, "proof_state") or [] for item in step.items())
     return tuple(Step(fact(first), fact(second), fact(conclusion)) for conclusion, (first, second) in steps)

@@ -1,0 +1,33 @@
+"""The four parameters that say how to read a file of labelled text. Every study that reads one has them."""
+
+from typing import Literal
+
+from pydantic import field_validator
+
+from blmlib.data.opening import codec_name
+from blmlib.data.reading import Reading
+from blmlib.experiments.parameters import Experiment
+
+# They name no run and split no cell: the checksum of what was read stands for them.
+READING_FIELDS = ("columns", "classes", "encoding", "quoting")
+
+
+class ReadsFiles(Experiment):
+    """The options hold for all the files of a run. `Reading` describes them."""
+
+    columns: str | None = None
+    classes: str | None = None
+    encoding: str | None = None
+    quoting: Literal["auto", "csv", "none"] = "auto"
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, encoding: str | None) -> str | None:
+        if encoding:
+            codec_name(encoding)
+        return encoding
+
+    @property
+    def reading(self) -> Reading:
+        """The options, as readers take them."""
+        return Reading(self.columns, self.classes, self.encoding, self.quoting)

@@ -1,0 +1,54 @@
+import csv
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from blmlib.data.reading import Reading
+from blmlib.data.tables import read_table
+from blmlib.errors import InputError
+
+
+def rows_of(path, text=None, **options):
+    if text:
+        path.write_text(text, "utf-8")
+    table = read_table(path, lambda columns: "good" in columns and "bad" in columns, "", reading=Reading(**options))
+    return [cells for _, cells in table.rows]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [["It is.", "It are.", "x"], ['"She has gone home.', 'She have gone home."', "x"]],
+        [['"Stop the van," he said twice.', "He spoke.", "x"]],
+        [['"Nobody locked the gate."', "Somebody is quoted.", "x"]],
+        [['"Nobody, ever."', "Well, somebody.", "x"]],
+        [['"It opens here', "b", "x"], ['and ends here"', "b", "x"]],
+    ],
+    ids=["across cells", "at the start", "around a cell", "around one comma of two", "across rows"],
+)
+def test_between_tabs_quotation_marks_are_text(rows, tmp_path):
+    assert rows_of(tmp_path / "a.tsv", "\n".join(map("\t".join, [["good", "bad", "note"], *rows]))) == rows
+
+
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+@given(cell=st.text('ab ,"', min_size=1).map(str.strip).filter(bool), note=st.sampled_from(["x", "a\nb", "a\tb"]))
+def test_tabs_that_a_program_quoted_are_read_as_it_meant(cell, note, quoting, tmp_path):
+    with (tmp_path / "a.tsv").open("w", newline="") as stream:
+        csv.writer(stream, delimiter="\t", quoting=quoting).writerows([["good", "bad", "note"], [cell, "b", note]])
+    assert rows_of(tmp_path / "a.tsv") == [[cell, "b", note]]
+
+
+def test_excels_marks_around_commas_come_off_with_a_word_and_the_option_settles_it(tmp_path, recwarn):
+    text = 'good\tbad\n"Yes, it is."\tIt are.\n'
+    assert rows_of(tmp_path / "a.tsv", text, quoting="none") == [['"Yes, it is."', "It are."]]
+    assert rows_of(tmp_path / "a.tsv", quoting="csv") == [["Yes, it is.", "It are."]] and not recwarn
+    assert rows_of(tmp_path / "a.tsv") == [["Yes, it is.", "It are."]]
+    assert "parameter quoting" in str(recwarn.pop().message)
+
+
+def test_raw_marks_between_commas_need_the_option(tmp_path):
+    with pytest.raises(InputError, match=r"row 2: a quotation mark .* set the parameter quoting to none"):
+        rows_of(tmp_path / "a.csv", 'good;bad\n"Go" he said.;b\n')
+    assert rows_of(tmp_path / "a.csv", quoting="none") == [['"Go" he said.', "b"]]
