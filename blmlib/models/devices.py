@@ -1,6 +1,9 @@
-"""Choose the device on which tensors are computed, and the quickest matrix product on it."""
+"""Choose the device on which tensors are computed, the quickest matrix product on it, and how it rounds."""
 
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -28,6 +31,39 @@ def pick_device(name: str = "auto") -> torch.device:
     if name not in present:
         raise InputError(f"Parameter device: there is no {name!r} here. Choose from: auto, {', '.join(present)}.")
     return torch.device(name)
+
+
+@contextmanager
+def full_precision() -> Iterator[None]:
+    """Set aside the caller's autocast, TF32 and default dtype, on which nothing that is cached may depend."""
+    with ExitStack() as restore:
+        for kind in ("cpu", "cuda", "mps"):
+            if torch.amp.is_autocast_available(kind) and torch.is_autocast_enabled(kind):
+                restore.enter_context(torch.autocast(kind, enabled=False))
+        restore.callback(torch.set_default_dtype, torch.get_default_dtype())
+        torch.set_default_dtype(torch.float32)
+        backends: Any = torch.backends
+        if hasattr(backends, "fp32_precision"):  # from torch 2.9, each kind of operation has a setting
+            cudnn, onednn = backends.cudnn, backends.mkldnn
+            operations = (backends.cuda.matmul, cudnn.conv, cudnn.rnn, onednn.matmul, onednn.conv, onednn.rnn)
+            settings = [(each, "fp32_precision", "ieee") for each in operations]
+        else:
+            settings = [(backends.cudnn, "allow_tf32", False)]
+        for owner, name, _ in settings:
+            restore.callback(setattr, owner, name, getattr(owner, name))
+        with suppress(RuntimeError):  # torch refuses to tell once the newer settings have been used
+            restore.callback(torch.set_float32_matmul_precision, torch.get_float32_matmul_precision())
+            torch.set_float32_matmul_precision("highest")
+        for owner, name, exact in settings:
+            setattr(owner, name, exact)
+        yield
+
+
+def deconvolve(layer: nn.ConvTranspose3d, maps: Tensor) -> Tensor:
+    """A layer of depth 1 on (batch, channels, 1, height, width). Before torch 2.8, MPS has only the 2D form."""
+    if maps.is_mps:
+        return nn.functional.conv_transpose2d(maps[:, :, 0], layer.weight[:, :, 0], layer.bias)[:, :, None]
+    return layer(maps)
 
 
 def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:

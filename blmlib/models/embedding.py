@@ -3,31 +3,31 @@
 import os
 import time
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
-from contextlib import ExitStack, contextmanager
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import groupby
 from typing import Any
 
 import numpy as np
 import torch
-from filelock import FileLock, Timeout
 from torch import Tensor
 
 from blmlib.data.storage import digest, require_writable
-from blmlib.errors import InputError, one_of, shorten
-from blmlib.models import encoders
-from blmlib.models.devices import pick_device
+from blmlib.errors import InputError, StorageError, one_of
+from blmlib.models import corrections, encoders, sentence_models
+from blmlib.models.batching import BATCH_TOKENS, checked_sentences, equal_length_batches, tokenise
+from blmlib.models.devices import full_precision, pick_device
 from blmlib.models.encoders import DEFAULT_ENCODER, Encoder, find_encoder
+from blmlib.models.locks import locked
 from blmlib.models.pooling import POOLINGS, Pooler
 from blmlib.models.positions import UNSHIFTED, Shift
 from blmlib.models.tokens import Tokens
-from blmlib.models.vector_cache import VectorCache, fill_caches
-from blmlib.progress import announce
+from blmlib.models.trials import require_independent_rows, trial_batch, trying
+from blmlib.models.vector_cache import Shape, VectorCache, fill_caches
 
 PRECISIONS = ("float32", "float16", "bfloat16")
-BATCH_TOKENS = {"cpu": 1024, "cuda": 16384, "mps": 4096}
 SAVE_EVERY_SECONDS = 5.0
 
 
@@ -69,12 +69,13 @@ class EmbeddingSpec:
     @property
     def width(self) -> int:
         """The length of a vector."""
-        return self.encoder.width
+        return self.encoder.width_at(self.layer)
 
     @property
     def key(self) -> str:
         """Names the cache. A folder that is renamed keeps its vectors; one that is retrained does not."""
-        return digest(self._decisive())[:32]
+        corrected = self.precision != "float32" or corrections.changes_vectors(self.encoder)
+        return digest(self._decisive() | ({"method": corrections.MARK} if corrected else {}))[:32]
 
     def _decisive(self) -> dict[str, Any]:
         return {
@@ -115,129 +116,137 @@ def embed_views(
     if any(spec.pooling == "tokens" for spec in specs):
         raise InputError("Parameter pooling: tokens gives no single vector for a sentence. Use embed_tokens.")
     texts = checked_sentences(sentences)
-    vectors = cached_vectors(texts, specs, device)
-    if not texts:
-        return {spec: torch.empty(0, spec.encoder.width) for spec in specs}
-    stacked = {spec: torch.from_numpy(np.stack([found[text] for text in texts])) for spec, found in vectors.items()}
-    for spec in stacked:
-        _warn_if_blind(spec)
+    stacked = {spec: tokens.vectors for spec, tokens in _gathered(texts, specs, device).items()}
+    for spec in stacked if texts else ():
+        _warn_if_misleading(spec)
     return stacked
 
 
 def embed_tokens(sentences: Iterable[str], spec: EmbeddingSpec, device: str = "auto") -> Tokens:
     """Every token's vector at the layer of `spec`, special tokens included, in float32 on the CPU."""
-    texts, spec = checked_sentences(sentences), replace(spec, pooling="tokens")
-    found = cached_vectors(texts, [spec], device)[spec]
-    vectors = np.concatenate([np.empty((0, spec.encoder.width), np.float32), *(found[text] for text in texts)])
-    return Tokens(torch.from_numpy(vectors), torch.tensor([len(found[text]) for text in texts], dtype=torch.long))
+    spec = replace(spec, pooling="tokens")
+    return _gathered(checked_sentences(sentences), [spec], device)[spec]
 
 
 def cached_vectors(
     sentences: Iterable[str], specs: Sequence[EmbeddingSpec], device: str = "auto"
 ) -> dict[EmbeddingSpec, dict[str, np.ndarray]]:
     """For each specification, each sentence's array: from the cache, or computed in one pass and then stored."""
-    if len({(spec.encoder, spec.precision, spec.shift) for spec in specs}) != 1:
-        raise InputError("One pass needs specifications that share one encoder, one precision and one shift.")
-    distinct = list(dict.fromkeys(sentences))
-    caches = {spec: VectorCache(spec.key) for spec in specs}
-    vectors = {spec: cache.read(distinct) for spec, cache in caches.items()}
-    if lacking := {spec: cache for spec, cache in caches.items() if len(vectors[spec]) < len(distinct)}:
-        with _sole_writer(lacking.values()):
-            for spec, cache in lacking.items():  # whoever held the lock may have done the work
-                vectors[spec] |= cache.read([text for text in distinct if text not in vectors[spec]])
-            if missing := [text for text in distinct if any(text not in vectors[spec] for spec in lacking)]:
-                batches = _embedded_batches(missing, list(lacking), pick_device(device))
-                found = {cache: vectors[spec] for spec, cache in lacking.items()}
-                fill_caches(found, batches, len(missing), "Embedding", SAVE_EVERY_SECONDS)
-    return vectors
+    distinct, caches = list(dict.fromkeys(sentences)), _caches(specs)
+    _store(distinct, caches, device)
+    return {spec: dict(_stream(distinct, spec, cache, device)) for spec, cache in caches.items()}
+
+
+def store_vectors(sentences: Iterable[str], specs: Sequence[EmbeddingSpec], device: str = "auto") -> None:
+    """Fill the cache as `cached_vectors` does, and keep no vector in memory."""
+    _store(list(dict.fromkeys(sentences)), _caches(specs), device)
 
 
 def seconds_to_embed(sentences: Sequence[str], specs: Sequence[EmbeddingSpec], device: torch.device) -> float:
     """About how long `cached_vectors` would take, from timing one batch."""
-    stored = set(sentences).intersection(*(VectorCache(spec.key).read(sentences) for spec in specs))
+    stored = set(sentences).intersection(*(VectorCache(spec.key).shapes(sentences) for spec in specs))
     if not (missing := [text for text in sentences if text not in stored]):
         return 0.0
     tokens, started = tokenise(missing, specs[0].encoder, specs[0].shift), time.perf_counter()
-    pooler = _pooler(specs, device)
-    loading, typical = time.perf_counter() - started, sorted(tokens.values(), key=len)[len(tokens) // 2]
-    batch = torch.tensor([typical] * max(1, BATCH_TOKENS[device.type] // len(typical)), device=device)
-    for _ in range(2):  # the first time warms up
-        started = time.perf_counter()
-        pooler(batch)
+    with full_precision():
+        pooler = _pooler(specs, tokens.values(), device)
+        loading, typical = time.perf_counter() - started, sorted(tokens.values(), key=len)[len(tokens) // 2]
+        batch = torch.tensor([typical] * max(1, BATCH_TOKENS[device.type] // len(typical)), device=device)
+        for _ in range(2):  # the first time warms up
+            started = time.perf_counter()
+            pooler(batch)
     return loading + (time.perf_counter() - started) * sum(map(len, tokens.values())) / batch.numel()
 
 
-def tokenise(sentences: Sequence[str], encoder: Encoder, shift: Shift = UNSHIFTED) -> dict[str, list[int]]:
-    """Each sentence's token ids. Raises `SentenceTooLong` before any weights are loaded."""
-    tokenizer = encoders.load_tokenizer(encoder)
-    limit = encoders.token_limit(encoder, tokenizer)
-    tokens: dict[str, list[int]] = {}
-    for start in range(0, len(sentences), 1000):  # the tokenizer holds far more than the ids while it works
-        some = list(sentences[start : start + 1000])
-        tokens.update(zip(some, tokenizer(some, verbose=False)["input_ids"], strict=True))
-    for sentence, ids in tokens.items():
-        if not ids:
-            raise InputError(f"The sentence {shorten(sentence)} has no tokens for {encoder.name}.")
-    shift.require_room(tokens, limit, encoder)
-    return tokens
+def _caches(specs: Sequence[EmbeddingSpec]) -> dict[EmbeddingSpec, VectorCache]:
+    if len({(spec.encoder, spec.precision, spec.shift) for spec in specs}) != 1:
+        raise InputError("One pass needs specifications that share one encoder, one precision and one shift.")
+    return {spec: VectorCache(spec.key) for spec in specs}
 
 
-def equal_length_batches(tokens: Mapping[str, Sized], budget: int) -> Iterator[list[str]]:
-    """Batches that need no padding, the longest first so that a lack of memory shows at once.
-
-    What is left after any whole batch falls into the same batches again, so a resumed run rounds as an
-    undisturbed one does.
-    """
-    ordered = sorted(tokens, key=lambda sentence: (-len(tokens[sentence]), sentence))
-    for length, group in groupby(ordered, key=lambda sentence: len(tokens[sentence])):
-        sentences, size = list(group), max(1, budget // length)
-        for start in range(0, len(sentences), size):
-            yield sentences[start : start + size]
-
-
-def checked_sentences(sentences: Iterable[str]) -> list[str]:
-    """A list of texts, none of them empty."""
-    if isinstance(sentences, str):
-        raise InputError("Give a list of sentences. For one sentence, write [sentence].")
-    texts = list(sentences)
-    for index, text in enumerate(texts):
-        if not isinstance(text, str):
-            raise InputError(f"sentences[{index}] is {text!r}, not text.")
-        if not text.strip():
-            raise InputError(f"sentences[{index}] is empty.")
-    return texts
+def _gathered(texts: list[str], specs: Sequence[EmbeddingSpec], device: str) -> dict[EmbeddingSpec, Tokens]:
+    """The texts' vectors one after another, copied shard by shard so that they are in memory only once."""
+    places, caches, gathered = defaultdict(list), _caches(specs), {}
+    for place, text in enumerate(texts):
+        places[text].append(place)
+    for spec, shapes in _store(places, caches, device).items():
+        lengths = np.array([shapes[text][0] if spec.pooling == "tokens" else 1 for text in texts], np.int64)
+        ends, vectors = lengths.cumsum(), np.empty((lengths.sum(), spec.width), np.float32)
+        for text, rows in _stream(places, spec, caches[spec], device):
+            for place in places[text]:
+                vectors[ends[place] - lengths[place] : ends[place]] = rows
+        gathered[spec] = Tokens(torch.from_numpy(vectors), torch.from_numpy(lengths))
+    return gathered
 
 
-def _warn_if_blind(spec: EmbeddingSpec) -> None:
-    if spec.pooling == "cls" and (spec.encoder.is_causal or spec.layer == 0):
+def _store(
+    sentences: Collection[str], caches: Mapping[EmbeddingSpec, VectorCache], device: str
+) -> dict[EmbeddingSpec, dict[str, Shape]]:
+    """Embed what the caches lack, in one pass, and give the shape of each sentence's array."""
+    shapes = {spec: cache.shapes(sentences) for spec, cache in caches.items()}
+    lacking = {spec: cache for spec, cache in caches.items() if len(shapes[spec]) < len(sentences)}
+    with ExitStack() as locks:
+        # Two processes must not embed the same sentences: it wastes time, and they may round differently.
+        for folder in sorted(cache.folder for cache in lacking.values()):
+            require_writable(folder)
+            waiting = "Waiting for another process that is embedding with this encoder."
+            locks.enter_context(locked(folder / ".lock", waiting))
+        for spec, cache in lacking.items():  # whoever held the lock may have done the work
+            shapes[spec] = cache.shapes(sentences)
+        if missing := [text for text in sentences if any(text not in shapes[spec] for spec in lacking)]:
+            batches = _embedded_batches(missing, list(lacking), pick_device(device))
+            stored = {cache: shapes[spec] for spec, cache in lacking.items()}
+            fill_caches(stored, batches, len(missing), "Embedding", SAVE_EVERY_SECONDS)
+    return shapes
+
+
+def _stream(
+    sentences: Collection[str], spec: EmbeddingSpec, cache: VectorCache, device: str
+) -> Iterator[tuple[str, np.ndarray]]:
+    """Each stored sentence with its array. Those of a shard that proves damaged are embedded again."""
+    left = dict.fromkeys(sentences)
+    for _ in range(3):  # another process may also merge a shard between our listing and our reading
+        for text, rows in cache.stream(list(left)):
+            del left[text]
+            yield text, rows
+        if not left:
+            return
+        _store(left, {spec: cache}, device)
+    raise StorageError(f"What is written in {cache.folder} cannot be read back. Set BLMLIB_CACHE to another folder.")
+
+
+def _warn_if_misleading(spec: EmbeddingSpec) -> None:
+    encoder = spec.encoder
+    if spec.pooling == "cls" and (encoder.is_causal or spec.layer == 0):
         warnings.warn(
-            f"At layer {spec.layer} of {spec.encoder.name} the first token has not seen the rest of the sentence. "
+            f"At layer {spec.layer} of {encoder.name} the first token has not seen the rest of the sentence. "
             "Use pooling='mean' or pooling='last'.",
             stacklevel=4,
         )
+    if spec.layer == encoder.layers and (cause := sentence_models.difference_from_own(encoder.file, spec.pooling)):
+        warnings.warn(f"{encoder.name} is a sentence-transformers model. {cause}", stacklevel=4)
 
 
-@contextmanager
-def _sole_writer(caches: Iterable[VectorCache]) -> Iterator[None]:
-    """Two processes must not embed the same sentences: it wastes time, and they may round differently."""
-    with ExitStack() as held:
-        for folder in sorted(cache.folder for cache in caches):
-            require_writable(folder)
-            lock = FileLock(folder / ".lock")
-            try:
-                held.enter_context(lock.acquire(timeout=1))
-            except Timeout:
-                announce("Waiting for another process that is embedding with this encoder.")
-                held.enter_context(lock.acquire())
-        yield
-
-
-def _pooler(specs: Sequence[EmbeddingSpec], device: torch.device) -> Pooler:
+def _pooler(specs: Sequence[EmbeddingSpec], tokens: Iterable[list[int]], device: torch.device) -> Pooler:
+    """The loaded model, once a trial on some of the `tokens` has shown that it has the layers asked for."""
     encoder, precision = specs[0].encoder, specs[0].precision
     if precision != "float32" and device.type == "cpu":
         raise InputError(f"Parameter precision: {precision} needs a GPU. On the CPU, use float32.")
-    model = encoders.load_model(encoder).to(device, getattr(torch, precision))
-    return Pooler(model, [(spec.layer, spec.pooling) for spec in specs], partial(specs[0].shift.inputs, encoder))
+    model, batch = encoders.load_model(encoder, "AutoModel", precision).to(device), trial_batch(tokens, device)
+    with trying(encoder.name, "embed text"):
+        pooler = Pooler(model, [(spec.layer, spec.pooling) for spec in specs], partial(specs[0].shift.inputs, encoder))
+        if pooler.blocks is not None:
+            return pooler
+        if len(states := pooler.all_states(batch)) != encoder.layers + 1:
+            raise ValueError(
+                f"it has {encoder.layers} layers and gives {len(states)} states, which cannot be numbered."
+            )
+        for spec in specs:
+            if getattr(states[spec.layer], "shape", None) != (*batch.shape, spec.width):
+                raise ValueError(f"its layer {spec.layer} is not one vector of {spec.width} numbers for each token.")
+        if precision == "float32":
+            require_independent_rows(lambda ids: pooler.all_states(ids)[pooler.deepest], batch)
+    return pooler
 
 
 def _embedded_batches(
@@ -245,7 +254,7 @@ def _embedded_batches(
 ) -> Iterator[tuple[list[str], list[np.ndarray]]]:
     """Batches of sentences, each with its vectors under every specification."""
     tokens = tokenise(sentences, specs[0].encoder, specs[0].shift)
-    pooler = _pooler(specs, device)
+    pooler = _pooler(specs, tokens.values(), device)
     for batch in equal_length_batches(tokens, BATCH_TOKENS[device.type]):
         pooled = pooler(torch.tensor([tokens[sentence] for sentence in batch], device=device))
         yield batch, [pooled[spec.layer, spec.pooling].numpy() for spec in specs]

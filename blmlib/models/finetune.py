@@ -15,12 +15,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from blmlib.data.storage import checksum, whole_or_nothing
-from blmlib.models import encoders
-from blmlib.models.embedding import BATCH_TOKENS, equal_length_batches
+from blmlib.models import classifiers, encoders
+from blmlib.models.batching import BATCH_TOKENS, equal_length_batches
 from blmlib.models.encoders import Encoder, SentenceTooLong
 from blmlib.models.positions import keep_without_positions
-from blmlib.models.training import Fit, Schedule, fit
-from blmlib.models.vector_cache import remembered
+from blmlib.models.training import Fit, Schedule, as_array, fit
+from blmlib.models.vector_cache import as_utf8, remembered
 
 Example = tuple[Any, ...]  # one or two sentences; `str` gives each one's text
 Scramble = Callable[[Example, Random], Example | None]
@@ -53,7 +53,7 @@ class Classifier(nn.Module):
 
     def fingerprint(self) -> str:
         """A hash of the weights."""
-        return checksum("weights", *(value.cpu().numpy().tobytes() for value in self.state_dict().values()))
+        return checksum("weights", *(as_array(value).data for value in self.state_dict().values()))
 
 
 class Transformer(Classifier):
@@ -63,10 +63,10 @@ class Transformer(Classifier):
         super().__init__()
         self.encoder, self.model, self.tokenizer = encoder, model, encoders.load_tokenizer(encoder)
         self.limit = encoders.token_limit(encoder, self.tokenizer)
-        if self.tokenizer.pad_token is None:  # as in GPT-2, which classifies the last token that is no padding
-            self.tokenizer.pad_token = self.tokenizer.eos_token or self.tokenizer.unk_token
-            self.model.config.pad_token_id = self.tokenizer.pad_token_id
         self.tokenizer.padding_side = "right"
+        self._padding = classifiers.choose_padding(encoder, model, self.tokenizer)
+        self._pads = True  # for the trial
+        self._pads = classifiers.padding_is_harmless(self)
 
     @classmethod
     def trained(cls, encoder: Encoder) -> "Transformer":
@@ -76,15 +76,8 @@ class Transformer(Classifier):
     @classmethod
     def with_new_head(cls, encoder: Encoder, classes: Sequence[str]) -> "Transformer":
         """Load the encoder under a new random head. Any old head is dropped, as its classes may be in another order."""
-        from transformers import AutoModelForSequenceClassification
-
-        body = encoders.load_model(encoder)
-        body.config.id2label = dict(enumerate(classes))
-        body.config.label2id = {name: number for number, name in enumerate(classes)}
-        vars(body.config).pop(encoders.ORIGIN, None)  # fine-tuning makes this note untrue
-        model = AutoModelForSequenceClassification.from_config(body.config)
-        weights = body.state_dict()
-        model.base_model.load_state_dict({name: weights[name] for name in model.base_model.state_dict()})
+        model = classifiers.with_new_head(encoder, classes)
+        encoders.keep_sparse_attention(model)
         keep_without_positions(model)
         return cls(encoder, model)
 
@@ -94,7 +87,7 @@ class Transformer(Classifier):
         return [len(ids) for batch in batches for ids in self._encode(batch)["input_ids"]]
 
     def forward(self, examples: Sequence[Example]) -> Tensor:
-        """(examples, classes) logits. Examples of similar length are padded together, which changes no logit."""
+        """(examples, classes) logits. Examples of similar length are padded together, if that changes no logit."""
         encoded = self._encode(examples)
         lengths = torch.tensor([len(ids) for ids in encoded["input_ids"]])
         order = lengths.argsort(stable=True)
@@ -103,9 +96,11 @@ class Transformer(Classifier):
         if self.device.type == "cpu" and lengths.min() < lengths.max():
             group_size = 8 if self.encoder.width > 256 else 16
         logits = []
-        for rows in order.split(group_size):
+        for rows in order.split(group_size if self._pads else lengths.unique(return_counts=True)[1].tolist()):
             chosen = {name: [values[row] for row in rows.tolist()] for name, values in encoded.items()}
-            logits.append(self.model(**self.tokenizer.pad(chosen, return_tensors="pt").to(self.device)).logits)
+            batch = self.tokenizer.pad(chosen, return_attention_mask=True, return_tensors="pt")
+            batch["input_ids"].masked_fill_(batch["attention_mask"] == 0, self._padding)
+            logits.append(self.model(**batch.to(self.device)).logits)
         return torch.cat(logits)[order.argsort()]
 
     def save(self, folder: Path) -> None:
@@ -122,11 +117,15 @@ class Transformer(Classifier):
 def encode(examples: Sequence[Example], tokenizer: Any, encoder: Encoder, **options: Any) -> Any:
     """The tokenizer's output. Text that looks like a special token stays text, and nothing is cut unless asked."""
     sides = [[str(sentence) for sentence in side] for side in zip(*examples, strict=True)]
+    for side in sides:
+        for sentence in side:
+            as_utf8(sentence)
     encoded = tokenizer(*sides, split_special_tokens=True, verbose=False, **options)
     limit = encoders.token_limit(encoder, tokenizer)
     for example, ids in zip(examples, encoded["input_ids"], strict=True):
         if len(ids) > limit:
             raise SentenceTooLong(" ".join(map(str, example)), len(ids), limit, encoder.name)
+        encoder.require_tokens(str(example[0]), ids)
     return encoded
 
 

@@ -1,7 +1,7 @@
 """One pass of a frozen model over a batch of equal-length sentences, reduced to sentence vectors."""
 
 from collections.abc import Callable, Collection
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import Any
 
 import torch
@@ -44,6 +44,7 @@ class Pooler:
         self.inputs_for = inputs_for or (lambda ids: {"input_ids": ids, "attention_mask": torch.ones_like(ids)})
         self.model = model.get_encoder() if getattr(model.config, "is_encoder_decoder", False) else model
         self.views = views
+        model.config.get_text_config().use_cache = False
         family = model.config.model_type
         self.blocks = model.get_submodule(_BLOCKS[family]) if family in _BLOCKS else None
         self.deepest = max(layer for layer, _ in views)
@@ -60,13 +61,35 @@ class Pooler:
         """(batch, tokens) -> a float32 (batch, width) tensor on the CPU for each view."""
         inputs = self.inputs_for(token_ids)
         if self.blocks is None:
-            states = self.model(**inputs, output_hidden_states=True).hidden_states
+            states = self.all_states(token_ids)
         elif self.first_token_only:
             states = self._states_up_to(self.deepest - 1, inputs)
             states.append(_first_token_through(self.blocks[self.deepest - 1], states[-1]))
         else:
             states = self._states_up_to(self.deepest, inputs)
         return {(layer, pooling): pool(states[layer], pooling).cpu() for layer, pooling in self.views}
+
+    def all_states(self, token_ids: Tensor) -> list[Tensor]:
+        """(batch, tokens) -> what each layer receives, and then the model's output, each as (batch, tokens, width)."""
+        received: list[Tensor] = []
+
+        def keep_input(_: nn.Module, arguments: tuple[Any, ...]) -> None:
+            received.extend(each.clone() for each in arguments[:1] if isinstance(each, Tensor))
+
+        with ExitStack() as hooks:
+            for blocks in self.model.children():
+                if isinstance(blocks, nn.ModuleList) and blocks:
+                    hooks.enter_context(blocks[0].register_forward_pre_hook(keep_input))
+            states = list(self.model(**self.inputs_for(token_ids), output_hidden_states=True).hidden_states)
+        if received and not torch.equal(states[0], received[0]) and self._is_looked_up(received[0], token_ids):
+            # Mamba and RWKV leave out the embeddings, and list their last layer both before and after its norm.
+            states = [received[0], *states[:-2], states[-1]]
+        if getattr(self.model.config, "attention_type", None) == "block_sparse":  # it pads to whole blocks
+            states = [each[:, : token_ids.shape[1]] for each in states]
+        return states
+
+    def _is_looked_up(self, states: Tensor, token_ids: Tensor) -> bool:
+        return torch.equal(states, self.model.get_input_embeddings()(token_ids))
 
     def _states_up_to(self, layer: int, inputs: dict[str, Tensor]) -> list[Tensor]:
         assert self.blocks is not None

@@ -73,7 +73,7 @@ def keep_without_positions(model: nn.Module) -> None:
 
 
 def _why_not_shiftable(encoder: Encoder) -> str | None:
-    config, family = encoder.config, encoder.config.get("model_type")
+    config, family = encoder.text_config, encoder.family
     if (
         family in _RELATIVE_POSITION_FAMILIES
         or any("rope" in key.split("_") or "rotary" in key for key in config)

@@ -12,13 +12,14 @@ from torch import Tensor, nn
 
 from blmlib.data.storage import digest
 from blmlib.errors import InputError, shorten
-from blmlib.models import encoders
-from blmlib.models.devices import pick_device, quicken
-from blmlib.models.embedding import BATCH_TOKENS, checked_sentences, equal_length_batches
+from blmlib.models import corrections, encoders
+from blmlib.models.batching import BATCH_TOKENS, checked_sentences, equal_length_batches
+from blmlib.models.devices import full_precision, pick_device, quicken
 from blmlib.models.encoders import Encoder
 from blmlib.models.pooling import BERT_LIKE
 from blmlib.models.positions import UNSHIFTED, Shift
-from blmlib.models.vector_cache import remembered
+from blmlib.models.trials import agree, require_independent_rows, trial_batch, trying
+from blmlib.models.vector_cache import as_utf8, remembered
 from blmlib.progress import progress_bar
 
 METHOD = 1  # raised whenever a fix changes scores, so that stored ones are not used
@@ -58,10 +59,8 @@ def totals_and_counts(sentences: Sequence[str], encoder: Encoder, shift: Shift, 
     def compute(missing: list[str]) -> Iterator[tuple[list[str], np.ndarray]]:
         encoded, mask = encode_for_scoring(missing, encoder, shift)
         target = pick_device(device)
-        kind = "AutoModelForCausalLM" if mask is None else "AutoModelForMaskedLM"
-        model, budget = encoders.load_model(encoder, kind).to(target), BATCH_TOKENS[target.type]
-        model.config.use_cache = False
-        quicken(model)
+        budget = BATCH_TOKENS[target.type]
+        model = _language_model(encoder, mask is None, [each.ids for each in encoded.values()], target)
         for batch in equal_length_batches({text: each.ids for text, each in encoded.items()}, budget // 2):
             token_ids = torch.tensor([encoded[text].ids for text in batch], device=target)
             scored = torch.zeros_like(token_ids, dtype=torch.bool)
@@ -75,7 +74,8 @@ def totals_and_counts(sentences: Sequence[str], encoder: Encoder, shift: Shift, 
 
     if not sentences:
         return np.empty((2, 0))
-    key = digest(["sentence scores", METHOD, encoder.revision, shift.by, shift.pin_first])[:32]
+    corrected = [corrections.MARK] if corrections.changes_scores(encoder) else []
+    key = digest(["sentence scores", METHOD, encoder.revision, shift.by, shift.pin_first, *corrected])[:32]
     return remembered(key, sentences, compute, "Scoring").T.astype(float)
 
 
@@ -108,6 +108,7 @@ def encode_for_scoring(
     tokenizer, causal = encoders.load_tokenizer(encoder), encoder.is_causal
     if not causal and (tokenizer.mask_token_id is None or encoder.config.get("is_encoder_decoder")):
         raise InputError(f"{encoder.name} is neither a masked nor a causal language model, and scores no sentences.")
+    encoder.require_class("CAUSAL_LM" if causal else "MASKED_LM", "score sentences as a language model")
     opening = [_opening_token(encoder, tokenizer)] if causal else []
     options = {"add_special_tokens": not causal, "split_special_tokens": True, "return_special_tokens_mask": True}
     found, encoded = tokenizer(list(sentences), verbose=False, **options), {}
@@ -115,6 +116,7 @@ def encode_for_scoring(
         scored = [place for place, added in enumerate(special, len(opening)) if not added]
         if not scored:
             raise InputError(f"The sentence {shorten(sentence)} has no tokens for {encoder.name}.")
+        encoder.require_tokens(sentence, ids)
         encoded[sentence] = Encoded(opening + ids, scored)
     limit = encoders.token_limit(encoder, tokenizer)
     shift.require_room({sentence: each.ids for sentence, each in encoded.items()}, limit, encoder)
@@ -122,20 +124,51 @@ def encode_for_scoring(
 
 
 def _opening_token(encoder: Encoder, tokenizer: Any) -> int:
-    for token in (tokenizer.bos_token_id, encoder.config.get("bos_token_id"), tokenizer.eos_token_id):
-        if token is not None:
+    # A config may keep its family's default id, which is outside a smaller vocabulary.
+    own = encoder.text_config.get("bos_token_id")
+    for token in (tokenizer.bos_token_id, own, tokenizer.eos_token_id, tokenizer.cls_token_id):
+        if encoder.has_token(token):
             return int(token)
     raise InputError(f"{encoder.name} has no token that begins a text, so a first word cannot be scored.")
 
 
+def _language_model(encoder: Encoder, causal: bool, tokens: Iterable[list[int]], device: torch.device) -> Any:
+    """The loaded model, once a trial on some of the `tokens` has shown that our way of scoring suits it."""
+    model = encoders.load_model(encoder, "AutoModelForCausalLM" if causal else "AutoModelForMaskedLM").to(device)
+    model.config.use_cache = model.config.get_text_config().use_cache = False
+    quicken(model)
+    if not causal and encoder.family in (*BERT_LIKE, "distilbert"):
+        return model
+
+    def logits(token_ids: Tensor) -> Tensor:
+        return model(**UNSHIFTED.inputs(encoder, token_ids)).logits.log_softmax(-1)
+
+    batch = trial_batch(tokens, device)
+    with trying(encoder.name, "score sentences"):
+        require_independent_rows(logits, batch)
+        whole = logits(batch)
+        if causal and not agree(whole[:, :1], logits(batch[:, :1])):
+            raise ValueError("it is saved as a causal model, and yet a token sees those after it.")
+        if not causal:
+            inputs, chosen = UNSHIFTED.inputs(encoder, batch), batch == batch[0, -1]
+            if not agree(_logits_at(model, inputs, chosen).log_softmax(-1), whole[chosen]):
+                raise ValueError("its predictions for single tokens are not those of a whole pass.")
+    return model
+
+
 @torch.no_grad()
-def masked_span_scores(spans: Sequence[tuple[str, int, int]], model_name: str, device: str = "auto") -> np.ndarray:
+@full_precision()
+def masked_span_scores(
+    spans: Sequence[tuple[str, int, int]], model_name: str | Encoder, device: str = "auto"
+) -> np.ndarray:
     """The log-probability of the characters `start:stop` of each `(sentence, start, stop)`, as (spans,).
 
     All the span's tokens are masked at once and their log-probabilities are summed. Spans that leave the same
     masked sentence share one pass.
     """
-    encoder = encoders.find_encoder(model_name)
+    for sentence, _, _ in spans:
+        as_utf8(sentence)
+    encoder = model_name if isinstance(model_name, Encoder) else encoders.find_encoder(model_name)
     tokenizer = encoders.load_tokenizer(encoder)
     mask = tokenizer.mask_token_id
     if mask is None:
@@ -149,6 +182,7 @@ def masked_span_scores(spans: Sequence[tuple[str, int, int]], model_name: str, d
     ):
         if len(ids) > limit:
             raise encoders.SentenceTooLong(sentence, len(ids), limit, encoder.name)
+        encoder.require_tokens(sentence, ids)
         hidden = [place for place, (left, right) in enumerate(offsets) if left < stop and right > start]
         if not hidden or mask in ids:
             raise InputError(f"{encoder.name} cannot mask {sentence[start:stop]!r} in {sentence!r}.")
@@ -158,7 +192,7 @@ def masked_span_scores(spans: Sequence[tuple[str, int, int]], model_name: str, d
         fillers[key].append((index, [ids[place] for place in hidden]))
 
     target = pick_device(device)
-    model = quicken(encoders.load_model(encoder, "AutoModelForMaskedLM").to(target))
+    model = _language_model(encoder, False, masked.values(), target)
     scores = np.empty(len(spans))
     with progress_bar("Scoring words", len(masked), " sentences") as bar:
         for batch in equal_length_batches(masked, budget=512):
@@ -188,6 +222,8 @@ def _bert_logits_at(model: Any, inputs: dict[str, Tensor], chosen: Tensor) -> Te
 def _logits_at(model: nn.Module, inputs: dict[str, Tensor], chosen: Tensor) -> Tensor:
     """(batch, tokens) inputs and a mask of the same shape -> (chosen, vocabulary), projecting only those tokens."""
     projection = model.get_output_embeddings()  # type: ignore[operator]
+    if projection is None:
+        return model(**inputs).logits[chosen]
     with projection.register_forward_pre_hook(lambda _, states: (states[0][chosen],)):
         logits = model(**inputs).logits
     return logits if logits.dim() == 2 else logits[chosen]  # some models project without calling the module

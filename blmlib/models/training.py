@@ -11,12 +11,13 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
+from safetensors.numpy import save_file
 from torch import Tensor, nn
 
-from blmlib.data.storage import checksum, digest, write_file
+from blmlib.data.storage import checksum, digest, whole_or_nothing
 from blmlib.errors import BlmlibError
 from blmlib.progress import progress_bar
 
@@ -89,6 +90,11 @@ def make_optimiser(model: nn.Module, lr: float, weight_decay: float = 0.0) -> to
     return torch.optim.Adam(model.parameters(), lr=lr, fused=True)
 
 
+def as_array(weights: Tensor) -> np.ndarray:
+    """The tensor as an array to hash or to save. On the CPU, the two share their memory."""
+    return weights.cpu().contiguous().numpy()
+
+
 def fit(
     model: nn.Module,
     items: int,
@@ -120,7 +126,8 @@ def fit(
             _require_finite(row["dev_loss"], f"development loss after epoch {epoch}", schedule)
             if not best or _epoch_quality(row) > _epoch_quality(state.history[state.best_epoch - 1]):
                 state.best_epoch = epoch
-                best = {name: value.detach().clone() for name, value in model.state_dict().items()}
+                best.clear()  # before the next copy is made
+                best |= {name: value.detach().clone() for name, value in model.state_dict().items()}
             state.history.append(row)
             state.seconds += time.monotonic() - started
             bar.set_postfix(dev=f"{row['dev_score']:.3f}", refresh=False)
@@ -182,14 +189,14 @@ def _save_checkpoint(
     path: Path, model: nn.Module, optimiser: torch.optim.Optimizer, state: Fit, best: dict[str, Tensor]
 ) -> None:
     groups = {"model": model.state_dict(), "best": best, **optimiser.state_dict()["state"]}
-    tensors = {
-        f"{group}/{name}": value.cpu().contiguous().clone()  # safetensors refuses tied weights
-        for group, values in groups.items()
-        for name, value in values.items()
-    }
+    arrays = {f"{group}/{name}": as_array(value) for group, values in groups.items() for name, value in values.items()}
     notes = json.dumps(asdict(state))
-    metadata = {"format": str(CHECKPOINT_FORMAT), "fit": notes, "checksum": _checksum(notes, tensors)}
-    write_file(path, save(tensors, metadata))
+    metadata = {"format": str(CHECKPOINT_FORMAT), "fit": notes, "checksum": _checksum(notes, arrays)}
+    with whole_or_nothing(path) as draft:
+        try:
+            save_file(arrays, draft, metadata)  # as arrays, since safetensors refuses tensors that are tied
+        except SafetensorError as error:
+            raise OSError(str(error)) from error
 
 
 def _resume(path: Path | None, model: nn.Module, optimiser: torch.optim.Optimizer) -> tuple[Fit, dict[str, Tensor]]:
@@ -199,7 +206,8 @@ def _resume(path: Path | None, model: nn.Module, optimiser: torch.optim.Optimize
         with safe_open(path, "pt") as stored:
             metadata, names = stored.metadata(), stored.keys()
             tensors = {name: stored.get_tensor(name).clone() for name in names}
-        if metadata["format"] != str(CHECKPOINT_FORMAT) or metadata["checksum"] != _checksum(metadata["fit"], tensors):
+        found = _checksum(metadata["fit"], {name: as_array(value) for name, value in tensors.items()})
+        if metadata["format"] != str(CHECKPOINT_FORMAT) or metadata["checksum"] != found:
             raise ValueError("the content does not match its checksum")
     except (SafetensorError, ValueError, KeyError, TypeError):
         warnings.warn(f"The checkpoint {path} is damaged; training starts again.", stacklevel=3)
@@ -215,5 +223,5 @@ def _resume(path: Path | None, model: nn.Module, optimiser: torch.optim.Optimize
     return Fit(**json.loads(metadata["fit"])), best
 
 
-def _checksum(notes: str, tensors: dict[str, Tensor]) -> str:
-    return checksum(notes, *(tensors[name].numpy().tobytes() for name in sorted(tensors)))
+def _checksum(notes: str, arrays: dict[str, np.ndarray]) -> str:
+    return checksum(notes, *(arrays[name].data for name in sorted(arrays)))
