@@ -15,6 +15,7 @@ from blmlib.data.storage import digest
 from blmlib.errors import InputError, suggest
 
 MAX_PROBLEMS = 1_000_000
+MAX_SENTENCES = 50_000_000  # the rows and candidates of all the problems
 _GIVE_UP_AFTER = 2_000  # this many repeated problems in a row mean that the lexicon is used up
 
 
@@ -65,6 +66,11 @@ class Generator:
         limit = min(self.capacity(seeds), MAX_PROBLEMS) if kind == "I" else MAX_PROBLEMS
         if not 0 < count <= limit:
             raise InputError(f"{lexicon.name} can give 1 to {limit:,} different type {kind} problems, not {count:,}.")
+        size = max(len(pattern.context) + len(pattern.candidates) for pattern in self.patterns)
+        if count * size > MAX_SENTENCES:
+            raise InputError(
+                f"{count:,} problems of {size:,} sentences pass the limit of {MAX_SENTENCES:,} in all. Ask for fewer."
+            )
         stream = kind if seeds is None else f"{kind}-{digest(sorted(seeds))[:6]}"
         rng = random.Random(repr((seed, self.set_name, stream)))
         problems = list(islice(self._problems(kind, self._word_sets(seeds), rng, stream), count))

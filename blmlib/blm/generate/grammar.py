@@ -13,9 +13,13 @@ from typing import NamedTuple
 from blmlib.blm.generate.lexicons import WordSet
 from blmlib.blm.generate.patterns import Form
 from blmlib.blm.generate.templates import Template
-from blmlib.errors import InputError, suggest
+from blmlib.data.textfiles import MAX_SENTENCE_CHARACTERS, sentence_fault
+from blmlib.errors import InputError, shorten, suggest
 
 NOTHING = "-"  # a lexicon cell that is empty on purpose
+MAX_DEPTH = 100  # of braces within braces and phrases within phrases
+
+_TOO_LONG = f"longer than the limit of {MAX_SENTENCE_CHARACTERS:,} characters"
 
 # Literal text, and a nested tuple for each pair of braces.
 Phrase = tuple["str | Phrase", ...]
@@ -45,22 +49,22 @@ class Grammar:
         """The sentence with these features and words."""
         factors = dict(zip(self.features, form, strict=True))
         filling = _Filling(self, {name.lower(): value for name, value in factors.items()}, words)
-        try:
-            text = self.spell(filling.value("sentence", True))
-            factors |= {name: filling.value(name.lower(), False) for name in self.derived}
-        except RecursionError:
-            raise InputError("The template's phrases refer to each other without end.") from None
+        text = self.spell(filling.value("sentence", True))
+        factors |= {name: filling.value(name.lower(), False) for name in self.derived}
         if not text:
             raise InputError(f"{words.origin}: the sentence is empty for {factors}.")
-        return Rendered(
-            re.sub(r"\w", lambda letter: letter[0].upper(), text, count=1), factors, frozenset(filling.shown)
-        )
+        text = re.sub(r"\w", lambda letter: letter[0].upper(), text, count=1)
+        if fault := sentence_fault(text):
+            raise InputError(f"{words.origin}: {fault}")
+        return Rendered(text, factors, frozenset(filling.shown))
 
     def spell(self, text: str) -> str:
         """Close up spaces and apply the spelling rules in order."""
         text = " ".join(text.split())
         for pattern, replacement in self.rules:
             text = pattern.sub(replacement, text)
+            if len(text) > MAX_SENTENCE_CHARACTERS:
+                raise InputError(f"The spelling rule {shorten(pattern.pattern)} makes {shorten(text)} {_TOO_LONG}.")
         return text
 
     def wildcard(self, name: str) -> Phrase | None:
@@ -71,15 +75,18 @@ class Grammar:
 
 
 class _Filling:
-    """One sentence being filled in."""
+    """One sentence being filled in. Each name is filled in once, so phrases that double do not double the work."""
 
     def __init__(self, grammar: Grammar, features: Mapping[str, str], words: WordSet) -> None:
         self.grammar, self.features, self.words = grammar, features, words
         self.shown: set[str] = set()
+        self._filled: dict[tuple[str, bool], str] = {}
 
-    def value(self, name: str, visible: bool, asked_as: Phrase = ()) -> str:
+    def value(self, name: str, visible: bool, asked_as: Phrase = (), depth: int = 0) -> str:
         if name in self.features:
             return self.features[name]
+        if (name, visible) in self._filled:
+            return self._filled[name, visible]
         phrase = self.grammar.phrases.get(name)
         if phrase is None and name in self.words.cells:
             return self._cell(name, visible)
@@ -88,15 +95,24 @@ class _Filling:
                 f"{self.words.origin}: the template asks for {{{_with_braces(asked_as)}}}, which here is {name!r}, "
                 f"and there is no such column or phrase. " + suggest(name, [*self.words.cells, *self.grammar.phrases])
             )
-        return self._text(phrase, visible)
+        text = self._filled[name, visible] = self._text(phrase, visible, name, depth)
+        return text
 
-    def _text(self, phrase: Phrase, visible: bool) -> str:
-        return "".join(
-            [
-                part if isinstance(part, str) else self.value(self._text(part, False).lower(), visible, part)
-                for part in phrase
-            ]
-        )
+    def _text(self, phrase: Phrase, visible: bool, name: str, depth: int) -> str:
+        if depth > MAX_DEPTH:
+            raise InputError(
+                f"The template's phrases refer to each other without end, or past the limit of {MAX_DEPTH} levels. "
+                f"One of them is {shorten(name)}."
+            )
+        parts = [
+            part
+            if isinstance(part, str)
+            else self.value(self._text(part, False, name, depth + 1).lower(), visible, part, depth + 1)
+            for part in phrase
+        ]
+        if sum(map(len, parts)) > MAX_SENTENCE_CHARACTERS:
+            raise InputError(f"{self.words.origin}: the phrase {shorten(name)} is {_TOO_LONG}.")
+        return "".join(parts)
 
     def _cell(self, column: str, visible: bool) -> str:
         cell = self.words.cells[column]
@@ -123,7 +139,7 @@ def _parse(name: str, text: str) -> Phrase:
             stack.clear()
             break
     if len(stack) != 1:
-        raise InputError(f"The braces of the phrase {name} do not pair up: {text!r}.")
+        raise InputError(f"The braces of the phrase {name} do not pair up: {shorten(text, 200)}.")
     return tuple(stack[0])
 
 

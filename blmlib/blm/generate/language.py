@@ -18,9 +18,9 @@ from blmlib.blm.generate.substitutes import (
 )
 from blmlib.blm.generate.templates import Substitution, read_template, template_path
 from blmlib.blm.problems import Factors
+from blmlib.data.opening import require_file
 from blmlib.data.sources import blob_id
 from blmlib.data.storage import cache_folder, digest
-from blmlib.data.textfiles import require_file
 from blmlib.errors import InputError
 from blmlib.models.encoders import find_encoder
 
@@ -75,9 +75,10 @@ class Language:
             slots = [slot for slot in self._rule.slots if any(owns(slot, column) for column in plain.shown)]
             variants = self._variants[words, form] = [swap for slot in slots for swap in self._swapped(words, slot)]
             if not variants:
+                advice = "; if the template names a chosen table, make it anew with blmlib substitutes"
+                source = self._rule.words + advice if self._rule.words else self._rule.chosen
                 raise InputError(
-                    f"{words.origin}: no word of {plain.text!r} has a substitute. Add fitting words to "
-                    f"{self._rule.words}; if the template names a chosen table, make it anew with blmlib substitutes."
+                    f"{words.origin}: no word of {plain.text!r} has a substitute. Add fitting words to {source}."
                 )
         changed, slot = variants[int(draw * len(variants))]
         return self.sentence(changed, form, slot)
@@ -87,8 +88,7 @@ class Language:
         """The template's own table of substitutes, or else the model's choice, made once and cached."""
         if self._rule.chosen and self._uses_template_lexicon:
             return read_substitutes(self.path.parent / self._rule.chosen)
-        word_list = self.path.parent / self._rule.words
-        require_file(word_list)
+        word_list = self._word_list()
         inputs = [METHOD, find_encoder(self._rule.model).revision, *map(blob_id, [self.path, self.lexicon, word_list])]
         cached = cache_folder() / "substitutes" / f"{digest(inputs)[:32]}.csv"
         if not cached.is_file():
@@ -99,7 +99,16 @@ class Language:
         """Ask the masked language model afresh. The words are chosen for the first set, and all sets share them."""
         patterns = self.patterns(next(iter(self.template.sets)))
         forms = list(dict.fromkeys(form for pattern in patterns for form in (*pattern.context, pattern.candidates[0])))
-        return choose_substitutes(self._rule, self.path.parent / self._rule.words, self.grammar, self.word_sets, forms)
+        return choose_substitutes(self._rule, self._word_list(), self.grammar, self.word_sets, forms)
+
+    def _word_list(self) -> Path:
+        if not (self._rule.model and self._rule.words):
+            raise InputError(
+                f"{self.path}: to choose substitutes for {self.lexicon.name}, the substitution section needs a model "
+                "and words. Its chosen table serves only the lexicon that the template names."
+            )
+        require_file(path := self.path.parent / self._rule.words)
+        return path
 
     @cached_property
     def _rule(self) -> Substitution:
@@ -107,7 +116,7 @@ class Language:
         if rule is None:
             raise InputError(f"{self.path}: types II and III need a substitution section.")
         beside = self.path.parent / rule.model
-        return rule.model_copy(update={"model": str(beside.resolve())}) if beside.is_dir() else rule
+        return rule.model_copy(update={"model": str(beside.resolve())}) if rule.model and beside.is_dir() else rule
 
     def _swapped(self, words: WordSet, slot: str) -> list[Variant]:
         if (words, slot) not in self._swaps:

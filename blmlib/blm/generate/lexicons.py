@@ -74,12 +74,14 @@ def read_rows(path: Path, required: Sequence[str]) -> list[tuple[str, dict[str, 
 def read_lexicon(path: Path, recombine: Sequence[str] = ()) -> list[WordSet]:
     """The word sets of a lexicon. The `recombine` slots mix freely among the rows of one seed."""
     by_seed: dict[str, list[WordSet]] = defaultdict(list)
+    first_with: dict[tuple[str, ...], str] = {}
     for origin, cells in read_rows(path, ["seed"]):
         if not cells["seed"] or GROUP_SEPARATOR in cells["seed"]:
             raise InputError(f"{origin}, column seed: every row needs a seed, with no {GROUP_SEPARATOR} in it.")
-        if twin := next((row for row in by_seed[cells["seed"]] if row.cells == cells), None):
-            raise InputError(f"{origin} repeats {twin.origin}. Remove one.")
+        if (twin := first_with.setdefault(tuple(cells.values()), origin)) != origin:
+            raise InputError(f"{origin} repeats {twin}. Remove one.")
         by_seed[cells["seed"]].append(WordSet(cells["seed"], cells, origin))
+    recombine = list(dict.fromkeys(recombine))
     count = sum(prod(len(_distinct_words(rows, slot)) for slot in recombine) for rows in by_seed.values())
     if count > MAX_WORD_SETS:
         raise InputError(f"{path}: its rows recombine into {count:,} word sets; the limit is {MAX_WORD_SETS:,}.")

@@ -90,7 +90,7 @@ def share_out(scores: np.ndarray, per_row: int) -> list[list[int]]:
 
     chosen: list[list[int]] = [[] for _ in scores]
     free = scores.copy()
-    for _ in range(per_row):
+    for _ in range(min(per_row, scores.shape[1])):
         for row, column in zip(*linear_sum_assignment(np.maximum(free, -1e9), maximize=True), strict=True):
             if np.isfinite(free[row, column]):
                 chosen[row].append(int(column))

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -10,11 +11,13 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt,
 from blmlib.blm.problems import CORRECT
 from blmlib.data.storage import check_format
 from blmlib.data.textfiles import read_yaml
-from blmlib.errors import InputError, suggest
+from blmlib.errors import InputError, shorten, suggest
 from blmlib.experiments.parameters import validated
 
 FORMAT = 1
 BUILT_IN = Path(__file__).parents[1] / "data"
+MAX_FEATURES = 100
+MAX_REPLACEMENT = 100  # characters of a spelling rule's replacement, which each match may write
 TYPES = ("I", "II", "III")
 # A change may set a feature to the other value that this matrix uses, or to the value that it does not use.
 OTHER, UNUSED = "other", "unused"
@@ -52,7 +55,7 @@ class MatrixSet(_Section):
         Field(min_length=2, max_length=100),
     ]
     constant: dict[str, Values] = {}
-    paces: dict[str, list[PositiveInt]] = {}
+    paces: dict[str, Annotated[list[PositiveInt], Field(max_length=100)]] = {}
     wrong: list[Change] = []
     crossed: list[list[Change]] = []
     sizes: dict[Literal["I", "II", "III"], PositiveInt] = {}
@@ -66,12 +69,18 @@ class MatrixSet(_Section):
 class Substitution(_Section):
     """Which lexicon slots vary in types II and III, and where their substitutes come from."""
 
-    model: str
-    words: str
+    model: str = ""
+    words: str = ""
     slots: Values
     keep: list[str] = []
     per_slot: PositiveInt = 2
     chosen: str | None = None
+
+    @model_validator(mode="after")
+    def _has_a_source(self) -> Self:
+        if not self.chosen and not (self.model and self.words):
+            raise ValueError("give a chosen table of substitutes, or both a model and the words that it chooses from")
+        return self
 
 
 class Template(_Section):
@@ -79,7 +88,7 @@ class Template(_Section):
 
     format: int
     lexicon: str
-    features: dict[str, Values] = Field(min_length=1)
+    features: dict[str, Values] = Field(min_length=1, max_length=MAX_FEATURES)
     phrases: dict[str, str]
     sets: dict[str, MatrixSet] = Field(min_length=1)
     derived: dict[str, str] = {}
@@ -91,10 +100,12 @@ class Template(_Section):
     @classmethod
     def _rules_compile(cls, rules: list[tuple[str, str]]) -> list[tuple[str, str]]:
         for pattern, replacement in rules:
+            if len(replacement) > MAX_REPLACEMENT:
+                raise ValueError(f"the replacement for {shorten(pattern)} has more than {MAX_REPLACEMENT} characters")
             try:
                 re.sub(pattern, replacement, "")
-            except (re.error, IndexError) as error:
-                raise ValueError(f"{pattern!r} -> {replacement!r} is not a valid rule: {error}") from None
+            except (re.error, IndexError, OverflowError, RecursionError) as error:
+                raise ValueError(f"{shorten(pattern)} -> {replacement!r} is not a valid rule: {error}") from None
         return rules
 
     @model_validator(mode="after")
@@ -102,7 +113,7 @@ class Template(_Section):
         if "sentence" not in self.phrases:
             raise ValueError("phrases must include one named sentence")
         names = [name.lower() for name in (*self.features, *self.derived, *self.phrases, "seed")]
-        if repeated := [name for name in names if names.count(name) > 1]:
+        if repeated := [name for name, count in Counter(names).items() if count > 1]:
             raise ValueError(f"{repeated[0]!r} names more than one of: a feature, a derived factor, a phrase, the seed")
         for feature, values in self.features.items():
             if len(set(values)) < len(values) or {OTHER, UNUSED} & set(values):

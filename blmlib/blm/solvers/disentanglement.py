@@ -14,6 +14,8 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import adjusted_mutual_info_score, mutual_info_score
 from sklearn.tree import DecisionTreeClassifier
 
+from blmlib.errors import InputError
+
 BINS = 20
 FEWEST_ITEMS = 50
 
@@ -31,6 +33,7 @@ def mig(codes: np.ndarray, factors: np.ndarray) -> float:
 
     The gap is divided by the factor's entropy, and averaged over the factors.
     """
+    _require_tables(codes, factors, gap="MIG")
     information = np.array([[mutual_info_score(unit, factor) for factor in factors.T] for unit in _binned(codes).T])
     return float(np.mean(_gap(information) / [entropy(np.bincount(factor)) for factor in factors.T]))
 
@@ -41,6 +44,7 @@ def sap(codes: np.ndarray, factors: np.ndarray) -> float:
     The thresholds are fitted on every other item and scored on the rest. A perfect code of a balanced factor with k
     values gets 1 - 1/k, since the next unit is right by chance.
     """
+    _require_tables(codes, factors, gap="SAP")
 
     def accuracy(unit: np.ndarray, factor: np.ndarray) -> float:
         tree = DecisionTreeClassifier(max_leaf_nodes=max(2, len(set(factor))), random_state=0)
@@ -55,6 +59,7 @@ def dci(codes: np.ndarray, factors: np.ndarray) -> DCI:
     Disentanglement is high if each unit serves one factor, and completeness if each factor needs one unit.
     Informativeness is the forests' accuracy on the half of the items that they were not fitted on.
     """
+    _require_tables(codes, factors)
     forests = [
         RandomForestClassifier(20, max_features=None, min_samples_leaf=5, random_state=0).fit(codes[::2], factor[::2])
         for factor in factors.T
@@ -93,6 +98,20 @@ def all_scores(codes: np.ndarray, factors: np.ndarray) -> dict[str, float]:
     if codes.shape[1] > 1:
         scores |= {"mig": mig(codes, factors), "sap": sap(codes, factors)}
     return {name: score for name, score in scores.items() if not np.isnan(score)}
+
+
+def _require_tables(codes: np.ndarray, factors: np.ndarray, gap: str = "") -> None:
+    """`gap` names a score that compares two units."""
+    if codes.ndim != 2 or factors.ndim != 2 or not 2 <= len(codes) == len(factors) or not codes.size * factors.size:
+        raise InputError(
+            "Give codes as (items, units) and factors as (items, factors), with the same two or more items. "
+            f"These have the shapes {codes.shape} and {factors.shape}."
+        )
+    if gap and codes.shape[1] < 2:
+        raise InputError(
+            f"{gap} is the gap between the two best units, and this code has one. "
+            "For one unit, use shared_information, or the informativeness of dci."
+        )
 
 
 def _binned(codes: np.ndarray) -> np.ndarray:

@@ -16,8 +16,8 @@ from blmlib.clutrr.kinship.relations import GENDERS, OPPOSITE, WORD, Fact, Step
 from blmlib.clutrr.kinship.rules import DATA, RuleBase
 from blmlib.clutrr.kinship.templates import HELD_OUT, LONGEST_RUN, Templates, with_names
 from blmlib.data.storage import checksum
-from blmlib.data.textfiles import read_yaml
-from blmlib.errors import InputError, suggest
+from blmlib.data.textfiles import MAX_SENTENCE_CHARACTERS, read_yaml
+from blmlib.errors import InputError, shorten, suggest
 
 PARTS = ("train", "test", "all")
 HELD_OUT_PATTERNS = 0.1
@@ -190,7 +190,12 @@ class Generator:
             else:
                 lacking = "a template that shows a gender" if revealing else "a template"
                 raise _Rejected(f"needed {lacking}, which {self.templates.path.name} lacks")
-            passages.append(with_names(random.choice(options), [names[person] for person in people]))
+            passages.append(passage := with_names(random.choice(options), [names[person] for person in people]))
+            if len(passage) > MAX_SENTENCE_CHARACTERS:
+                raise InputError(
+                    f"{self.templates.path}: filled in, the template of {shorten(passage)} has {len(passage):,} "
+                    f"characters; the limit is {MAX_SENTENCE_CHARACTERS:,}."
+                )
             start += len(run)
         return passages
 

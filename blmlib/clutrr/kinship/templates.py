@@ -14,12 +14,14 @@ from blmlib.clutrr.kinship.relations import GENDERS, INVERSE, KIND_OF, KINDS, MA
 from blmlib.clutrr.kinship.rules import DATA
 from blmlib.data.splits import shuffled
 from blmlib.data.storage import check_format
-from blmlib.data.textfiles import read_json, read_yaml
+from blmlib.data.textfiles import MAX_SENTENCE_CHARACTERS, read_json, read_yaml
 from blmlib.errors import InputError, shorten, suggest
 
 FORMAT = 1
 HELD_OUT = 0.2
 LONGEST_RUN = 3
+MAX_TEMPLATES = 50_000
+MAX_CHARACTERS = 1_000_000  # of all the templates of a .yml file, which are filled in for every run of relations
 
 _LETTERS = "ABCD"
 _SLOT = re.compile(r"\{([^{}]*)\}")
@@ -74,6 +76,9 @@ def _read_yaml_templates(path: Path) -> tuple[Source, list[list[str]]]:
     if isinstance(content, dict):
         check_format(content.pop("format", FORMAT), FORMAT, path)
     groups = _check_layout(dict[str, list[str]], content, path, "a mapping from `any` or a kind to a list of templates")
+    _require_within_limits(written := [text for texts in groups.values() for text in texts], path)
+    if (characters := sum(map(len, written))) > MAX_CHARACTERS:
+        raise InputError(f"{path}: its templates have {characters:,} characters; the limit is {MAX_CHARACTERS:,}.")
     general: dict[int, list[str]] = {}
     for group, texts in groups.items():
         if group != "any" and group not in KINDS:
@@ -131,15 +136,16 @@ def _fill_slots(text: str, letters: str, words: Words, genders: Words) -> str:
 def _read_crowd_templates(path: Path) -> tuple[Source, list[list[str]]]:
     layout = "a mapping from relations to genders to a list of templates"
     content = _check_layout(dict[str, dict[str, list[str]]], read_json(path), path, layout)
+    written = [text for by_genders in content.values() for texts in by_genders.values() for text in texts]
+    _require_within_limits(written, path)
     # A key is never split, since son-in-law has hyphens of its own.
     found: dict[tuple[str, str], list[Sentence]] = {}
     for words, by_genders in content.items():
         for genders, texts in by_genders.items():
             found.setdefault((spelt(words), genders), []).extend(_usable_sentences(texts, genders.split("-")))
-    total = sum(len(texts) for by_genders in content.values() for texts in by_genders.values())
     if not (kept := sum(map(len, found.values()))):
         raise InputError(f"{path}: no template names its people as ENT_0_male, ENT_1_female and so on.")
-    if kept < total:
+    if kept < (total := len(written)):
         warnings.warn(
             f"{path}: {total - kept:,} of {total:,} templates are left out, since their ENT slots do not match "
             "their people or they hold square brackets.",
@@ -155,6 +161,16 @@ def _usable_sentences(texts: list[str], genders: list[str]) -> Iterator[Sentence
         sentence = _CROWD_SLOT.sub(r"[\1]", text).strip()
         if set(_CROWD_SLOT.findall(text)) == people and not re.search(r"[\[\]]", text) and "ENT_" not in sentence:
             yield text, sentence
+
+
+def _require_within_limits(texts: list[str], path: Path) -> None:
+    if len(texts) > MAX_TEMPLATES:
+        raise InputError(f"{path} has {len(texts):,} templates; the limit is {MAX_TEMPLATES:,}.")
+    if len(longest := max(texts, key=len, default="")) > MAX_SENTENCE_CHARACTERS:
+        raise InputError(
+            f"{path}: the template {shorten(longest)} has {len(longest):,} characters; "
+            f"the limit is {MAX_SENTENCE_CHARACTERS:,}."
+        )
 
 
 def _check_layout(kind: Any, content: Any, path: Path, layout: str) -> Any:

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from blmlib.blm.solvers.disentanglement import all_scores, distinct_factors, shared_information
+from blmlib.blm.solvers.disentanglement import all_scores, distinct_factors, mig, sap, shared_information
+from blmlib.errors import InputError
 
 RNG = np.random.default_rng(0)
 FACTORS = RNG.integers(2, size=(1000, 2))
@@ -43,3 +44,12 @@ def test_factors_that_are_constant_missing_or_implied_are_dropped():
     rows = [{"subject": s, "verb": s.upper(), "fixed": "x", "clause": c} for s in "sp" for c in "mr"]
     assert list(distinct_factors([rows[0] | {"rare": "1"}, *rows])) == ["subject", "clause"]
     assert distinct_factors([{}, {}]).shape[1] == 0
+
+
+@pytest.mark.parametrize("gap", [mig, sap])
+def test_a_gap_needs_two_units_and_tables_of_the_same_items(gap):
+    with pytest.raises(InputError, match="the gap between the two best units, and this code has one"):
+        gap(np.c_[A], FACTORS)
+    for codes in (A, NOISE[:10]):
+        with pytest.raises(InputError, match=r"Give codes as \(items, units\)"):
+            gap(codes, FACTORS)
