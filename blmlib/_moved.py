@@ -50,6 +50,9 @@ NAMES = {
     "blmlib.blm.analysis.study.clusters": "blmlib.blm.config.clusters",
     "blmlib.blm.config.naming_the_problem": "blmlib.blm.inputs.naming_the_problem",
     "blmlib.data.corpora.TaggedSentence": "blmlib.data.conllu_files.TaggedSentence",
+    "blmlib.pretraining.probing.sentence_tasks.read_senteval": (
+        "blmlib.pretraining.probing.sentence_files.read_senteval"
+    ),
     "blmlib.data.corpora.read_treebank": "blmlib.data.conllu_files.read_treebank",
     "blmlib.data.textfiles.MAX_FILE_BYTES": "blmlib.data.opening.MAX_FILE_BYTES",
     "blmlib.data.textfiles.check_size": "blmlib.data.opening.check_size",

@@ -34,30 +34,50 @@ from blmlib.acceptability.verb_probes import margins
 from blmlib.display import plots
 from blmlib.display.pages import plain, say, show_table
 from blmlib.experiments.parameters import require_known
-from blmlib.experiments.runs import find_records
+from blmlib.experiments.runs import Record, find_records
 from blmlib.experiments.scores import difference, score
-from blmlib.pretraining.probing.probes import frontier
-from blmlib.pretraining.results import EncoderCell, by_task, read_cells
+from blmlib.pretraining.probing.probes import METHOD, frontier
+from blmlib.pretraining.results import (
+    EncoderCell,
+    by_method,
+    by_task,
+    read_cells,
+)
 from blmlib.runner.notebooks import book_results
 from blmlib.runner.sweep import unfinished_note
 
 require_known(globals(), ["runs"])
 plots.use_style()
 folder = runs or book_results()
-present = {record.summary["experiment"] for record in find_records(folder)}
+records = find_records(folder)
 if runs is None:
     note = unfinished_note("word_probe", "sentence_probe", "verb_probe")
     say(f"""The sweep files `word_probes.yml`, `sentence_probes.yml` and `verb_probes.yml` in `book/studies` make our
     runs, on the real RoBERTa-base and on [the small models](pretrain_results.ipynb). **The small models do not test the
-    paper's conclusion about RoBERTa-base.** {note}""")
+    paper's conclusion about RoBERTa-base.** Their trained probes were also made by an older method than RoBERTa's,
+    so we cannot tell how far they fall short of it. {note}""")
 
 
-def finished(notebook: str, *apart: str) -> list[EncoderCell]:
-    if notebook not in present:
+def recorded(notebook: str) -> list[Record]:
+    found = [each for each in records if each.summary["experiment"] == notebook]
+    if not found:
         say(f"*No run of `{notebook}` is recorded here.*")
-        return []
-    found = read_cells(folder, notebook, apart)
-    return [cell for cell in found if not cell.is_snapshot]
+    return found
+
+
+def finished(some: list[Record], *apart: str) -> dict[str, list[EncoderCell]]:
+    found = (
+        read_cells(some, some[0].summary["experiment"], apart) if some else []
+    )
+    return by_task([cell for cell in found if not cell.is_snapshot])
+
+
+def name_method(method: int) -> None:
+    if method < METHOD:
+        say(f"""**The older method {method}: vectors not standardised.** Compare
+        these scores with each other only.""")
+    else:
+        say(f"**Method {method}: standardised vectors.**")
 
 
 def colour(cell: EncoderCell) -> str:
@@ -105,27 +125,32 @@ def cost_of_shuffling(columns: dict[str, list[EncoderCell]]) -> None:
 # harder one is an `untrained` model: **what a probe gets from it is the probe's own work.** Its vectors still tell
 # which word stands where, since its positions are sinusoids and the rest of its weights random.
 #
+# A record names the *method* that made it. Method 2 standardises the vectors, and gives the encoder a treebank's tokens
+# as they are written. Method 1 did neither, and can understate what an encoder holds, by more for some encoders than
+# for others. So each method has tables and figures of its own.
+#
 # The last column counts each model's seeds, in the order of the columns. The plots of differences compare two corpora,
 # and so have only the tasks with several seeds of both. They are not corrected for the number of comparisons, and a
 # gap may only mean that shuffled text is [slower to learn](pretrain_results.ipynb).
 
 # %% tags=["hide-input"]
-words = {
-    f"{task}, {probe}": family
-    for task, cells in by_task(finished("word_probe", "probe")).items()
-    for probe in ("mlp", "linear")
-    if (family := [cell for cell in cells if cell.config["probe"] == probe])
-}
-compare(words, "list of words")
-for name, cells in words.items():
-    found = {
-        cell.model: plots.with_interval(score(cell.rows)) for cell in cells
+words = {}
+for method, some in by_method(recorded("word_probe")).items():
+    words[method] = {
+        f"{task}, {probe}": family
+        for task, cells in finished(some, "probe").items()
+        for probe in ("mlp", "linear")
+        if (family := [each for each in cells if each.config["probe"] == probe])
     }
-    if {"natural", "shuffle-1", "untrained"} <= set(found):
-        say(f"""In *{name}*, the probe gets {found["untrained"]} with no pre-training at all. So read
-        {found["shuffle-1"]} after shuffled text and {found["natural"]} after natural text against that, and not against
-        the list of words.""")
-cost_of_shuffling(words)
+    name_method(method)
+    compare(words[method], "list of words")
+    for name, cells in words[method].items():
+        found = {c.model: plots.with_interval(score(c.rows)) for c in cells}
+        if {"natural", "shuffle-1", "untrained"} <= set(found):
+            say(f"""In *{name}*, the probe gets {found["untrained"]} with no pre-training at all. So read
+            {found["shuffle-1"]} after shuffled text and {found["natural"]} after natural text against that, and not
+            against the list of words.""")
+    cost_of_shuffling(words[method])
 
 # %% [markdown]
 # *Published* for the English Web Treebank and models of RoBERTa-base's size, as MLP / linear:
@@ -142,9 +167,9 @@ cost_of_shuffling(words)
 # Does a limit on the probe's complexity separate the models better? Here is each model's Pareto curve, for its first
 # seed. The dashed line is the list of words.
 
+
 # %% tags=["hide-input"]
-panels = plots.panels(list(words), 2.1) if words else []
-for axes, cells in zip(panels, words.values(), strict=True):
+def draw_curves(axes: plt.Axes, cells: list[EncoderCell]) -> None:
     for cell in cells:
         table = cell.table("configurations").query("record == 0")
         best, name = frontier(table), plots.wrapped(cell.model, 30)
@@ -156,7 +181,15 @@ for axes, cells in zip(panels, words.values(), strict=True):
     axes.set_xlabel("parameters" if is_mlp else "nuclear norm")
     axes.set(ylabel="test accuracy", ylim=(0, 1))
     axes.set_xlim(None if is_mlp else 0, 1.5 * axes.dataLim.x1)
-if words:
+
+
+for method, columns in words.items():
+    if not columns:
+        continue
+    name_method(method)
+    panels = plots.panels(list(columns), 2.1)
+    for axes, cells in zip(panels, columns.values(), strict=True):
+        draw_curves(axes, cells)
     lines = {line.get_label(): line for axes in panels for line in axes.lines}
     named = [line for name, line in lines.items() if name[0] != "_"]
     plt.figlegend(handles=named, loc="outside lower center", ncols=4)
@@ -170,9 +203,10 @@ if words:
 # shuffled model is the higher one on five of the ten tasks, and by far on length and word content.
 
 # %% tags=["hide-input"]
-sentences = by_task(finished("sentence_probe"))
-compare(sentences, "bag of words")
-cost_of_shuffling(sentences)
+for method, some in by_method(recorded("sentence_probe")).items():
+    name_method(method)
+    compare(sentences := finished(some), "bag of words")
+    cost_of_shuffling(sentences)
 
 # %% [markdown]
 # ## Agreement, with nothing trained
@@ -187,7 +221,7 @@ cost_of_shuffling(sentences)
 # Marvin and Linzen's.
 
 # %% tags=["hide-input"]
-verbs = by_task(finished("verb_probe"))
+verbs = finished(recorded("verb_probe"))
 for task, cells in verbs.items():
     found = {cell.model: score(cell.rows) for cell in cells}
     table = {

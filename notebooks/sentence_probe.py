@@ -19,18 +19,24 @@
 #
 # What survives when a whole sentence becomes one vector? SentEval's probing tasks ask ten such questions, from the
 # sentence's length to whether two of its words were swapped. This notebook runs one of them on one encoder. With its
-# defaults it is a chapter, on the tiny grammar. Give it SentEval's folder, or a folder of CoNLL-U files:
+# defaults it is a chapter, on the tiny grammar. Give it SentEval's folder, a folder of CoNLL-U files, or a table of
+# your own with the columns `text` and `label`:
 #
 # ```sh
 # blmlib run sentence_probe -p task bigram_shift -p test SentEval/data/probing
+# blmlib run sentence_probe -p test my_task.xlsx
 # ```
 
 # %% tags=["parameters", "hide-input"]
 # Parameters
 task = "subj_number"  # named as SentEval's files are
 test = "examples/grammar"  # it holds all three parts
+columns = None  # a table's own column names, as in text=mine
+classes = None  # other names for the labels, as in 0=active
+encoding = None  # of the files, such as cp1251; None finds it
+quoting = "auto"  # csv if quotation marks enclose cells, none if they are text
 limit = None  # at most this many training sentences
-data_seed = 0  # decides that sample, and how a task is derived
+data_seed = 0  # decides that sample, and how a task is derived or split
 
 encoder = "sentence-transformers/all-MiniLM-L6-v2"
 layer = -1
@@ -86,13 +92,19 @@ show_table(pd.crosstab(run.rows["label"], run.rows["part"])[:6])
 #
 # Train logistic regression, and networks with one hidden layer in three widths and with three rates of dropout. The
 # best on development data is tested. The control is logistic regression on the counts of the sentence's words.
+#
+# The probes get *standardised* vectors: each dimension has its mean over the training sentences taken off, and is
+# divided by its standard deviation there. Otherwise an encoder whose vectors all lie far from zero would seem to know
+# less than it does.
 
 # %%
 table = run.train_probes()
+labels = run.rows.groupby("part")["label"]
+usual = labels.get_group("train").mode()[0]
 scores = {
     "probe": score(run.predictions),
     "bag of words": score(run.predictions, "control"),
-    "chance": {"score": 1 / run.rows["label"].nunique()},
+    "commonest class": {"score": (labels.get_group("test") == usual).mean()},
 }
 
 # %% tags=["hide-input"]

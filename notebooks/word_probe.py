@@ -70,7 +70,8 @@ plots.use_style()
 #
 # A word's vector is the mean of its tokens'. For `pos`, the probe names the word's tag. For `arcs`, it gets a word and
 # its true head, and names their relation. For `parsing`, it must find each word's head among all the words, or choose
-# the root, 0.
+# the root, 0. The encoder reads a sentence's tokens as they are written, so the French *du* stays *du*, and the
+# treebank's two words *de* and *le* both get its vector.
 
 # %%
 tree = run.test[0]
@@ -84,6 +85,10 @@ show_table(pd.DataFrame(columns, tree.words)[:10].T)
 # probe $W$ pays $\alpha \lVert W \rVert_*$ in its loss. That *nuclear norm*, the sum of the singular values, is its
 # complexity. Since $\lVert W \rVert_* = \min_{AB = W} (\lVert A \rVert^2 + \lVert B \rVert^2)/2$, we can train the two
 # factors instead, and need no decomposition at each step.
+#
+# Both families get *standardised* vectors: each dimension has its mean over the training words taken off, and is
+# divided by its standard deviation there. Some encoders add nearly the same long vector to every word, and without
+# this step a probe hardly sees the small differences that are left.
 
 # %% tags=["remove-input"]
 show_source(Linear.penalty, Linear.complexity)

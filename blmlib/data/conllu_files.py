@@ -6,7 +6,9 @@ from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from blmlib.data.textfiles import open_text
+from blmlib.data.opening import open_text
+from blmlib.data.reading import Tally
+from blmlib.data.storage import short_name
 from blmlib.errors import InputError, shorten
 
 _CONLLU_COLUMNS = ("form", "upos", "head", "deprel", "feats")
@@ -61,12 +63,12 @@ class _ContractedSentence(TaggedSentence):
     tokens: tuple[SurfaceToken, ...] = ()
 
 
-def read_treebank(path: Path) -> list[TaggedSentence]:
+def read_treebank(path: Path, encoding: str | None = None) -> list[TaggedSentence]:
     """The sentences of a CoNLL-U file, without empty nodes. Multiword tokens are in `tokens`, and not in `words`."""
     import conllu
 
     sentences: list[TaggedSentence] = []
-    with open_text(path) as stream:
+    with open_text(path, encoding) as stream:
         try:
             lines = io.StringIO(stream.read(), newline=None)  # conllu takes only \n for the end of a line
             for tokens in conllu.parse_incr(
@@ -81,6 +83,7 @@ def read_treebank(path: Path) -> list[TaggedSentence]:
         raise InputError(f"{path} holds no CoNLL-U sentences.")
     if all(word == "_" for sentence in sentences for word in sentence.words):
         raise InputError(f"{path}: {_NO_TEXT}")
+    Tally(len(sentences), unit="sentence").say(short_name(path))
     return sentences
 
 

@@ -11,6 +11,7 @@ from blmlib.data.storage import digest
 from blmlib.experiments.parameters import Experiment
 from blmlib.experiments.recording import RecordedRun, RunOutput, rounded
 from blmlib.models import encoders
+from blmlib.models.corrections import identity_of
 from blmlib.models.encoders import Encoder, find_encoder
 from blmlib.models.training import Fit
 
@@ -26,6 +27,7 @@ class Evaluation(Experiment):
     notebook: ClassVar[str]
     files: ClassVar[tuple[str, ...]]
     method: ClassVar[int] = METHOD
+    classifies: ClassVar[bool] = False  # whether the model gets a head and is fine-tuned
 
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
     data_seed: NonNegativeInt = 0
@@ -43,7 +45,7 @@ class Evaluation(Experiment):
         """A hash of the settings, the data's content, the model and the method."""
         settings = self.model_dump(exclude_defaults=True, exclude={*self.files, "encoder", "device", "runs"})
         checksums = {role: part["checksum"] for role, part in self.described().items()}
-        return digest([self.notebook, self.method, settings, checksums, self.model.revision])[:16]
+        return digest([self.notebook, self.method, settings, checksums, identity_of(self.model, self.classifies)])[:16]
 
     def for_record(self) -> dict[str, Any]:
         """The fields, with no path of this machine."""

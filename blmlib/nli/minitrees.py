@@ -1,5 +1,6 @@
 """The POS mini-tree of Sinha et al. (2021): does a word stand among the same parts of speech as in training?"""
 
+import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
@@ -10,7 +11,7 @@ from sklearn.linear_model import SGDClassifier
 
 from blmlib.data.conllu_files import TaggedSentence
 from blmlib.data.splits import shuffled
-from blmlib.errors import InputError
+from blmlib.errors import InputError, shorten
 
 K = 4  # tags within K // 2 words are counted, and the K commonest compared
 REACH = 2  # the tagger sees this many words on each side
@@ -29,6 +30,7 @@ class Tagger:
         tags = [tag for sentence in train for tag in sentence.tags]
         if not held_out or len(set(tags)) < 3:
             raise InputError("Parameter treebank: a tagger needs at least ten sentences and three different tags.")
+        _check_words(treebank)
         self._vectorizer = CountVectorizer(analyzer=_spelling_cues, dtype=np.float32)
         numbers = {word: n for n, word in enumerate(dict.fromkeys([_PAD, *(w for each in train for w in each.words)]))}
         word_features = self._vectorizer.fit_transform(numbers)
@@ -86,6 +88,17 @@ def commonest(counts: np.ndarray) -> np.ndarray:
     """(..., tags) -> which are the K commonest. Ties go by the alphabet, and a tag that never occurs is not one."""
     ranks = np.argsort(-counts, axis=-1, kind="stable").argsort(-1)
     return (ranks < K) & (counts > 0)
+
+
+def _check_words(treebank: Sequence[TaggedSentence]) -> None:
+    if untagged := next((sentence for sentence in treebank if {None, "_", ""} & set(sentence.tags)), None):
+        raise InputError(f"Parameter treebank: a word of {shorten(untagged.text)} has no UPOS tag.")
+    if joined := [token.form for sentence in treebank for token in sentence.tokens if len(token.places) > 1]:
+        warnings.warn(
+            f"The treebank splits {len(joined):,} of its tokens into several words, such as {shorten(joined[0])}. The "
+            "tagger learns those words. Where a pair has the whole token, it must guess the tag.",
+            stacklevel=3,
+        )
 
 
 def _windows(numbers: np.ndarray, edge: int, reach: int = REACH) -> np.ndarray:

@@ -97,6 +97,12 @@ def by_task(cells: Sequence[EncoderCell]) -> dict[str, list[EncoderCell]]:
     return {task: [cell for cell in cells if cell.task == task] for task in sorted({cell.task for cell in cells})}
 
 
+def by_method(records: Sequence[Record]) -> dict[int, list[Record]]:
+    """The records of each version of the method, the newest first. Scores compare only within one version."""
+    methods = sorted({record.summary["method"] for record in records}, reverse=True)
+    return {method: [record for record in records if record.summary["method"] == method] for method in methods}
+
+
 def _order(record: Record) -> tuple[int, int, bool]:
     """Of two records of one training run, the one that has the description length too comes first, and so counts."""
     origin = origin_of(record)

@@ -13,30 +13,38 @@ from pydantic import NonNegativeInt, PositiveInt, model_validator
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from blmlib.data.corpora import files_in, locate
+from blmlib.data.corpora import ENTRY_SUFFIXES, files_in, locate, require_used
 from blmlib.data.grammar import EXAMPLES
+from blmlib.data.labels import Labels
+from blmlib.data.opening import unzipped
+from blmlib.data.reading import Tally
 from blmlib.data.splits import shuffled
 from blmlib.data.storage import digest, short_name
 from blmlib.errors import InputError, one_of
+from blmlib.experiments.cell_rules import CellRules
 from blmlib.experiments.evaluation import Evaluation
+from blmlib.experiments.file_options import READING_FIELDS, ReadsFiles
 from blmlib.models.embedding import EmbeddingSpec, embed_views
+from blmlib.models.token_check import TokenCheck, check_labelled
 from blmlib.models.tokens import Tokens
 from blmlib.models.training import Schedule
 from blmlib.pretraining.probing.probes import METHOD, Part, ProbeRun, SentEval, Setting, search
-from blmlib.pretraining.probing.sentence_tasks import PARTS, TASKS, derive, read_senteval
+from blmlib.pretraining.probing.sentence_files import read_sentences
+from blmlib.pretraining.probing.sentence_tasks import PARTS, TASKS, derive
 from blmlib.pretraining.probing.treebanks import read_trees
 
 # Without a hidden layer there is nothing to drop out, and so SentEval's twelve settings are ten.
 SETTINGS = [Setting(), *(Setting((hidden,), dropout) for hidden in (50, 100, 200) for dropout in (0.0, 0.1, 0.2))]
 
 
-class SentenceProbeConfig(Evaluation):
+class SentenceProbeConfig(Evaluation, ReadsFiles):
     """One probing task, on one sentence vector of one encoder."""
 
     notebook: ClassVar = "sentence_probe"
     method: ClassVar = METHOD
-    files: ClassVar = ("test",)
-    shared: ClassVar = {"data": ("test", "task", "limit", "data_seed")}
+    files: ClassVar = ("test", *READING_FIELDS)
+    shared: ClassVar = {"source": (*files, "task", "data_seed"), "data": (*files, "task", "limit", "data_seed")}
+    cell_rules: ClassVar = CellRules(incidental=READING_FIELDS)
 
     task: str = "subj_number"
     test: str = EXAMPLES
@@ -54,39 +62,48 @@ class SentenceProbeConfig(Evaluation):
 
     @cached_property
     def task_file(self) -> Path | None:
-        """The file in SentEval's layout, or None if the task is derived from a treebank."""
+        """The file of labelled sentences, or None if the task is derived from a treebank."""
         if self.test == EXAMPLES:
             return None
         path = locate(self.test, "test")
-        files = [path / f"{self.task}.txt", path / f"{self.task}.txt.gz"] if path.is_dir() else [path]
-        return next((file for file in files if file.is_file() and ".conllu" not in file.suffixes), None)
+        if not path.is_dir():
+            return None if unzipped(path).suffix.lower() == ".conllu" else path
+        named = (path / f"{self.task}{suffix}{gz}" for suffix in (".txt", *ENTRY_SUFFIXES) for gz in ("", ".gz"))
+        return next((file for file in named if file.is_file()), None)
 
     @property
     def task_name(self) -> str:
         """The task as a record names it. While `task` has its default, a user's own file gives its name to the task."""
         if not self.task_file:
             return one_of(self.task, TASKS, "task")
-        own = Path(self.task_file.name.removesuffix(".gz")).stem
+        own = unzipped(self.task_file).stem
         if own in TASKS and own != self.task:
             raise InputError(f"Parameter task: it is {self.task}, and {self.task_file} is the file of {own}.")
         return own if self.task == type(self).model_fields["task"].default else self.task
 
     @cached_property
-    def data(self) -> tuple[str, bool, pd.DataFrame]:
-        """The name for a record, whether the task is derived from a treebank, and its sentences."""
-        path, task = None if self.test == EXAMPLES else locate(self.test, "test"), self.task_name
+    def source(self) -> tuple[str, pd.DataFrame, Tally | None]:
+        """The name for a record, all the task's sentences, and the count of a file's rows. A derived task has none."""
         if self.task_file:
-            name, derived, rows = short_name(self.task_file), False, read_senteval(self.task_file)
-        else:
-            files = [*map(str, files_in(path, (".conllu", f"{self.task}.txt")))] if path else [EXAMPLES]
-            trees = [sentence for file in files for sentence in read_trees(file, "test" if path else "train").sentences]
-            name, derived, rows = short_name(path) if path else EXAMPLES, True, derive(self.task, trees, self.data_seed)
+            return short_name(self.task_file), *read_sentences(self.task_file, self.reading, self.data_seed)
+        require_used(self.columns, ())
+        path = None if self.test == EXAMPLES else locate(self.test, "test")
+        files = [*map(str, files_in(path, (".conllu", f"{self.task}.txt")))] if path else [EXAMPLES]
+        treebanks = [read_trees(file, "test" if path else "train", encoding=self.encoding) for file in files]
+        rows = derive(self.task_name, [sentence for each in treebanks for sentence in each.sentences], self.data_seed)
+        rows["label"] = rows["label"].map(Labels(self.classes).renamed)
+        return short_name(path) if path else EXAMPLES, rows, None
+
+    @cached_property
+    def data(self) -> tuple[str, bool, pd.DataFrame]:
+        """The name for a record, whether the task is derived from a treebank, and the sentences that are used."""
+        task, (name, rows, tally) = self.task_name, self.source
         unused = shuffled(rows.index[rows["part"] == "train"], "train", self.data_seed)[self.limit or len(rows) :]
         rows = rows.drop(unused)
         for part in PARTS.values():
             if rows.loc[rows["part"] == part, "label"].nunique() < 2:
                 raise InputError(f"{name} gives fewer than two classes of {task} in the part for {part}.")
-        return name, derived, rows
+        return name, tally is None, rows
 
     @cached_property
     def embedding(self) -> EmbeddingSpec:
@@ -94,11 +111,20 @@ class SentenceProbeConfig(Evaluation):
         return EmbeddingSpec.of(self.model, self.layer, self.pooling)
 
     def described(self) -> dict[str, dict[str, Any]]:
-        """The size of each part."""
+        """The size of each part, and how many of a file's rows were left out."""
         _ = self.embedding  # checks the layer
-        name, derived, rows = self.data
+        (name, derived, rows), tally = self.data, self.source[2]
         sizes = {"classes": rows["label"].nunique(), **Counter(rows["part"])}
-        return {"test": {"name": name, "checksum": digest(rows.to_numpy().tolist())[:32], "derived": derived, **sizes}}
+        # Items are numbered by their places in the file, which rows that are left out move.
+        content = (rows.reset_index() if tally and tally.left_out else rows).to_numpy().tolist()
+        counts = tally.describe() if tally else {}
+        return {"test": {"name": name, "checksum": digest(content)[:32], "derived": derived, **counts, **sizes}}
+
+    def token_checks(self) -> dict[str, TokenCheck]:
+        """The test sentences that have the tokens of a sentence with another label."""
+        name, _, rows = self.data
+        test = rows[rows["part"] == "test"]
+        return {name: check_labelled(self.model, [[text] for text in test["text"]], list(test["label"]))}
 
     def for_record(self) -> dict[str, Any]:
         """The fields, with the task under its own name."""

@@ -1,18 +1,16 @@
-"""SentEval's probing tasks (Conneau et al. 2018): its files, and the seven of ten that a treebank can stand in for."""
+"""SentEval's probing tasks (Conneau et al. 2018), and the seven of the ten that a treebank can stand in for."""
 
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from random import Random
 
 import pandas as pd
 
+from blmlib._moved import keep_old_names
 from blmlib.data.conllu_files import TaggedSentence
 from blmlib.data.splits import shuffled
-from blmlib.data.tables import tabbed_lines
-from blmlib.data.textfiles import sentence_fault
-from blmlib.errors import InputError, shorten, suggest
+from blmlib.errors import InputError, suggest
 from blmlib.pretraining.probing.treebanks import depth
 
 PARTS = {"tr": "train", "va": "dev", "te": "test"}
@@ -32,20 +30,6 @@ _FEATURE_TASKS = {
 }
 
 
-def read_senteval(path: Path) -> pd.DataFrame:
-    """A file whose lines have a partition, a class, perhaps more, and lastly the sentence."""
-    rows = []
-    for where, cells in tabbed_lines(path):
-        if len(cells) < 3 or cells[0] not in PARTS or not cells[1]:
-            raise InputError(
-                f"{where}: {shorten(' '.join(cells))} is not tr, va or te, a class and a sentence, with tabs between."
-            )
-        if fault := sentence_fault(cells[-1]):
-            raise InputError(f"{where}: {fault}")
-        rows.append((PARTS[cells[0]], cells[1], cells[-1], cells[-1]))
-    return pd.DataFrame(rows, columns=COLUMNS)
-
-
 def derive(task: str, sentences: Sequence[TaggedSentence], seed: int) -> pd.DataFrame:
     """Make a probing task from a treebank's distinct sentences of 5 to 28 tokens, as they are written.
 
@@ -57,11 +41,15 @@ def derive(task: str, sentences: Sequence[TaggedSentence], seed: int) -> pd.Data
     distinct = {each.text: each for each in sentences if 5 <= len(each.tokens) <= _LENGTH_BINS[-1]}
     found = shuffled(_labelled_sentences(task, list(distinct.values()), Random(repr((task, seed)))), task, seed)
     rows = pd.DataFrame(found, columns=COLUMNS[1:]).drop_duplicates("text")
-    # Each class deals its groups out in turn, so that every part gets some of each.
-    turns = rows.drop_duplicates("group").set_index("group").groupby("label").cumcount()
-    rows.insert(0, "part", [_PART_CYCLE[-1 - turns[group] % len(_PART_CYCLE)] for group in rows["group"]])
+    rows.insert(0, "part", dealt_parts(rows))
     fewest = pd.crosstab(rows["part"], rows["label"]).min(axis=1)
     return rows[rows.groupby(["part", "label"]).cumcount() < rows["part"].map(fewest)].reset_index(drop=True)
+
+
+def dealt_parts(rows: pd.DataFrame) -> pd.Series:
+    """Each row's part. Each class deals its groups out in turn, 7:1:2, so that every part gets some of each."""
+    turns = rows.drop_duplicates("group").set_index("group").groupby("label").cumcount()
+    return pd.Series([_PART_CYCLE[-1 - turns[group] % len(_PART_CYCLE)] for group in rows["group"]], rows.index, str)
 
 
 def _labelled_sentences(task: str, sentences: list[TaggedSentence], random: Random) -> Iterator[tuple[str, str, str]]:
@@ -101,3 +89,6 @@ def _feature_values(
         for value in values
         if value in features.split("|")
     ]
+
+
+keep_old_names(__name__)

@@ -31,12 +31,12 @@ class Treebank(NamedTuple):
         return {"name": self.name, "checksum": digest(content)[:32], **counts}
 
 
-def read_trees(name: str, role: str, parsed: bool = True) -> Treebank:
+def read_trees(name: str, role: str, parsed: bool = True, encoding: str | None = None) -> Treebank:
     """Read and check a treebank. With `parsed`, each sentence must form a tree; without it, each word needs a tag."""
     if name == EXAMPLES:
         return Treebank(name, treebank()[_EXAMPLE_PARTS[role]])
     path = locate(name, role)
-    sentences = read_treebank(path)
+    sentences = read_treebank(path, encoding)
     for number, sentence in enumerate(sentences, 1):
         where, text = f"{path}, sentence {number}", sentence.text
         if parsed and (roots := sentence.heads.count(0)) > 1:
@@ -56,9 +56,20 @@ def depth(sentence: TaggedSentence) -> int:
     return levels if reached == len(sentence.words) else 0
 
 
+def tokenizer_with_offsets(encoder: encoders.Encoder) -> Any:
+    """The encoder's tokenizer, if it can say which characters each subword covers."""
+    tokenizer = encoders.load_tokenizer(encoder)
+    if not tokenizer.is_fast:
+        raise InputError(
+            f"Encoder {encoder.name}: its tokenizer does not say which characters a token covers, so its tokens cannot "
+            "be matched with words. A word probe needs a model with a tokenizer.json."
+        )
+    return tokenizer
+
+
 def word_vectors(sentences: Sequence[TaggedSentence], spec: EmbeddingSpec, device: str = "auto") -> Tokens:
     """The encoder reads each sentence's `text`. A word gets the mean of the subwords that overlap its characters."""
-    texts, tokenizer = [sentence.text for sentence in sentences], encoders.load_tokenizer(spec.encoder)
+    texts, tokenizer = [sentence.text for sentence in sentences], tokenizer_with_offsets(spec.encoder)
     found, lengths = cached_vectors(texts, [spec], device)[spec], torch.tensor([len(each.words) for each in sentences])
     vectors = torch.zeros(int(lengths.sum()), found[texts[0]].shape[1] if texts else spec.width)
     for sentence, text, sentence_vectors in zip(sentences, texts, vectors.split(lengths.tolist()), strict=True):

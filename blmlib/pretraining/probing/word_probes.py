@@ -18,12 +18,14 @@ from blmlib.data.storage import digest
 from blmlib.errors import InputError, shorten
 from blmlib.experiments.evaluation import Evaluation
 from blmlib.models.embedding import EmbeddingSpec, cached_vectors
+from blmlib.models.token_check import TokenCheck, check_choices
 from blmlib.models.tokens import Tokens
 from blmlib.models.training import Schedule
 from blmlib.pretraining.probing.probes import METHOD, Linear, Part, Perceptron, ProbeRun, Setting, search
-from blmlib.pretraining.probing.treebanks import Treebank, read_trees, word_vectors
+from blmlib.pretraining.probing.treebanks import Treebank, read_trees, tokenizer_with_offsets, word_vectors
 
 SENTENCES_A_BATCH = 32
+FEWEST_BATCHES = 100  # of an epoch. A small treebank gets smaller batches, or it would leave the probe half trained
 
 
 class WordProbeConfig(Evaluation):
@@ -89,10 +91,16 @@ class WordProbeConfig(Evaluation):
         _ = self.embedding  # checks the layer
         return {role: part.describe() for role, part in zip(self.files, self.treebanks, strict=True)}
 
+    def token_checks(self) -> dict[str, TokenCheck]:
+        """The share of unknown tokens in the test sentences."""
+        test = self.treebanks[-1]
+        return {test.name: check_choices(self.model, [[sentence.text] for sentence in test.sentences])}
+
     @classmethod
     def prepare(cls, experiments: Sequence[Self]) -> None:
         """Embed each sentence."""
         for each in experiments:
+            tokenizer_with_offsets(each.model)
             texts = [sentence.text for part in each.treebanks for sentence in part.sentences]
             cached_vectors(texts, [each.embedding], each.preparing_device)
 
@@ -110,7 +118,8 @@ class WordProbeRun(ProbeRun):
         config, linear = self.config, self.config.probe == "linear"
         parts = [self._vectors_and_targets(part.sentences) for part in config.treebanks]
         lr = config.lr or (0.01 if linear else 0.002)
-        schedule = Schedule(config.epochs, config.seed, lr, SENTENCES_A_BATCH, title="A probe", warmup=0.05)
+        batch_size = int(np.clip(len(self.train) // FEWEST_BATCHES, 1, SENTENCES_A_BATCH))
+        schedule = Schedule(config.epochs, config.seed, lr, batch_size, title="A probe", warmup=0.05)
         classes = None if config.task == "parsing" else len(self.classes)
         key = digest(["probes", self.identity])[:32]
         return search(Linear if linear else Perceptron, config.settings, parts, classes, schedule, self.device, key)

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 import torch
 from support import tiny_model
-from transformers import AutoModel, AutoModelForMaskedLM, AutoTokenizer
+from transformers import AutoModel, AutoModelForMaskedLM, AutoTokenizer, ByT5Tokenizer
 
 from blmlib.acceptability.stimuli import read_stimuli
 from blmlib.acceptability.verb_probes import VerbProbeConfig, VerbProbeRun
@@ -218,7 +218,7 @@ def test_each_layout_of_stimuli(files, after, tmp_path):
         ({"a.text": "the cats sleep\n", "a.gold": "1\tsleep\tsleeps\t0\n"}, "is 'cats' and not 'sleep'"),
         ({"a.text": "a b\na b\n", "a.gold": "1\tb\tc\t0\n"}, "They must match"),
         ({"a.txt": "False\ta b\nTrue\ta c"}, "line 1: expected True"),
-        ({"a.csv": "good,bad\na cat is,the cats is\n"}, "row 2: .* do not differ in exactly one word"),
+        ({"a.csv": "good,bad\na cat is,the cats is\n"}, "do not differ in exactly one word"),
     ],
 )
 def test_stimuli_that_do_not_line_up_are_refused(files, message, tmp_path):
@@ -243,3 +243,28 @@ def test_agreement_is_the_models_own_choice_and_longer_forms_are_skipped(tmp_pat
 
 def test_an_even_sample_has_as_many_of_each_condition():
     assert set(VerbProbeConfig(test_limit=15, even=True).data[2]["condition"].value_counts()) == {5}
+
+
+def test_the_encoder_reads_a_contraction_as_written_and_both_its_words_get_its_vector(bert, tmp_path):
+    lines = [("1-2", "du", "_", "_"), (1, "de", "ADP", 3), (2, "le", "DET", 3), (3, "x", "NOUN", 0)]
+    (path := tmp_path / "a.conllu").write_text(
+        "".join("{}\t{}\t_\t{}\t_\t_\t{}\tdep\t_\t_\n".format(*n) for n in lines)
+    )
+    states = AutoModel.from_pretrained(bert)(**AutoTokenizer.from_pretrained(bert)("du x", return_tensors="pt"))[0][0]
+    found = word_vectors(read_treebank(path), EmbeddingSpec.of(bert, -1, "tokens"))
+    torch.testing.assert_close(found.vectors, states[[1, 1, 2]], atol=1e-5, rtol=0)
+
+
+def test_a_word_probe_reports_its_share_of_unknown_tokens(bert, tmp_path):
+    (path := tmp_path / "a.conllu").write_text(
+        "1\tle\t_\tX\t_\t_\t0\troot\t_\t_\n2\tж\t_\tX\t_\t_\t1\tdep\t_\t_\n", "utf-8"
+    )
+    with pytest.warns(UserWarning, match="50.0% of the tokens of .*a.conllu are unknown"):
+        WordProbeRun(WordProbeConfig(encoder=bert, test=str(path), runs=str(tmp_path)))
+
+
+def test_a_tokenizer_with_no_offsets_is_refused_before_embedding(bert, monkeypatch):
+    monkeypatch.setattr("blmlib.models.encoders.load_tokenizer", lambda _: ByT5Tokenizer())
+    monkeypatch.setattr("blmlib.pretraining.probing.word_probes.cached_vectors", pytest.fail)
+    with pytest.raises(InputError, match="does not say which characters a token covers"):
+        WordProbeConfig.prepare([WordProbeConfig(encoder=bert)])
