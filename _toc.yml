@@ -72,8 +72,9 @@ parts:
         sections:
           - file: book/templates
       - file: book/sweeps
-      - file: book/data
+      - file: book/files
         sections:
+          - file: book/data
           - file: book/storage
       - file: book/troubleshooting
   - caption: Reference

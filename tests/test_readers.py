@@ -224,3 +224,18 @@ def test_training_takes_a_list_of_files_whose_names_may_hold_commas(tmp_path):
         assert all(path.name in data.name for path in paths)
         with pytest.raises(InputError, match="twice"):
             _ = config_class(notebook).check({"train": [paths[0]] * 2}).data
+
+
+def test_deep_factors_and_long_numbers_get_their_cause(tmp_path):
+    row = STUDIES["train"][1] | {"Factors": '{"a": ' + "[" * 2000 + "]" * 2000 + "}"}
+    with pytest.raises(InputError, match="row 2, column Factors"):
+        blmlib.read_problems(saved(tmp_path, [row]))
+    for read, name in ((blmlib.read_problems, "agreement/I:"), (blmlib.read_puzzles, "kinship/all/1.2:")):
+        with pytest.raises(InputError):
+            read(name + "9" * 5000)
+
+
+def test_the_folds_of_a_sweep_generate_their_problems_once():
+    first, *others = configs = [config_class("train")(train="agreement/I:60", fold=fold) for fold in range(3)]
+    first.share_work(configs)
+    assert all(other.data_sets is first.data_sets and other.data.tests != first.data.tests for other in others)

@@ -23,12 +23,17 @@ EXPERIMENTS = [path.stem for path in pairing.SOURCES if "#     config: " in path
 MANUAL = {"train": "training", "clutrr_train": "clutrr", "proofs_train": "clutrr", "nli": "word_order"}
 MANUAL |= {"phase_shift": "word_order"}
 # The only fields, besides device and runs, in which the runs of one cell may differ.
+READING = {"columns", "classes", "encoding", "quoting"}
 POOLED = {
-    "train": {"seed", "fold", "disturb", "vectors"},
-    "nli": {"seed", "columns", "pattern", "classes"},
-    "phase_shift": {"columns"},
+    "train": {"seed", "fold", "disturb", "vectors", *READING},
+    "clutrr_train": {"seed", *READING},
+    "proofs_train": {"seed", *READING},
+    "nli": {"seed", "pattern", *READING},
+    "phase_shift": READING,
     "pretrain": {"seed", "snapshots", "models"},
-    "downstream": {"seed", "columns", "header", "description_length"},
+    "downstream": {"seed", "header", "description_length", *READING},
+    "sentence_probe": {"seed", *READING},
+    "verb_probe": READING,
 }
 OTHER_SYSTEM = {"train": "9", "nli": "convnet", "clutrr_train": "mac"}
 

@@ -1,5 +1,6 @@
 import math
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -60,6 +61,32 @@ def test_a_record_counts_what_was_dropped_and_a_second_run_loads_no_model(run, t
 def test_outputs_of_one_class_are_added(run):
     [three], [two] = run().probabilities.values(), run(labels="no,no,e", classes="n=no,c=no").probabilities.values()
     np.testing.assert_allclose(two[..., 1], three[..., 1:].sum(-1))
+
+
+def test_a_two_class_file_is_scored_in_the_order_of_the_models_outputs(run, tmp_path):
+    labels, head = dict(enumerate(CUES)), "AutoModelForSequenceClassification"
+    folder = tiny_model(tmp_path / "always-entails", "bert", head=head, id2label=labels)
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(folder)
+    model.classifier.bias.data = torch.tensor([99.0, 0, 0])
+    model.save_pretrained(folder)
+    rows = [[f"a b c {n}", "d e f g", label] for n, label in enumerate(["entailment", *["non-entailment"] * 2])]
+    (path := tmp_path / "two.tsv").write_text(delimited([["sentence1", "sentence2", "gold_label"], *rows], "\t"))
+    with pytest.raises(InputError, match="gives another order"):
+        run(test=path, encoder=folder, labels="not_entailment,not_entailment,entailment")
+    [found] = run(test=path, encoder=folder, labels="entailment,not_entailment,not_entailment").metrics.values()
+    assert found["accuracy"] == pytest.approx(1 / 3, abs=1e-4)
+
+
+def test_two_spellings_of_a_class_are_one_and_another_slip_is_named(easy, tmp_path):
+    def training_labels(spelling):
+        text = Path(easy).read_text().replace("contradiction", spelling).replace("a b", "b a")
+        (other := tmp_path / f"{spelling}.csv").write_text(text)
+        return {pair.label for pair in NliConfig(system="convnet", train=f"{easy},{other}").training.pairs}
+
+    assert training_labels("contradictory") == set(CUES)
+    with pytest.warns(UserWarning, match="a class of its own") as caught:
+        training_labels("contradicton")
+    assert "'contradicton', in 36 of 216 rows, looks like 'contradiction'" in str(caught[-1].message)
 
 
 def test_the_controls(run, public):
