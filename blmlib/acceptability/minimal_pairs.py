@@ -30,7 +30,8 @@ PAIR_FIELDS = replace(
     MINIMAL_PAIRS,
     names={**MINIMAL_PAIRS.names, "sentence": ("sentence",), "label": ("label",)},
     required=[*MINIMAL_PAIRS.required, ("sentence", "label")],
-    hint="If the sentences are on alternate lines, say which comes first, as in columns=bad=odd,good=even.",
+    hint="If each row has one sentence and its label, write columns=sentence=mine,label=other. "
+    "If the sentences are on alternate lines, say which comes first, as in columns=bad=odd,good=even.",
 )
 
 _PLAIN_TEXT = (".txt", ".tab")

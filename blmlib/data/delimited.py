@@ -66,13 +66,17 @@ def tab_reader(path: Path, encoding: str, header_row: int, width: int, official:
         has_marks, has_doubled_marks = True, has_doubled_marks or '""' in cell
     if not has_marks:
         return raw
-    if has_doubled_marks or all(cell.startswith('"') or _NUMBER.fullmatch(cell) for cell in cells()):
+    all_are_quoted = all(cell.startswith('"') or _NUMBER.fullmatch(cell) for cell in cells())
+    header_is_quoted = any(cell.startswith('"') for _, row in islice(raw(), header_row) for cell in row)
+    if has_doubled_marks or (all_are_quoted and header_is_quoted):
         return quoted
-    if official or not all(("," in cell) == ('"' in cell) == cell.startswith('"') for cell in cells()):
+    as_excel = all(("," in cell) == ('"' in cell) == cell.startswith('"') for cell in cells())
+    if official or not (all_are_quoted or as_excel):
         return raw
     example = shorten(next(cell for cell in cells() if cell.startswith('"')))
+    which = "every cell of text" if all_are_quoted else "just the cells with a comma, as Excel saves them"
     warnings.warn(
-        f"{path.name} has quotation marks around just the cells with a comma, such as {example}, as Excel saves them. "
+        f"{path.name} has quotation marks around {which}, such as {example}. "
         "They were taken off. The parameter quoting keeps them (none), or confirms this (csv).",
         stacklevel=2,
     )

@@ -52,3 +52,9 @@ def test_raw_marks_between_commas_need_the_option(tmp_path):
     with pytest.raises(InputError, match=r"row 2: a quotation mark .* set the parameter quoting to none"):
         rows_of(tmp_path / "a.csv", 'good;bad\n"Go" he said.;b\n')
     assert rows_of(tmp_path / "a.csv", quoting="none") == [['"Go" he said.', "b"]]
+
+
+def test_marks_around_every_cell_but_the_headers_are_not_taken_off_unsaid(tmp_path):
+    (path := tmp_path / "a.tsv").write_text('good\tbad\n"She is."\t"She are."\n')
+    with pytest.warns(UserWarning, match="around every cell of text.*They were taken off"):
+        assert list(read_table(path, lambda names: "good" in names, "").rows) == [(2, ["She is.", "She are."])]
