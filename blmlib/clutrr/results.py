@@ -8,11 +8,13 @@ from matplotlib.axes import Axes
 from blmlib.clutrr.config import SYSTEMS
 from blmlib.clutrr.kinship.puzzles import TASKS
 from blmlib.clutrr.proving.proofs import FORMATS
-from blmlib.clutrr.scores import share
+from blmlib.clutrr.scores import counts_by_seed, share
 from blmlib.display import plots
 from blmlib.experiments.cells import config_of
 from blmlib.experiments.grouping import add_details, group_records, name_apart, traits_of
 from blmlib.experiments.runs import Record, Runs, records_of
+from blmlib.experiments.scores import counts_in_words
+from blmlib.experiments.stats import MIN_GROUPS
 
 _SYSTEM_FIELDS = {"clutrr_train": "system", "proofs_train": "proof"}
 _OF_THE_DATA = ("data_seed", "limit", "training data")
@@ -60,16 +62,60 @@ def shares(rows: pd.DataFrame, by: str | list[str], column: str = "solved") -> p
     return pd.DataFrame(rows.groupby(by, sort=False)[list(rows.columns)].apply(share, column))
 
 
+def in_print(rows: pd.DataFrame, column: str = "solved") -> str:
+    """A share with its interval. With too few patterns, the counts stand there: `0.82 (29–33 of 38; 2 patterns)`."""
+    found = share(rows, column)
+    if pd.notna(found["low"]):
+        return plots.with_interval(found)
+    return f"{plots.as_score(found['score'])} ({counts_in_words(counts_by_seed(rows, column), 'pattern')})"
+
+
+def shares_in_print(rows: pd.DataFrame, by: str | list[str], column: str = "solved") -> pd.Series:
+    """`in_print` for each value of `by`."""
+    return rows.groupby(by, sort=False)[list(rows.columns)].apply(in_print, column)
+
+
 def plot_by_length(axes: Axes, rows: pd.DataFrame, column: str = "solved", controls: bool = True) -> None:
-    """One system's share at each length with its interval, over the two shortcuts."""
+    """One system's share at each length, over the two shortcuts.
+
+    A full point has its interval. A hollow one has too few patterns, and shows the range over seeds.
+    """
     found = shares(rows, "length", column).sort_index()
-    colour = plots.colour_of(rows["system"].iloc[0])
+    colour, few = plots.colour_of(rows["system"].iloc[0]), found["low"].isna()
     for control, style in (("majority", "-"), ("ends", ":")) if controls else ():
         axes.plot(rows.groupby("length")[control].mean().astype(float), style, color=plots.GREY, label=control)
-    axes.vlines(found.index, found["low"], found["high"], color=colour, alpha=0.5)
-    axes.plot(found["score"], "o-", color=colour, markersize=3, label="ours, with 95% interval")
+    axes.plot(found["score"], color=colour)
+    if not few.all():
+        axes.vlines(found.index, found["low"], found["high"], color=colour, alpha=0.5)
+        axes.plot(found["score"][~few], "o", color=colour, markersize=3, label="ours, with 95% interval")
+    if few.any():
+        ranges = _seed_ranges(rows, "length", column).loc[found.index[few]]
+        axes.vlines(ranges.index, ranges["low"], ranges["high"], color=plots.DARK, linewidth=1)
+        label = f"under {MIN_GROUPS} patterns: range over seeds"
+        axes.plot(found["score"][few], "o", color=colour, markerfacecolor="white", markersize=4, label=label)
     axes.set(ylim=(-0.03, 1.05), xlabel="chain length k")
     axes.locator_params(axis="x", integer=True, nbins=5, steps=[1, 2, 5, 10])
+
+
+def plot_by_system(axes: Axes, rows: pd.DataFrame) -> None:
+    """A bar for each system and shortcut. If any has too few patterns, all lines are ranges over seeds.
+
+    Where the systems were not all tested on the same puzzles, each name is followed by its number of them.
+    """
+    found, label = shares(rows, "system"), "accuracy\n(95% interval)"
+    if found["low"].isna().any():
+        found[["low", "high"]], label = _seed_ranges(rows, "system", "solved"), "accuracy\n(range over seeds)"
+    puzzles = rows.drop_duplicates(["content", "item"])
+    sizes = rows.drop_duplicates(["system", "content", "item"]).groupby("system").size()
+    if (sizes < len(puzzles)).any():
+        found = found.rename(lambda system: f"{system}, {sizes[system]:,} of {len(puzzles):,} puzzles")
+    plots.score_bars(axes, pd.concat([found, puzzles[["ends", "majority"]].mean().to_frame("score")]), label)
+    axes.set_xlim(0, 1.25)
+
+
+def _seed_ranges(rows: pd.DataFrame, by: str, column: str) -> pd.DataFrame:
+    by_seed = rows[column].astype(float).groupby([rows[by], rows["seed"]]).mean()
+    return by_seed.groupby(level=0).agg(low="min", high="max")
 
 
 def _named(records: Sequence[Record], field: str) -> pd.DataFrame:

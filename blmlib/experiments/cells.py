@@ -3,6 +3,7 @@
 import pkgutil
 import warnings
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache, cached_property
 from typing import Any
 
@@ -14,7 +15,7 @@ from blmlib.errors import InputError, one_of
 from blmlib.experiments import stats
 from blmlib.experiments.parameters import Experiment
 from blmlib.experiments.runs import Record
-from blmlib.experiments.scores import credits
+from blmlib.experiments.scores import counts_by_run, credits
 from blmlib.experiments.stats import Estimate
 
 # The config of each experiment notebook. It is imported only when a record of that notebook is read.
@@ -88,6 +89,7 @@ class Cell:
 
         It is the share solved, but Matthews' correlation on CoLA and the pseudo-perplexity after pre-training.
         `column` names a control in `predictions` to score in place of the system, such as `no_context`.
+        On kinship puzzles, fewer than ten patterns give NaN for `low` and `high`: report `by_run` in their place.
         """
         values, metric = self._values(column), self._rules.metric(self.config)
         if metric == "accuracy":
@@ -99,6 +101,11 @@ class Cell:
             found = stats.mean_over_runs_and_items(values, self.predictions["run"], self.predictions["cluster"])
             bounds = np.exp([found.value, *found.interval()])
         return dict(zip(("score", "low", "high"), bounds.tolist(), strict=True))
+
+    def by_run(self, column: str = "solved") -> pd.DataFrame:
+        """A row for each run, with its `successes` in a column of outcomes, its `trials`, and their `groups`."""
+        rows = self.predictions
+        return counts_by_run(rows[one_of(column, list(rows.columns), "column")], rows["run"], rows["cluster"])
 
     def minus(self, other: "Cell | str") -> Estimate:
         """This score less that of another cell, or of a control's column. It has a `value` and an `interval()`.
@@ -123,12 +130,14 @@ class Cell:
         """`score`, `low` and `high` of a column, or of an outcome from 0 to 1 for each row of `predictions`."""
         rows = self.predictions
         values = rows[outcomes] if isinstance(outcomes, str) else outcomes
-        return stats.share_over_runs(values, rows["run"], rows["cluster"], self._count(rows))
+        found = stats.share_over_runs(values, rows["run"], rows["cluster"], self._count(rows))
+        return stats.unless_too_few(found, rows["cluster"]) if self._rules.counts_clusters else found
 
     def mean(self, differences: pd.Series) -> Estimate:
         """The mean of a difference between two outcomes, given for some rows of `predictions`."""
         rows = self.predictions.loc[differences.index]
-        return stats.paired_difference(differences, rows["run"], rows["cluster"], self._count(rows))
+        found = stats.paired_difference(differences, rows["run"], rows["cluster"], self._count(rows))
+        return replace(found, freedom=0) if self._rules.counts_clusters and stats.too_few(rows["cluster"]) else found
 
     @cached_property
     def traits(self) -> dict[str, dict[Any, Any]]:

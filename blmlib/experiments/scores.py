@@ -23,6 +23,29 @@ def difference(rows: pd.DataFrame, others: pd.DataFrame, metric: str = "accuracy
     return _bounded(stats.paired_difference(ours, *_clusters(sides[0])).minus(apart), "value")
 
 
+def gain(differences: np.ndarray | pd.Series, runs: stats.Labels, groups: stats.Labels, items: int) -> dict[str, float]:
+    """The mean of paired differences as `value`, with `low` and `high`, which are NaN if the groups are too few."""
+    return stats.unless_too_few(_bounded(stats.paired_difference(differences, runs, groups, items), "value"), groups)
+
+
+def counts_by_run(outcomes: pd.Series, runs: stats.Labels, groups: stats.Labels, trials: int = 1) -> pd.DataFrame:
+    """A row for each run: its `successes`, `trials` and `groups`. An outcome is a share of so many `trials`."""
+    rows = pd.DataFrame({"run": np.asarray(runs), "hits": outcomes.to_numpy(float), "group": np.asarray(groups)})
+    by_run = rows.groupby("run")
+    successes = (by_run["hits"].sum() * trials).round().astype(int)
+    return pd.DataFrame({"successes": successes, "trials": by_run.size() * trials, "groups": by_run["group"].nunique()})
+
+
+def counts_in_words(counts: pd.DataFrame, group: str) -> str:
+    """What stands in for an interval, such as `29–33 of 38; 2 patterns`, from the worst run to the best."""
+    if counts["trials"].nunique() == 1:
+        successes = f"{_span(counts['successes'])} of {counts['trials'].iloc[0]:,}"
+    else:
+        ranked = counts.iloc[np.argsort(counts["successes"] / counts["trials"])]
+        successes = " to ".join(f"{run.successes:,} of {run.trials:,}" for run in ranked.iloc[[0, -1]].itertuples())
+    return f"{successes}; {_span(counts['groups'])} {group if counts['groups'].max() == 1 else f'{group}s'}"
+
+
 def credits(rows: pd.DataFrame, column: str, metric: str) -> np.ndarray:
     """A number for each row, whose mean in each record is that record's score.
 
@@ -66,6 +89,10 @@ def _records(rows: pd.DataFrame) -> pd.Series:
 
 def _clusters(rows: pd.DataFrame) -> tuple[pd.Series, pd.Series, int]:
     return _runs(rows), rows["group" if "group" in rows else "item"], len(rows) // _records(rows).nunique()
+
+
+def _span(counts: pd.Series) -> str:
+    return "–".join(f"{count:,}" for count in sorted({counts.min(), counts.max()}))
 
 
 def _bounded(found: stats.Estimate, name: str) -> dict[str, float]:

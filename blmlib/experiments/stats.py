@@ -8,6 +8,8 @@ import pandas as pd
 from scipy import stats
 
 Labels = Sequence[Hashable] | np.ndarray | pd.Series
+# With fewer groups, an interval says little: a perfect score on two would get 0.01 to 1.00.
+MIN_GROUPS = 10
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,16 @@ def mean_over_runs_and_items(
     variance = of_runs + of_groups
     spread = of_runs**2 / (run_count - 1) + of_groups**2 / (group_count - 1)
     return Estimate(mean, np.sqrt(variance), variance**2 / spread if variance > 1e-20 else group_count - 1, run_count)
+
+
+def too_few(groups: Labels) -> bool:
+    """Whether there are too few different groups for an interval, and so for a finding."""
+    return len(pd.unique(np.asarray(groups))) < MIN_GROUPS
+
+
+def unless_too_few(found: dict[str, float], groups: Labels) -> dict[str, float]:
+    """`found`, but with NaN for its `low` and `high` if the groups are too few."""
+    return found | {"low": np.nan, "high": np.nan} if too_few(groups) else found
 
 
 def share_over_runs(outcomes: pd.Series, runs: Labels, groups: Labels, items: int) -> dict[str, float]:

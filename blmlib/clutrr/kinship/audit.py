@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterable, Sequence
 
 import pandas as pd
 
+from blmlib.clutrr.kinship.backwards import stated_backwards
 from blmlib.clutrr.kinship.puzzles import Puzzle
 from blmlib.clutrr.kinship.readings import readings
 from blmlib.clutrr.kinship.relations import GENDER_OF
@@ -24,8 +25,10 @@ def audit_puzzles(puzzles: Iterable[Puzzle], rules: RuleBase | None = None) -> p
     """Check each puzzle's target against the rules and against family trees, and give a row for each puzzle.
 
     By the rules: `derivable` (some bracketing gives the target), `rule_answers` (how many answers all bracketings give)
-    and `folds` (left to right gives it). By family trees, `label`: sound, ambiguous, wrong or impossible. `revisits`
-    says whether somebody recurs on the chain. Noise is not read, since the released files do not type it.
+    and `folds` (left to right gives it). By family trees, `label`: sound, ambiguous, wrong or impossible, and
+    `readings`: the answers that they allow, with commas. `revisits` says whether somebody recurs on the chain. None
+    of these reads the story, or the noise, which the released files do not type. `backwards` says whether the story is
+    known to state a fact backwards; it may do so whatever the label.
     """
     rules, rows = rules or RuleBase.read(), []
     for puzzle in puzzles:
@@ -49,7 +52,9 @@ def audit_puzzles(puzzles: Iterable[Puzzle], rules: RuleBase | None = None) -> p
                 "rule_answers": len(derived),
                 "folds": rules.fold(words) == puzzle.target,
                 "label": label,
+                "readings": ",".join(sorted(allowed)),
                 "revisits": len({puzzle.chain[0].person, *(fact.relative for fact in puzzle.chain)}) <= puzzle.length,
+                "backwards": bool(stated_backwards(puzzle)),
             }
         )
     return pd.DataFrame(rows)
@@ -63,11 +68,28 @@ def describe_audit(table: pd.DataFrame) -> str:
         "for which the rules derive several answers": (table["rule_answers"] > 1).sum(),
         "on whose chain somebody recurs": table["revisits"].sum(),
         **{f"{label}: {meaning}": (table["label"] == label).sum() for label, meaning in _MEANINGS.items()},
+        "or more whose story states a fact backwards, whatever the label": table["backwards"].sum(),
     }
     lines = [f"{count:>9,} {what}" for what, count in counts.items()]
     if flawed := table.loc[table["label"] != SOUND, "item"].head(3).tolist():
         lines.append(f"The first that are not sound: {', '.join(map(repr, flawed))}")
     return "\n".join(lines)
+
+
+def mild_flaws(table: pd.DataFrame) -> pd.DataFrame:
+    """For each row of `audit_puzzles`, whether its flaw is of one of two mild kinds.
+
+    `lacks_in_law`: the label is wrong, and says X where the chain allows X-in-law alone. `no_rival`: it is ambiguous,
+    but no other reading is the target of any puzzle in `table`.
+    """
+    targets = set(table["target"])
+    rivals = table["readings"].map(lambda allowed: len(targets.intersection(allowed.split(","))) - 1)
+    return pd.DataFrame(
+        {
+            "lacks_in_law": table["readings"] == table["target"] + "-in-law",
+            "no_rival": (table["label"] == AMBIGUOUS) & (rivals == 0),
+        }
+    )
 
 
 def by_the_ends(learnt: Sequence[Puzzle], tested: Sequence[Puzzle]) -> list[str]:
