@@ -3,10 +3,9 @@
 import warnings
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import pandas as pd
-from pydantic import model_validator
 
 from blmlib._moved import keep_old_names
 from blmlib.blm.files.layouts import GROUP_SEPARATOR
@@ -67,8 +66,9 @@ class TrainConfig(SolverSettings, TrainInputs):
     # `disturb` only adds tests. Checksums stand for one's own vectors, and for how the files were read.
     cell_rules: ClassVar = TrainCellRules(incidental=("disturb", "vectors", *READING_FIELDS))
 
-    @model_validator(mode="after")
-    def _warn_if_the_matcher_has_no_tokens(self) -> Self:
+    def check_vectors(self) -> None:
+        """Also warn if the matcher, which is made to read tokens, gets only the first."""
+        super().check_vectors()
         if self.is_matcher and self.pooling == "cls" and not self.vectors:
             layer = "the last layer" if self.layer == -1 else f"layer {self.layer}"
             warnings.warn(
@@ -77,7 +77,6 @@ class TrainConfig(SolverSettings, TrainInputs):
                 "such as layer=8 of 12.",
                 stacklevel=1,  # one place, so that a sweep of many seeds warns once
             )
-        return self
 
     @property
     def is_matcher(self) -> bool:

@@ -8,8 +8,9 @@ import pandas as pd
 from torch import Tensor, nn
 
 from blmlib.blm.building import build_solver
-from blmlib.blm.config import METHOD, TrainConfig
+from blmlib.blm.config import METHOD, TrainConfig, clusters
 from blmlib.blm.files.layouts import GROUP_SEPARATOR
+from blmlib.blm.files.verbs import answer_verbs
 from blmlib.blm.inputs import naming_the_problem
 from blmlib.blm.problems import CORRECT, Problem, distinct_sentences
 from blmlib.blm.sets import shortcuts
@@ -137,6 +138,10 @@ class Run(TrainingRun):
     def _dev(self) -> EmbeddedProblems:
         return self.embedded(self.data.dev)
 
+    @cached_property
+    def _shortcuts(self) -> dict[str, pd.DataFrame]:
+        return shortcuts.all_shortcuts(self.data.tests, self.data.learnt)
+
     def _train_models(self) -> Fit:
         schedule, control = self.config.schedule, self.config.control
         fit = train_solver(self.solver, self.objective, self._train, self._dev, schedule, self._checkpoint)
@@ -214,11 +219,13 @@ class Run(TrainingRun):
         problems, answers = self.data.tests[name], self.answers[name]
         picks = list(zip(problems, answers.chosen.tolist(), strict=True))
         factor_names = dict.fromkeys(factor for problem in problems for factor in problem.factors)
+        verbs = answer_verbs(problems)
         return pd.DataFrame(
             {
                 "test": name,
                 "item": [problem.id for problem in problems],
                 "group": [GROUP_SEPARATOR.join(problem.groups) for problem in problems],
+                **({"answer_verb": verbs} if any(verbs) else {}),
                 "correct": [problem.correct for problem in problems],
                 "chosen": answers.chosen.numpy(),
                 "solved": answers.solved.numpy(),
@@ -233,8 +240,7 @@ class Run(TrainingRun):
                 "latent": list(answers.latents.numpy()),
                 "no_context": self.control[name].solved.numpy(),
                 "chance": shortcuts.chance(problems),
-                "central": shortcuts.central(problems),
-                "lookup": shortcuts.lookup(problems, self.data.learnt),
+                **self._shortcuts[name].dropna(axis=1).to_dict("list"),
                 **(self.inspections[name].interventions() if self.inspections else {}),
                 **{
                     f"factor_{factor}": [problem.factors.get(factor) for problem in problems] for factor in factor_names
@@ -244,13 +250,14 @@ class Run(TrainingRun):
 
     def _metrics(self, name: str) -> dict[str, float]:
         problems, rows = self.data.tests[name], self.predictions[self.predictions["test"] == name]
-        # Where each problem has one seed, problems of a seed are not independent.
-        groups = list(rows["group"]) if all(len(problem.groups) == 1 for problem in problems) else None
+        units = clusters(rows, self.config.split)
+        groups = None if units.is_unique else list(units)
         metrics: dict[str, float] = {"problems": len(problems), "ties": int((rows["chosen"] == TIE).sum())}
         for metric, column in (("f1", "solved"), ("no_context", "no_context")):
             low, high = share_interval(list(rows[column]), groups)
             metrics |= {metric: float(rows[column].mean()), f"{metric}_low": low, f"{metric}_high": high}
-        metrics |= {column: float(rows[column].mean()) for column in ("chance", "central", "lookup")}
+        solved = self._shortcuts[name].mean().dropna()
+        metrics |= {"chance": float(rows["chance"].mean()), **solved.to_dict(), "best_shortcut": float(solved.max())}
         return metrics | shortcuts.overlap(problems, self.data.learnt)
 
 

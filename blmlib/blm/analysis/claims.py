@@ -3,11 +3,11 @@
 from functools import partial
 
 from blmlib.blm.analysis import evidence
+from blmlib.blm.analysis.conditions import PAPERS_ENCODERS as PAPERS_ENCODERS
+from blmlib.blm.analysis.conditions import substitutes as substitutes
 from blmlib.blm.analysis.evidence import CONTINUOUS, JOINT, beats, is_agreement, is_alternation
-from blmlib.blm.analysis.study import BlmCell
 from blmlib.blm.analysis.verdicts import KAPPA_MARGIN, Claim
 
-PAPERS_ENCODERS = ("FacebookAI/xlm-roberta-base", "google/electra-base-discriminator")
 _GROWTH = "the same when trained on type III, less that when trained on type I"
 
 CLAIMS = {
@@ -36,13 +36,12 @@ CLAIMS = {
     "Errors": [
         Claim(
             "Most agreement errors are WNA, WN1 or WN2.",
-            "those errors less all others, for each problem. Three of the five wrong candidates have those labels, so "
-            "a guess would pass",
+            "their share of the errors, less one half",
             partial(evidence.most_errors, ["WNA", "WN1", "WN2"], is_agreement),
         ),
         Claim(
             "Most alternation errors are SSM.",
-            "SSM errors less all others, for each problem. Two of the eight wrong candidates are SSM",
+            "their share of the errors, less one half",
             partial(evidence.most_errors, ["SSM"], is_alternation),
         ),
         Claim(
@@ -59,18 +58,18 @@ CLAIMS = {
     "Masking": [
         Claim(
             "Masking the discrete part raises SSM errors.",
-            "the rise for each problem. Any damage to a system would pass",
+            "the rise for each problem",
             partial(evidence.masking_raises, "SSM", "c", is_alternation),
         ),
         Claim(
             "Masking a continuous unit raises WN2 errors.",
-            "the rise for each problem, averaged over units. Any damage to a system would pass",
+            "the rise for each problem, averaged over units",
             partial(evidence.masking_raises, "WN2", "z", is_agreement),
         ),
         Claim(
             "On alternations, the discrete part is the more distinct.",
             "kappa with the unmasked system: the continuous units' mean less the discrete part's. A part that says "
-            "nothing may pass, since the decoder has never seen it all 0",
+            "little may pass, since the decoder has never seen it all 0",
             partial(evidence.more_distinct, "c", is_alternation),
             KAPPA_MARGIN,
         ),
@@ -129,14 +128,3 @@ CHECKS = [
         evidence.parts_differ_in_kind,
     ),
 ]
-
-
-def substitutes(cell: BlmCell) -> list[str]:
-    """How a cell departs from the paper's conditions: its data in full, its encoders, and a test set of type III."""
-    differences = {
-        "other data": not cell.on_authors_data,
-        "fewer problems": cell.config["limit"] is not None,
-        "other encoder": cell.config["encoder"] not in PAPERS_ENCODERS,
-        f"type {cell.test_type} test": cell.test_type in ("I", "II"),
-    }
-    return [name for name, differs in differences.items() if differs]

@@ -1,5 +1,6 @@
 """How a run's recorded choices change when parts of its latent are masked."""
 
+from collections.abc import Callable
 from itertools import combinations
 
 import numpy as np
@@ -25,8 +26,8 @@ def f1_lost(cell: BlmCell, part: str, way: str) -> stats.Estimate:
     return cell.mean(cell.chose([CORRECT]) - cell.chose([CORRECT], f"{way}_{part}"))
 
 
-def share_of(labels: pd.Series, rule: str) -> float:
-    """The share of `labels` that name `rule`."""
+def share_of(labels: pd.Series, rule: str, rules_of: Callable[[str], list[str]] = rules_of) -> float:
+    """The share of `labels` that name `rule`. Give a cell's own `rules_of`, which knows its template's compounds."""
     return float(labels.isin([label for label in labels.unique() if rule in rules_of(label)]).mean())
 
 

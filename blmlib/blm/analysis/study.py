@@ -1,119 +1,32 @@
 """A folder of `train` records as one study: what was compared with what, each score, and each paired difference."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
 from blmlib._moved import keep_old_names
+from blmlib.blm.analysis.cell import BlmCell, declared_by, system_kind
+from blmlib.blm.analysis.cell import type_of as type_of
 from blmlib.blm.config import TrainConfig
-from blmlib.blm.files.labels import rules_of
-from blmlib.blm.files.published import DOWNLOADS
-from blmlib.blm.generate.templates import TYPES
-from blmlib.blm.problems import CORRECT
-from blmlib.blm.solvers.registry import BUILT_IN, LatentSystem
+from blmlib.blm.inputs import ENCODER_FIELDS
 from blmlib.errors import InputError
 from blmlib.experiments.cells import Cell as BaseCell
 from blmlib.experiments.cells import config_of, defaults_of
 from blmlib.experiments.grouping import group_records, name_apart
 from blmlib.experiments.runs import Record, Runs, records_of
-from blmlib.experiments.stats import Estimate
 from blmlib.models.encoders import without_owner
 
 CONTROLS = {"no_context": "no-context", "chance": "chance", "lookup": "lookup", "central": "central"}
+BEST_SHORTCUT = "best shortcut"
 
 _DEFAULTS = defaults_of("train")
 _TASK = ("train", "split", "encoder", "lexicon", "data_seed", "folds", "limit", "test_limit")
 _RULES = TrainConfig.cell_rules
 _NOT_OPTIONS = (*_TASK, "system", "test", "device", "runs", *_RULES.repeats, *_RULES.incidental)
 _OPTIONS = [name for name in _DEFAULTS if name not in _NOT_OPTIONS]
-
-
-@dataclass(eq=False, repr=False)
-class BlmCell(BaseCell):
-    """The runs of one system with one set of options, on one task: a training set, a test set and an encoder.
-
-    `unusual` holds the options in which it differs from most of its kind in the study.
-    """
-
-    task: str
-    test: str
-    system: str
-    options: Mapping[str, Any]
-    unusual: Mapping[str, Any]
-    records: tuple[Record, ...]
-
-    def __post_init__(self) -> None:
-        name = ", ".join([self.system, *(f"{option}={value}" for option, value in self.unusual.items())])
-        super().__init__(self.records, self.test, name)
-
-    @property
-    def declared(self) -> dict[str, Any]:
-        """What the system said of itself: `reads`, `control`, `standardises` and `batch_size`."""
-        return _declared(self.records[0])
-
-    @property
-    def kind(self) -> str:
-        """`paper` for a system that reads one vector a sentence, and `matcher` for one that can read tokens."""
-        return _kind(self.records[0])
-
-    @property
-    def dev_scores(self) -> pd.Series:
-        """For each run, the development F1 of the weights that were kept."""
-        return pd.Series([record.history["dev_score"].max() for record in self.records], self._run_names)
-
-    @property
-    def test_type(self) -> str | None:
-        """I, II or III, where the test set's name tells."""
-        return type_of(self.test)
-
-    @property
-    def on_authors_data(self) -> bool:
-        """Whether it was trained on one of the downloads."""
-        return self.config["train"] in DOWNLOADS
-
-    @cached_property
-    def disturbed(self) -> pd.DataFrame:
-        """A row for each run, disturbance and test problem, with `intact` for whether the run had solved it."""
-        rows = self.table("disturbed").drop(columns="record")
-        intact = self.predictions[["run", "test", "item", "cluster", "solved"]].rename(columns={"solved": "intact"})
-        return rows.merge(intact).astype({name: float for name in rows.columns if name.startswith("moved_")})
-
-    @property
-    def f1_by_run(self) -> pd.Series:
-        """Each run's F1."""
-        return self.predictions.groupby("run")["solved"].mean()
-
-    def chose(self, labels: Collection[str], column: str = "label") -> pd.Series:
-        """For each row of `predictions`, 1 if the chosen candidate has one of `labels`, alone or in a compound."""
-        chosen = self.predictions[column]
-        hits = [label for label in chosen.unique() if label in labels or set(rules_of(label)) & set(labels)]
-        return chosen.isin(hits).astype(float)
-
-    @cached_property
-    def offered(self) -> pd.Series:
-        """How many wrong candidates of each label a problem has, on average. Older records do not say."""
-        counts = [record.summary.get("offered", {}).get(self.test, {}) for record in self.records]
-        return pd.DataFrame(counts).fillna(0).mean()
-
-    @cached_property
-    def rules(self) -> list[str]:
-        """The rules that wrong candidates break, then any other outcome that occurred, such as a tie."""
-        labels = [*sorted(self.offered.index), *sorted(self.predictions["label"].unique())]
-        return list(dict.fromkeys(rule for label in labels for rule in rules_of(label) if rule != CORRECT))
-
-    def minus(self, other: "BlmCell", labels: Collection[str] = (CORRECT,)) -> Estimate | None:  # type: ignore[override]
-        """How much more often this chooses `labels` than `other` does, on the same problems with the same seeds."""
-        return self._paired(self.chose(labels), other, other.chose(labels))
-
-    @property
-    def parts(self) -> list[str]:
-        """The parts of the latent that every run recorded masking."""
-        complete = self.predictions.dropna(axis=1)
-        return [name.removeprefix("masked_") for name in complete.columns if name.startswith("masked_")]
 
 
 class Study:
@@ -131,8 +44,8 @@ class Study:
             raise InputError(f"{folder} holds no runs of the train notebook that have disturb.")
         self.encoder = _commonest([config_of(record) for record in self.records])["encoder"]
         self.usual = {
-            kind: _commonest([_options(record) for record in self.records if _kind(record) == kind])
-            for kind in set(map(_kind, self.records))
+            kind: _commonest([_options(record) for record in self.records if system_kind(record) == kind])
+            for kind in set(map(system_kind, self.records))
         }
         self.cells = sorted(self._cells(), key=lambda cell: (cell.task, bool(cell.unusual), *_order(cell)))
 
@@ -188,10 +101,10 @@ class Study:
         tasks = _task_names(groups, self.encoder)
         options_of: dict[tuple[str, str], list[dict[str, Any]]] = defaultdict(list)
         for group, task in zip(groups, tasks, strict=True):
-            options_of[task, _kind(group.records[0])] += map(_options, group.records)
+            options_of[task, system_kind(group.records[0])] += map(_options, group.records)
         cells = []
         for group, task in zip(groups, tasks, strict=True):
-            kind, options = _kind(group.records[0]), _options(group.records[0])
+            kind, options = system_kind(group.records[0]), _options(group.records[0])
             # What suits one data set or encoder may not suit another, so in these the task decides what is usual.
             peers = _commonest(options_of[task, kind])
             usual = self.usual[kind] | {name: peers[name] for name in ("recombine_dev", "patience")}
@@ -205,37 +118,37 @@ class Study:
         return cells
 
 
-def type_of(data_set: str) -> str | None:
-    """I, II or III, where the name tells. The authors' spray/load test sets are of type III."""
-    last = data_set.partition(":")[0].rpartition("/")[2]
-    return "III" if last == "test" and data_set in DOWNLOADS else last if last in TYPES else None
-
-
 def score_table(cells: Sequence[BlmCell]) -> pd.DataFrame:
-    """`score`, `low` and `high` for each of one task's cells by name, and then for the first cell's controls."""
+    """`score`, `low` and `high` for each of one task's cells by name, and then for the controls and shortcuts.
+
+    `no-context` depends on the vectors, so cells that read other vectors get a row of their own for it.
+    """
     rows: dict[str, Mapping[str, float]] = {cell.name: cell.share() for cell in cells}
-    first = next((cell for cell in cells if cell.system != "no-context"), cells[0])
-    for column, name in CONTROLS.items():
-        learnt = column == "no_context"
-        rows.setdefault(name, first.share(column) if learnt else {"score": first.predictions[column].mean()})
+    solvers = [cell for cell in cells if cell.system != "no-context"] or cells
+    first = solvers[0]
+    rows.setdefault("no-context", first.share("no_context"))
+    for cell in solvers[1:]:
+        if vectors := [name for name in ENCODER_FIELDS if cell.unusual.get(name) != first.unusual.get(name)]:
+            name = ", ".join(["no-context", *(f"{name}={cell.options[name]}" for name in vectors)])
+            rows.setdefault(name, cell.share("no_context"))
+    rows |= {name: {"score": first.predictions[name].mean()} for name in ("chance", "lookup", "central")}
+    if easiest := with_best_shortcut(cells):
+        rows[BEST_SHORTCUT] = easiest.share(easiest.shortcuts[easiest.best_shortcut])
     return pd.DataFrame(rows).T
 
 
-def _declared(record: Record) -> dict[str, Any]:
-    """A record that does not say is of one of blmlib's own systems."""
-    return record.summary.get("system") or BUILT_IN.get(config_of(record)["system"], LatentSystem).describe()
+def with_best_shortcut(cells: Sequence[BlmCell]) -> BlmCell | None:
+    """Of one task's cells, that whose best shortcut scores highest. They differ if they learnt from other problems."""
+    known = [cell for cell in cells if cell.best_shortcut]
+    return max(known, key=lambda cell: cell.shortcuts.mean().max(), default=None)
 
 
 def _options(record: Record) -> dict[str, Any]:
     """A setting that was left open and one that was spelt out are the same option."""
     config = config_of(record) | _RULES.resolved(record.summary)
-    if config["standardise"] == _declared(record)["standardises"]:
+    if config["standardise"] == declared_by(record)["standardises"]:
         config["standardise"] = None
     return {name: config[name] for name in _OPTIONS}
-
-
-def _kind(record: Record) -> str:
-    return "paper" if _declared(record)["reads"] == "vectors" else "matcher"
 
 
 def _commonest(settings: Sequence[Mapping[str, Any]]) -> dict[str, Any]:

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from blmlib.blm.analysis.conditions import substitutes
 from blmlib.blm.analysis.study import BlmCell, Study
 
 HOLDS, FAILS, OPEN = "holds", "does not hold", "cannot tell"
-TOO_WIDE = "the interval is too wide"
+NOT_REPRODUCED = "not reproduced at our scale"
+TOO_WIDE, LIKE_GUESSING = "the interval is too wide", "guessing would do as well"
 # Fixed before the study was run. A difference within the margin counts as none.
 MARGIN = 0.02  # as a share of the test problems
 KAPPA_MARGIN = 0.05
@@ -20,6 +22,7 @@ class Evidence:
 
     `void` is the reason, if any, why no result would mean anything here. `cramped` is the reason, if any, why there
     is no room for a large effect, such as a rival at the ceiling. A small effect then does not refute the claim.
+    `guessing` is the value that a blind choice among the wrong candidates would give. A claim must beat it to hold.
     """
 
     cell: BlmCell
@@ -29,6 +32,7 @@ class Evidence:
     void: str = ""
     cramped: str = ""
     labels: tuple[str, ...] = ()
+    guessing: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -64,14 +68,30 @@ class Claim:
         rows = []
         for each, void in zip(found, voids, strict=True):
             low, high = each.interval(1 - 0.05 / max(1, voids.count("")))
-            verdict = (OPEN, void) if void else self.judge(low, high, each.cramped)
-            rows.append((each.cell, each.labels, each.value, low, high, *verdict))
-        return pd.DataFrame(rows, columns=["cell", "labels", "value", "low", "high", "verdict", "reason"])
+            verdict, reason = (OPEN, void) if void else self.judge(low, high, each.cramped)
+            stood_in = substitutes(each.cell)
+            if verdict == HOLDS and self.below is None and low <= each.guessing:
+                verdict, reason = OPEN, LIKE_GUESSING
+            elif verdict == FAILS and stood_in:
+                verdict = NOT_REPRODUCED
+            rows.append((each.cell, each.labels, each.value, low, high, verdict, reason, each.guessing, stood_in))
+        columns = ["cell", "labels", "value", "low", "high", "verdict", "reason", "guessing", "substitutes"]
+        return pd.DataFrame(rows, columns=columns)
 
 
 def overall(tests: pd.DataFrame) -> str:
-    """The verdict over all tasks. One task against refutes a claim, and it holds if most that could tell agree."""
+    """The verdict over all tasks. Only a task under the paper's own conditions can refute a claim, and one is enough.
+
+    If such tasks give a verdict, the substitutes are set aside. A claim holds if most tasks that could tell are for it,
+    and is not reproduced if at least as many substitutes are against it as for it.
+    """
+    if "substitutes" in tests:
+        faithful = tests[tests["substitutes"].map(len) == 0]
+        tests = faithful if (faithful["verdict"] != OPEN).any() else tests
     counts = tests["verdict"].value_counts()
     if FAILS in counts:
         return FAILS
-    return HOLDS if counts.get(HOLDS, 0) > (tests["reason"] == TOO_WIDE).sum() else OPEN
+    in_favour, against = counts.get(HOLDS, 0), counts.get(NOT_REPRODUCED, 0)
+    if against and against >= in_favour:
+        return NOT_REPRODUCED
+    return HOLDS if in_favour > against + tests["reason"].isin([TOO_WIDE, LIKE_GUESSING]).sum() else OPEN

@@ -29,9 +29,23 @@ PUBLISHED = frozenset({*_ANY_RELEASE.values(), "AE-subject", "WN1", "WN2"})
 STRUCTURAL = (PUBLISHED - LEXICAL) | {"WNS", "Repeat"}  # WNS and Repeat occur only in the context-proof sets
 
 
-def rules_of(label: str) -> list[str]:
-    """The rules that a label names: a compound such as WN1+AE names several."""
-    return label.split("+")
+def rules_of(label: str, own_rules: Collection[str] = ()) -> list[str]:
+    """The rules that a label names. Only blmlib's own compounds name several, as WN1+AE does.
+
+    A set from a user's template has compounds of that template's labels, which are its `own_rules`.
+
+    >>> rules_of("WN1+AE"), rules_of("[+animate]"), rules_of("[+animate]+AE", ["[+animate]"])
+    (['WN1', 'AE'], ['[+animate]'], ['[+animate]', 'AE'])
+    """
+    known = {*STRUCTURAL, *LEXICAL, *own_rules}
+    rules: list[str] = []
+    pieces: list[str] = []
+    for piece in label.split("+"):
+        pieces.append(piece)
+        if "+".join(pieces) in known:  # a rule's own name may hold a plus
+            rules.append("+".join(pieces))
+            pieces = []
+    return [label] if pieces else rules
 
 
 def kind_of(label: str) -> str:

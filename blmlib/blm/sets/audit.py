@@ -1,4 +1,4 @@
-"""What is wrong with a BLM data set: repeats, and ways to solve it without reading the context."""
+"""What is wrong with a BLM data set: repeats, odd spaces, and ways to solve it without reading the context."""
 
 import textwrap
 from collections import Counter
@@ -13,13 +13,14 @@ from scipy import stats
 from blmlib.blm.problems import Problem, distinct_sentences
 from blmlib.blm.sets import shortcuts
 from blmlib.blm.sets.datasets import Problems, as_problems
+from blmlib.blm.sets.spacing import odd_spaces
 from blmlib.data import splits
 from blmlib.errors import InputError
 
 # A shortcut is flagged when it beats guessing by more than MARGIN, with a p-value below LUCK.
 MARGIN, LUCK = 0.05, 0.001
 MOST_OVERLAP = 0.5
-_LEAST_TO_LEARN_FROM, _MOST_TO_LEARN_FROM = 50, 3_000
+_FEWEST_TO_SPLIT = 50
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,12 @@ class Report:
         return [check for check, finding in self.findings.items() if finding.flagged]
 
     @property
+    def best_shortcut(self) -> Finding:
+        """The shortcut that solves the most problems, flagged or not."""
+        tried = [self.findings[check] for check in shortcuts.SHORTCUTS.values() if check in self.findings]
+        return max(tried, key=lambda finding: finding.value)
+
+    @property
     def table(self) -> pd.DataFrame:
         """A row for each check, for reading."""
         rows = [("⚑" if f.flagged else "", f.rounded, f.detail, f.baseline) for f in self.findings.values()]
@@ -70,6 +77,7 @@ class Report:
                 "",
                 textwrap.fill(f"Labels: {counts}", 100),
                 "",
+                f"The best shortcut is {self.best_shortcut.check}, which solves {self.best_shortcut.rounded}.",
                 f"{len(self.flagged)} of {len(self.findings)} checks flagged.",
             ]
         )
@@ -84,7 +92,7 @@ def audit(problems: Problems, against: Problems | None = None) -> Report:
     problems, against = as_problems(problems), as_problems(against or [])
     if not problems:
         raise InputError("There are no problems to audit.")
-    findings = [*_repeat_findings(problems), *_shortcut_findings(problems, against)]
+    findings = [*_repeat_findings(problems), *_spacing_findings(problems), *_shortcut_findings(problems, against)]
     if against:
         for name, share in shortcuts.overlap(problems, against).items():
             what = name.removesuffix("_seen")
@@ -117,6 +125,18 @@ def _repeat_findings(problems: Sequence[Problem]) -> Iterator[Finding]:
     )
 
 
+def _spacing_findings(problems: Sequence[Problem]) -> Iterator[Finding]:
+    odd = {sentence: sorted(marks) for sentence in distinct_sentences(problems) if (marks := odd_spaces(sentence))}
+    detail = "sentences have a run of spaces, an unusual space or an invisible character"
+    if odd:
+        first, marks = next(iter(odd.items()))
+        place = next(problem.where(first) for problem in problems if first in problem.sentences)
+        detail += f"; first: {place} ({marks[0]})"
+    yield Finding("odd spaces", len(odd), bool(odd), detail)
+    uneven = [p for p in problems if any(odd.get(answer) != odd.get(p.answer) for answer in p.answers)]
+    yield _count_finding("uneven spaces", uneven, "have candidates that such spaces tell apart")
+
+
 def _count_finding(check: str, faulty: list[Problem], fault: str) -> Finding:
     example = f"; first: {faulty[0].where()}" if faulty else ""
     return Finding(check, len(faulty), bool(faulty), f"problems {fault}{example}")
@@ -138,13 +158,14 @@ def _shortcut_findings(problems: Sequence[Problem], against: Sequence[Problem] |
     yield judge("central", shortcuts.central(problems), "by taking the candidate most like the others")
     if against:
         training, tested = splits.shuffled(against, "audit"), splits.shuffled(problems, "audit")
-    elif len(problems) >= _LEAST_TO_LEARN_FROM:
+    elif len(problems) >= _FEWEST_TO_SPLIT:
         training, tested, _ = splits.split(problems, seed=0, fold=None)
     else:
         return
     yield judge("lookup", shortcuts.lookup(tested, training), "by taking a sentence that was right in training")
-    if len(training) >= _LEAST_TO_LEARN_FROM * (1 - splits.DEV_SHARE):
-        credits = shortcuts.answer_set_classifier(tested[:_MOST_TO_LEARN_FROM], training[:_MOST_TO_LEARN_FROM])
+    if len(training) >= shortcuts.FEWEST_FOR_CLASSIFIER:
+        most = shortcuts.MOST_FOR_CLASSIFIER
+        credits = shortcuts.answer_set_classifier(tested[:most], training[:most])
         yield judge("answer-set classifier", credits, "by a classifier that sees the candidates and no context")
 
 

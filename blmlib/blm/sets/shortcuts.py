@@ -4,16 +4,53 @@ A shortcut that cannot choose among k candidates earns 1/k if the answer is amon
 """
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from blmlib.blm.problems import Factors, Problem, distinct_sentences, grammatical, words
 
 Preference = Callable[[Problem], Sequence[float] | np.ndarray]
+# Every shortcut that blmlib has: its column in a record, and its name in a table.
+SHORTCUTS = {
+    "position": "position",
+    "shortest": "shortest",
+    "longest": "longest",
+    "central": "central",
+    "lookup": "lookup",
+    "possible_answers": "possible answers",
+    "answer_set_classifier": "answer-set classifier",
+}
+FEWEST_FOR_CLASSIFIER, MOST_FOR_CLASSIFIER = 40, 3_000  # training problems
 _FREQUENT_WORDS = 30  # mostly articles, prepositions and auxiliaries, which carry the grammar
+
+
+def all_shortcuts(tests: Mapping[str, Sequence[Problem]], training: Sequence[Problem]) -> dict[str, pd.DataFrame]:
+    """For each test set, the `credit` of each problem under each of `SHORTCUTS`. They learn from `training` alone.
+
+    A column is NaN where its shortcut does not apply: without the candidates' factors, or with too few problems.
+    """
+    place, _ = Counter(problem.correct for problem in training).most_common(1)[0]
+    can_classify = len(training) >= FEWEST_FOR_CLASSIFIER
+    classify = _fitted_classifier(tuple(training[:MOST_FOR_CLASSIFIER])) if can_classify else None
+    with_forms = [problem for problem in training if problem.answer_factors]
+    tables = {}
+    for name, problems in tests.items():
+        has_forms = with_forms and all(problem.answer_factors for problem in problems)
+        credits = {
+            "position": credit(problems, lambda problem: [index == place for index in range(len(problem.answers))]),
+            "shortest": by_length(problems, longest=False),
+            "longest": by_length(problems, longest=True),
+            "central": central(problems),
+            "lookup": lookup(problems, training),
+            "possible_answers": possible_answers(problems, with_forms) if has_forms else np.nan,
+            "answer_set_classifier": classify(problems) if classify else np.nan,
+        }
+        tables[name] = pd.DataFrame(credits)
+    return tables
 
 
 def credit(problems: Sequence[Problem], prefer: Preference) -> np.ndarray:
@@ -48,13 +85,16 @@ def by_length(problems: Sequence[Problem], longest: bool) -> np.ndarray:
     return credit(problems, lambda problem: [len(text) if longest else -len(text) for text in problem.answers])
 
 
-def possible_answers(problems: Sequence[Problem]) -> np.ndarray:
-    """The `credit` for guessing among candidates whose form is right in some problem. It needs their factors."""
+def possible_answers(problems: Sequence[Problem], training: Sequence[Problem] = ()) -> np.ndarray:
+    """The `credit` for guessing among candidates whose form is right in some problem. It needs their factors.
+
+    The forms are those of `training`, if it is given, and else those of `problems`.
+    """
 
     def form(factors: Factors) -> tuple[str, ...]:
         return tuple(grammatical(factors).values())
 
-    right = {form(problem.answer_factors[problem.correct]) for problem in problems}
+    right = {form(problem.answer_factors[problem.correct]) for problem in training or problems}
     return credit(problems, lambda problem: [form(factors) in right for factors in problem.answer_factors])
 
 
@@ -64,6 +104,11 @@ def answer_set_classifier(problems: Sequence[Problem], training: Sequence[Proble
     It adds two scores: of boosted trees that compare a candidate with the rest of its set, and of a linear model
     of the candidate's word sequences.
     """
+    return _fitted_classifier(tuple(training))(problems)
+
+
+@lru_cache(maxsize=4)  # the seeds and systems of a study share their training problems
+def _fitted_classifier(training: tuple[Problem, ...]) -> Callable[[Sequence[Problem]], np.ndarray]:
     from sklearn.ensemble import HistGradientBoostingClassifier
     from sklearn.feature_extraction.text import HashingVectorizer
     from sklearn.linear_model import LogisticRegression
@@ -82,8 +127,13 @@ def answer_set_classifier(problems: Sequence[Problem], training: Sequence[Proble
         LogisticRegression(solver="liblinear", random_state=0),
     ]
     fitted = [model.fit(view, right) for model, view in zip(models, views(training), strict=True)]
-    scores = iter(np.add(*(model.decision_function(view) for model, view in zip(fitted, views(problems), strict=True))))
-    return credit(problems, lambda problem: [next(scores) for _ in problem.answers])
+
+    def classify(problems: Sequence[Problem]) -> np.ndarray:
+        pairs = zip(fitted, views(problems), strict=True)
+        scores = iter(np.add(*(model.decision_function(view) for model, view in pairs)))
+        return credit(problems, lambda problem: [next(scores) for _ in problem.answers])
+
+    return classify
 
 
 def overlap(problems: Sequence[Problem], training: Sequence[Problem]) -> dict[str, float]:
