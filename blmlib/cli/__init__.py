@@ -1,14 +1,15 @@
 """The `blmlib` command. Each command imports what it needs, so that `--help` is instant."""
 
+import errno
 import io
 import sys
-import warnings
 
 import typer
 
 from blmlib.cli import data, reports, running
-from blmlib.errors import BlmlibError, InputError
-from blmlib.startup import start_quickly
+from blmlib.errors import BlmlibError, InputError, shorten
+from blmlib.progress import each_warning_once
+from blmlib.startup import start_quickly, stopping_on_signals
 
 app = typer.Typer(
     help="What sentence encoders know about grammar: run the book's notebooks on your own data.",
@@ -27,9 +28,13 @@ def main() -> None:
     start_quickly()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a terminal without accents must not end a report
-    warnings.formatwarning = lambda message, *_: f"Warning: {message}\n"
     try:
-        app()
+        with stopping_on_signals(), each_warning_once():
+            app()
     except BlmlibError as error:
         typer.echo(f"Error: {error}", err=True)
         sys.exit(2 if isinstance(error, InputError) else 1)
+    except OSError as error:  # such as a full temporary folder, or a name that is too long
+        place = f"{shorten(str(error.filename), 120)}: " if error.filename else ""
+        typer.echo(f"Error: {place}{error.strerror or error}.", err=True)
+        sys.exit(2 if error.errno == errno.ENAMETOOLONG else 1)

@@ -1,16 +1,44 @@
 """The commands that run notebooks, sweeps and benchmarks."""
 
 import json
+import textwrap
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from blmlib.cli.arguments import TAKES_PARAMETERS, parameter_pairs, refuse_to_replace
 from blmlib.errors import InputError
 from blmlib.models.encoders import DEFAULT_ENCODER
+from blmlib.runner.limits import MAX_THREADS, MAX_WORKERS, WAIT_MINUTES, require_within
 
 app = typer.Typer()
+
+
+class _HelpWithParameters(TyperCommand):
+    """Ends the help of `run NOTEBOOK` with that notebook's parameters."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        # The help is shown before any argument is parsed.
+        words = iter(args)
+        for word in words:
+            if not word.startswith("-"):
+                ctx.meta["notebook"] = word
+                break
+            for _ in range({"--out": 1, "-p": 2, "--parameters": 2}.get(word, 0)):
+                next(words, None)
+        return super().parse_args(ctx, args)
+
+    def format_epilog(self, ctx: Any, formatter: Any) -> None:
+        if "notebook" not in ctx.meta:
+            formatter.write("\nFor the parameters of a notebook: blmlib run NOTEBOOK --help\n")
+            return
+        from blmlib.runner.notebooks import Notebook
+
+        source = "\n".join(Notebook.find(ctx.meta["notebook"]).parameter_cells).removeprefix("# Parameters\n")
+        listed = textwrap.indent(source or "This notebook has none.", "  ")
+        formatter.write(f"\nParameters, each with its default. Set one with -p NAME VALUE:\n{listed}\n")
 
 
 @app.command()
@@ -35,33 +63,20 @@ def copy(folder: Annotated[Path, typer.Argument(help="A new or empty folder.")])
     typer.echo(f"The copy is in {folder}. There, run one with: blmlib run notebooks/train.py")
 
 
-@app.command(context_settings=TAKES_PARAMETERS)
+@app.command(cls=_HelpWithParameters, context_settings=TAKES_PARAMETERS)
 def run(
     context: typer.Context,
     notebook: Annotated[str, typer.Argument(help="A name such as train, or a path.")],
-    out: Annotated[Path | None, typer.Option(help="The executed copy. [default: under runs/notebooks]")] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(help="The executed copy (.ipynb), or its results (.html). [default: under runs/notebooks]"),
+    ] = None,
 ) -> None:
     """Run a notebook with papermill, with each -p NAME VALUE checked first."""
-    from blmlib.experiments import runs
-    from blmlib.experiments.parameters import Experiment
-    from blmlib.runner.notebooks import Notebook
+    from blmlib.runner.single import run_notebook
 
-    values = parameter_pairs(context.args)
-    source = Notebook.find(notebook)
-    config = source.check(values)
-    if not isinstance(config, Experiment):
-        source.run(values, out := out or Path("runs/notebooks") / f"{source.path.stem}.ipynb")
-        typer.echo(f"Notebook: {out}")
-        return
-    identity = config.identity()
-    folder = config.record_folder(identity)
-    known = runs.has_record(folder)
-    source.run(values, out := out or config.notebook_file(identity))
-    typer.echo(f"Notebook: {out}\nRecord:   {folder}{' (from an earlier run, and kept)' if known else ''}")
-    for test, metrics in runs.read_record(folder).summary["metrics"].items():
-        typer.echo(
-            f"{test}: " + ", ".join(f"{name} {value:.4g}" for name, value in metrics.items() if value is not None)
-        )
+    for line in run_notebook(notebook, parameter_pairs(context.args), out):
+        typer.echo(line)
 
 
 @app.command()
@@ -75,8 +90,13 @@ def sweep(
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list what would run.")] = False,
     prepare_only: Annotated[bool, typer.Option("--prepare-only", help="Only download and embed.")] = False,
+    wait: Annotated[
+        int, typer.Option(min=0, max=100_000, help="Minutes to wait for a new Dask worker once the last is gone.")
+    ] = WAIT_MINUTES,
 ) -> None:
     """Run a grid of experiments, skipping those already recorded."""
+    require_within("workers", workers, MAX_WORKERS)
+    require_within("threads", threads, MAX_THREADS)
     from blmlib.runner.sweep import Sweep
     from blmlib.runner.workers import DaskWorkers, LocalWorkers
 
@@ -88,7 +108,7 @@ def sweep(
     elif prepare_only:
         typer.echo(f"Prepared {grid.prepare()} runs. They need no network now.")
     else:
-        summary = grid.run(DaskWorkers(scheduler, threads) if scheduler else LocalWorkers(workers or 1, threads))
+        summary = grid.run(DaskWorkers(scheduler, threads, wait) if scheduler else LocalWorkers(workers or 1, threads))
         typer.echo(summary)
         if summary.failed:
             raise typer.Exit(1)

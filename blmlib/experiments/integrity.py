@@ -52,7 +52,9 @@ def read_summary(folder: Path) -> dict[str, Any]:
         raise DamagedRecord(f"{path} is damaged: it is not valid JSON") from None
     if not isinstance(summary, dict) or not isinstance(summary.get("format"), int) or summary["format"] < 1:
         raise DamagedRecord(f"{path} is not a blmlib run record, or is damaged")
-    check_format(summary["format"], FORMAT, path)
+    # One flipped bit makes a 7 of a 3. A record that is ours but for that digit is not one of a later blmlib.
+    if summary["format"] > FORMAT and summary.get(_OWN_CHECKSUM) != _checksum_of(summary | {"format": FORMAT}):
+        check_format(summary["format"], FORMAT, path)
     if missing := [key for key in _REQUIRED if key not in summary]:
         raise DamagedRecord(f"{path} is damaged: it lacks {missing[0]!r}")
     has_checksum = summary["format"] >= _FIRST_WITH_CHECKSUMS or _OWN_CHECKSUM in summary

@@ -6,10 +6,12 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +19,15 @@ import jupytext
 import nbformat
 import yaml
 
-from blmlib.data.storage import require_writable, whole_or_nothing
-from blmlib.errors import BlmlibError, InputError, one_of
+from blmlib.data.storage import require_writable, whole_or_nothing, write_file
+from blmlib.errors import BlmlibError, InputError, StorageError, one_of
+from blmlib.experiments.storable import usable_path
 from blmlib.progress import announce
+from blmlib.runner.disk import copy_folder, lack_of_room
 from blmlib.runner.jobs import absolute_settings
-from blmlib.runner.notebooks import Notebook, NotebookFailed, book_root, reusable_kernel, without_widgets
+from blmlib.runner.kernels import reusable_kernel, stop_kernels
+from blmlib.runner.limits import MAX_WORKERS, require_within
+from blmlib.runner.notebooks import Notebook, NotebookFailed, book_root, without_widgets
 from blmlib.runner.workers import thread_limits
 
 _MARK = ".blmlib-book"
@@ -36,7 +42,8 @@ def build_book(out: Path, root: Path | None = None, only: Collection[str] = (), 
     With `only`, the other chapters are not executed. An earlier build in `out` is replaced only by one that succeeds,
     and no other folder is ever emptied.
     """
-    root, out = (root or book_root()).expanduser().resolve(), out.expanduser().resolve()
+    require_within("workers", workers, MAX_WORKERS)
+    root, out = usable_path(root or book_root()).resolve(), usable_path(out).resolve()
     if not (root / "_toc.yml").is_file():
         raise InputError(f"{root} has no _toc.yml. Give a folder that blmlib copy made.")
     is_a_build = (out / _MARK).exists() or all((out / name).exists() for name in (".buildinfo", "searchindex.js"))
@@ -54,21 +61,24 @@ def build_book(out: Path, root: Path | None = None, only: Collection[str] = (), 
             _fit_for_the_book(chapter)
         _make_html(stage)
         (stage / "_build/html" / _MARK).touch()
-        if out.exists():
-            shutil.rmtree(out)
-        shutil.move(stage / "_build/html", out)
+        with whole_or_nothing(out) as draft:
+            copy_folder(stage / "_build/html", draft)
+            if out.exists():
+                shutil.rmtree(out)
     return out / "index.html"
 
 
 def copy_book(folder: Path) -> None:
     """Write the book's sources into a new or empty folder."""
-    _require_empty(folder := folder.expanduser(), "files already")
+    _require_empty(folder := usable_path(folder), "files already")
     require_writable(folder)
-    for name in ("notebooks", "book"):
-        with whole_or_nothing(folder / name) as draft:
-            shutil.copytree(book_root() / name, draft, ignore=_NOT_SOURCE, copy_function=shutil.copyfile)
-    for name in ("_config.yml", "_toc.yml"):
-        shutil.copyfile(book_root() / name, folder / name)
+    with ExitStack() as all_or_none:
+        for name in ("_config.yml", "_toc.yml"):
+            shutil.copyfile(book_root() / name, all_or_none.enter_context(whole_or_nothing(folder / name)))
+        for name in ("notebooks", "book"):
+            copy_folder(
+                book_root() / name, all_or_none.enter_context(whole_or_nothing(folder / name)), ignore=_NOT_SOURCE
+            )
 
 
 def chapters(root: Path) -> list[str]:
@@ -89,7 +99,7 @@ def _require_empty(folder: Path, content: str) -> None:
 
 
 def _stage(root: Path, stage: Path, sources: dict[str, Notebook]) -> None:
-    shutil.copytree(root / "book", stage / "book", ignore=_NOT_SOURCE)
+    copy_folder(root / "book", stage / "book", ignore=_NOT_SOURCE)
     shutil.copy(root / "_toc.yml", stage)
     config = yaml.safe_load((root / "_config.yml").read_text(encoding="utf-8"))
     config["execute"] = {"execute_notebooks": "off"}
@@ -103,10 +113,13 @@ def _execute_all(notebooks: Sequence[Notebook], staged: Path, out: Path, workers
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     workers, waiting = min(workers, len(notebooks)), deque(notebooks)
     environment = absolute_settings() | thread_limits(max(1, cores // (workers or 1)))
+    kernels: list[Any] = []
+    stopping = threading.Event()
 
     def work(take: Callable[[], Notebook]) -> None:
         with reusable_kernel(staged, environment) as kernel:
-            while True:
+            kernels.append(kernel)
+            while not stopping.is_set():
                 try:
                     notebook = take()
                 except IndexError:
@@ -115,7 +128,11 @@ def _execute_all(notebooks: Sequence[Notebook], staged: Path, out: Path, workers
                 try:
                     notebook.execute({}, copy := staged / f"{name}.ipynb", kernel)
                 except NotebookFailed as error:
-                    kept = shutil.copy(copy, out.with_name(f"failed-{copy.name}"))
+                    if stopping.is_set():
+                        return
+                    if words := lack_of_room(str(error)):
+                        raise StorageError(f"The chapter {name} could not write a file: {words}.") from None
+                    write_file(kept := out.with_name(f"failed-{copy.name}"), copy.read_bytes())
                     cause = str(error).replace(str(copy), str(kept))
                     raise BlmlibError(f"The chapter {name} failed. {cause}") from None
                 announce(f"Executed {name} in {time.monotonic() - started:.0f} s")
@@ -123,13 +140,15 @@ def _execute_all(notebooks: Sequence[Notebook], staged: Path, out: Path, workers
     announce(f"Chapters to execute: {len(notebooks)}. The first build also downloads their models.")
     # From both ends, since neighbours embed the same sentences, and one would wait for the other.
     with ThreadPoolExecutor(workers or 1) as pool:
+        working = []
         try:
-            for future in as_completed(
-                [pool.submit(work, (waiting.popleft, waiting.pop)[n % 2]) for n in range(workers)]
-            ):
+            for number in range(workers):
+                working.append(pool.submit(work, (waiting.popleft, waiting.pop)[number % 2]))
+            for future in as_completed(working):
                 future.result()
         finally:
-            waiting.clear()
+            stopping.set()
+            stop_kernels(kernels, working)
 
 
 def _fit_for_the_book(chapter: Path) -> None:
@@ -154,5 +173,7 @@ def _make_html(stage: Path) -> None:
         check=False,
     )
     if built.returncode:
+        if words := lack_of_room(built.stderr + built.stdout):
+            raise StorageError(f"Cannot build the HTML in {stage.parent}: {words}. Free some space, or set TMPDIR.")
         report = built.stderr.partition("Traceback (most recent call last)")[0].strip() or built.stderr + built.stdout
         raise BlmlibError(f"Jupyter Book gave warnings or errors:\n{report.replace(f'{stage}/', '')}")

@@ -1,30 +1,29 @@
 """Find a notebook, check its parameters, and run it with papermill."""
 
 import ast
-import logging
 import os
-import sys
-import tempfile
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+import warnings
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from subprocess import DEVNULL
-from typing import Any
+from typing import Any, TypeVar
 
 import jupytext
 import nbformat
-from jupyter_client import AsyncKernelManager, KernelManager
-from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_client import KernelManager
 from nbformat import NotebookNode
 from pydantic import create_model
-from traitlets.config import Config
 
-from blmlib.data.storage import require_writable
-from blmlib.errors import BlmlibError, InputError, suggest
+from blmlib.data.storage import require_writable, write_file
+from blmlib.errors import BlmlibError, InputError, StorageError, shorten, suggest
 from blmlib.experiments.parameters import Parameters, assigned_values, import_class
+from blmlib.experiments.storable import require_storable, usable_path
+from blmlib.runner.kernels import PATIENCE_SECONDS as PATIENCE_SECONDS
+from blmlib.runner.kernels import execute_in_kernel
+from blmlib.runner.kernels import reusable_kernel as reusable_kernel
 
-PATIENCE_SECONDS = 300  # papermill gives a kernel 60 to start and 4 to deliver an output, too few on a busy cluster
+Schema = TypeVar("Schema", bound=Parameters)
 _WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
@@ -54,20 +53,24 @@ class Notebook:
     def find(cls, name: str | Path) -> "Notebook":
         """A path, or the name of one of the book's notebooks, such as `train`."""
         ours = {path.stem: path for path in sorted((book_root() / "notebooks").glob("*.py"))}
-        path = Path(name).expanduser()
-        if path.suffix not in (".py", ".ipynb") or not path.is_file():
-            if str(name).removesuffix(".ipynb") not in ours:
-                raise InputError(f"There is no notebook {str(name)!r}. {suggest(path.stem, ours)}")
-            path = ours[path.stem]
-        try:
-            return cls(path, jupytext.read(path))
-        except ValueError as error:
-            raise InputError(f"{path} is not a readable notebook: {error}") from None
+        path = usable_path(Path(name))
+        if path.suffix in (".py", ".ipynb") and os.path.isfile(path):  # noqa: PTH113  (Path's raises on a long path)
+            notebook = cls(path, _read(path))
+            notebook._warn_if_twin_differs()
+            return notebook
+        if str(name).removesuffix(".ipynb") not in ours:
+            raise InputError(f"There is no notebook {shorten(str(name), 200)}. {suggest(path.stem, ours)}")
+        return cls(ours[path.stem], _read(ours[path.stem]))
+
+    @property
+    def parameter_cells(self) -> list[str]:
+        """The source of the cells that are tagged `parameters`."""
+        return [cell.source for cell in self.content.cells if "parameters" in cell.metadata.get("tags", [])]
 
     @property
     def defaults(self) -> dict[str, Any]:
         """The values in the `parameters` cell."""
-        cells = [cell.source for cell in self.content.cells if "parameters" in cell.metadata.get("tags", [])]
+        cells = self.parameter_cells
         try:
             return {name: ast.literal_eval(value) for cell in cells for name, value in assigned_values(cell).items()}
         except (ValueError, SyntaxError):
@@ -95,7 +98,7 @@ class Notebook:
 
     def check(self, values: Mapping[str, Any]) -> Parameters:
         """The notebook's defaults with `values` over them, with names and types checked."""
-        return self.schema.check({**self.defaults, **values})
+        return checked_parameters(self.schema, {**self.defaults, **values})
 
     def run(self, values: Mapping[str, Any], out: Path) -> None:
         """Check `values`, and execute with them."""
@@ -104,59 +107,48 @@ class Notebook:
 
     def execute(self, values: Mapping[str, Any], out: Path, kernel: KernelManager | None = None) -> None:
         """Execute a copy into `out`, which is kept even if a cell fails. `kernel` is from `reusable_kernel`."""
-        import papermill
-        from nbclient.exceptions import DeadKernelError
-
-        if out.suffix != ".ipynb" or out.resolve().with_suffix("") == self.path.resolve().with_suffix(""):
+        out = usable_path(out)
+        if (
+            out.suffix != ".ipynb"
+            or out.is_dir()
+            or out.resolve().with_suffix("") == self.path.resolve().with_suffix("")
+        ):
             raise InputError(f"{out}: the executed copy needs a name of its own that ends in .ipynb.")
         require_writable(out.parent)
         content = jupytext.reads(jupytext.writes(self.content, "ipynb"), "ipynb")
         content.metadata.pop("jupytext", None)  # unpaired, so that saving the copy cannot overwrite a source
-        if kernel:
-            _forget_variables(kernel)
-        logging.getLogger("papermill").setLevel(logging.ERROR)
+        executed, failure = execute_in_kernel(content, values, kernel)
         try:
-            with _kernel_settings() as settings:
-                papermill.execute_notebook(
-                    content,
-                    str(out.resolve()).replace("{", "{{").replace("}", "}}"),  # papermill fills in braces
-                    parameters=dict(values),
-                    kernel_name="python3",
-                    language="python",
-                    progress_bar=False,
-                    request_save_on_cell_execute=False,
-                    config=settings,
-                    kernel_manager_class=_OwnKernel,
-                    km=kernel,
-                    start_timeout=PATIENCE_SECONDS,
-                    iopub_timeout=PATIENCE_SECONDS,
+            write_file(out.resolve() if out.is_symlink() else out, nbformat.writes(executed).encode(errors="replace"))
+        except StorageError:
+            if failure:
+                raise NotebookFailed(failure) from None
+            raise
+        if failure:
+            raise NotebookFailed(f"{failure} (see {out})")
+
+    def _warn_if_twin_differs(self) -> None:
+        """An editor changes one file of a pair, and the other then holds the old code."""
+        twin = self.path.with_suffix(".py" if self.path.suffix == ".ipynb" else ".ipynb")
+        if not self.content.metadata.get("jupytext", {}).get("formats") or not os.path.isfile(twin):  # noqa: PTH113
+            return
+        if self.path.suffix == ".py" and self.path.stat().st_mtime > twin.stat().st_mtime:
+            return  # the source was edited, and is what runs
+        with suppress(InputError):  # a twin that is no notebook is not the one that was meant
+            if _sources(_read(twin)) != _sources(self.content):
+                warnings.warn(
+                    f"{self.path} is the file that runs, but {twin.name} beside it has other cells. "
+                    f"If your edits are there, run {twin} instead.",
+                    stacklevel=3,
                 )
-        except papermill.PapermillExecutionError as error:
-            raise NotebookFailed(f"{error.ename}: {error.evalue} (see {out})") from None
-        except DeadKernelError:
-            raise NotebookFailed(f"The kernel died, perhaps for lack of memory (see {out}).") from None
 
 
-@contextmanager
-def reusable_kernel(folder: Path, environment: Mapping[str, str]) -> Iterator[KernelManager]:
-    """For notebooks that run one after another, and so import PyTorch once. Each starts without variables."""
-    with _kernel_settings() as settings:
-        kernel = KernelManager(
-            config=settings,
-            kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),
-            client_class="jupyter_client.asynchronous.AsyncKernelClient",  # the kind that papermill needs
-        )
-        kernel.start_kernel(
-            cwd=str(folder),
-            env={**os.environ, **environment},
-            extra_arguments=["--HistoryManager.hist_file=:memory:"],
-            stdout=DEVNULL,
-            stderr=DEVNULL,
-        )
-        try:
-            yield kernel
-        finally:
-            kernel.shutdown_kernel(now=True)
+def checked_parameters(schema: type[Schema], values: Mapping[str, Any]) -> Schema:
+    """`values` as `schema`, if a notebook and a record can hold them."""
+    require_storable(values)
+    checked = schema.check(values)
+    require_storable(vars(checked))  # a text may have become a number
+    return checked
 
 
 def without_widgets(executed: Path) -> NotebookNode:
@@ -169,26 +161,12 @@ def without_widgets(executed: Path) -> NotebookNode:
     return content
 
 
-def _forget_variables(kernel: KernelManager) -> None:
-    client = kernel.blocking_client()
-    client.start_channels()
+def _read(path: Path) -> NotebookNode:
     try:
-        client.wait_for_ready(PATIENCE_SECONDS)
-        client.execute("get_ipython().reset(); __import__('gc').collect()", silent=True, reply=True)
-    finally:
-        client.stop_channels()
+        return jupytext.read(path)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not a readable notebook: {error}") from None
 
 
-class _OwnKernel(AsyncKernelManager):
-    """Runs this very Python. Jupyter would take any kernel named python3 that the user has installed."""
-
-    def __init__(self, **options: Any) -> None:
-        super().__init__(**options, kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
-
-
-@contextmanager
-def _kernel_settings() -> Iterator[Config]:
-    """Talk to the kernel through files where we can: kernels that start together cannot then pick one port."""
-    with tempfile.TemporaryDirectory() as folder:
-        usable = sys.platform != "win32" and len(folder) < 80  # a socket's path has about 100 bytes
-        yield Config({"KernelManager": {"transport": "ipc", "ip": f"{folder}/kernel"}} if usable else {})
+def _sources(content: NotebookNode) -> list[str]:
+    return [source for cell in content.cells if (source := cell.source.strip())]

@@ -3,25 +3,28 @@
 import html
 import json
 import math
-import shutil
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import torch
 import yaml
 
-from blmlib.data.storage import require_writable, write_file
+from blmlib.data.storage import file_checksum, find_data, names_in, require_writable, write_file
 from blmlib.data.textfiles import read_json
 from blmlib.errors import BlmlibError, InputError
+from blmlib.experiments.integrity import SUMMARY, set_aside_if_damaged
+from blmlib.experiments.storable import usable_path
+from blmlib.progress import warnings_in
 from blmlib.runner.notebooks import Notebook, book_root, without_widgets
 from blmlib.runner.sweep import Sweep
 from blmlib.runner.workers import LocalWorkers
 
 FORMAT = 1
 MANIFEST = ".blmlib-report"  # lists what the last report wrote, so that the next removes nothing else
+_EXECUTED = "runs/notebooks/report.ipynb"
 SECONDS_TO_START = 12  # of a notebook: its kernel, its imports and its figures
 
 
@@ -38,7 +41,9 @@ class Report:
     """Making one checks every parameter, file and model, and writes nothing."""
 
     def __init__(self, sweep: Mapping[str, Any], page: Page, out: Path, workers: int = 1) -> None:
-        self.content, self.page, self.out, self.workers = sweep, page, out.expanduser(), workers
+        self.content, self.page, self.out, self.workers = sweep, page, usable_path(out), workers
+        self._workers = LocalWorkers(workers)
+        self._checksums = self._checksums_now()  # before the plan, so that no edit can fall between the two
         if self.out.exists() and not (self.out / MANIFEST).exists() and (self.out.is_file() or any(self.out.iterdir())):
             raise InputError(f"{out} holds other files than a report. Give an empty or a new folder with --out.")
         file = self.out / "sweep.yml"
@@ -50,6 +55,8 @@ class Report:
 
     def forecast(self, seconds_for: Callable[[Sequence[Any]], float]) -> str:
         """How long it will take. `seconds_for` times a sample of the work of the configs that it is given."""
+        import torch
+
         pending = [cell.config for cell in self.sweep.pending(self.planned).values()]
         if not pending:
             return f"All {len(self.planned)} runs are recorded, so only the page is made."
@@ -65,29 +72,79 @@ class Report:
         )
 
     def make(self) -> Path:
-        """Do the runs that have no record, and return the HTML file."""
+        """Do the runs that have no record, and return the HTML file. A failure leaves an earlier page as it was."""
         require_writable(self.out)
         earlier = read_json(self.out / MANIFEST)["files"] if (self.out / MANIFEST).is_file() else []
         self._note(earlier)
         unshared = json.loads(json.dumps(self.content))  # YAML would write a repeated list as a reference
         text = yaml.safe_dump(unshared, sort_keys=False, allow_unicode=True, default_flow_style=None)
         write_file(self.out / "sweep.yml", text.encode())
-        if (summary := self.sweep.run(LocalWorkers(self.workers))).failed:
-            raise BlmlibError(f"No report was made, since some runs failed.\n{summary}")
-        with tempfile.TemporaryDirectory() as scratch:
-            made, executed = Path(scratch), self.out / "runs/notebooks/report.ipynb"
-            values = {"runs": self.sweep.folder, "only": ",".join(self.planned), "export": made, **self.page.values}
-            Notebook.find(self.page.notebook).run({name: str(value) for name, value in values.items()}, executed)
-            (made / "index.html").write_text(as_html(executed, self.page.title), encoding="utf-8")
-            files = sorted(path.relative_to(made).as_posix() for path in made.rglob("*") if path.is_file())
-            for path in self.out.rglob("*"):
-                if path.relative_to(self.out).as_posix() in set(earlier) - set(files):
-                    path.unlink()
-            self._note(files)
-            for name in files:
-                (self.out / name).parent.mkdir(exist_ok=True)
-                shutil.copyfile(made / name, self.out / name)
+        for record in list(self.sweep.folder.glob(f"[!.]*/{SUMMARY}")):
+            if record.parent.name not in self.planned:  # no run will replace it, and the page could not read past it
+                set_aside_if_damaged(record.parent)
+        summary = self.sweep.run(self._workers)
+        # In the report's own folder, so that putting the files in place takes no more room.
+        with tempfile.TemporaryDirectory(prefix=".draft-", dir=self.out) as scratch:
+            draft = self.out / Path(scratch).name
+            with self._unchanged_input():
+                if not summary.failed:
+                    self._write_page(draft)
+            if summary.failed:
+                raise BlmlibError(f"No report was made, since some runs failed.\n{summary}")
+            self._publish(draft, earlier)
         return self.out / "index.html"
+
+    def _write_page(self, folder: Path) -> None:
+        executed = self.out / _EXECUTED
+        values = {"runs": self.sweep.folder, "only": ",".join(self.planned), "export": folder, **self.page.values}
+        Notebook.find(self.page.notebook).run({name: str(value) for name, value in values.items()}, executed)
+        write_file(folder / "index.html", as_html(executed, self.page.title).encode(errors="replace"))
+
+    def _publish(self, made: Path, earlier: list[str]) -> None:
+        files = sorted(path.relative_to(made).as_posix() for path in made.rglob("*") if path.is_file())
+        self._note(sorted({*earlier, *files}))
+        for name in files:
+            (self.out / name).parent.mkdir(exist_ok=True)
+        for name in files:
+            (made / name).replace(self.out / name)
+        outdated = set(earlier) - set(files)
+        for path in [path for path in self.out.rglob("*") if path.relative_to(self.out).as_posix() in outdated]:
+            path.unlink()
+        self._note(files)
+
+    @contextmanager
+    def _unchanged_input(self) -> Iterator[None]:
+        """The page reads the data again, for its audit and its checksum. That must be the data that the runs had."""
+
+        def times() -> list[int]:
+            return [path.stat().st_mtime_ns for path in self._page_files()]
+
+        before = times()
+        try:
+            yield
+        except BlmlibError:  # the edit may be its cause
+            self._require_unchanged(before == times())
+            raise
+        self._require_unchanged(before == times())
+
+    def _require_unchanged(self, page_saw_one_content: bool) -> None:
+        try:
+            same_runs = Sweep(self.sweep.path, self.sweep.folder, self.content).plan().keys() == self.planned.keys()
+        except InputError:
+            same_runs = False
+        if not (page_saw_one_content and same_runs and self._checksums_now() == self._checksums):
+            (self.out / _EXECUTED).unlink(missing_ok=True)  # it may describe the new data
+            raise BlmlibError(
+                "No report was made, since the data or a model changed while the command ran. "
+                "Repeat it to report on them as they are now."
+            )
+
+    def _page_files(self) -> list[Path]:
+        names = [name for value in self.page.values.values() for name in names_in(str(value))]
+        return [path for name in names if (path := find_data(name)) and path.is_file()]
+
+    def _checksums_now(self) -> dict[Path, str]:
+        return {path: file_checksum(path) for path in self._page_files()}
 
     def _note(self, files: list[str]) -> None:
         write_file(self.out / MANIFEST, json.dumps({"format": FORMAT, "files": files}).encode())
@@ -100,24 +157,31 @@ def duration(seconds: float) -> str:
     return f"{minutes / 60:.2g} hours" if minutes < 48 * 60 else f"{minutes / (24 * 60):,.0f} days"
 
 
-def as_html(executed: Path, title: str) -> str:
-    """The prose and the results of a notebook, in a page that needs no other file and no network."""
+def as_html(executed: Path, title: str, printed: bool = False) -> str:
+    """The prose and the results of a notebook, in a page that needs no other file and no network.
+
+    With `printed`, what the cells print counts among the results, and so do their warnings.
+    """
     from nbconvert import HTMLExporter
 
-    notebook = without_widgets(executed)
+    notebook, hidden = without_widgets(executed), [] if printed else ["stderr", "stdout"]
     notebook.cells = [cell for cell in notebook.cells if "book-only" not in cell.metadata.get("tags", [])]
     for cell in notebook.cells:
         if "outputs" in cell:
-            cell.outputs = [output for output in cell.outputs if output.output_type != "stream"]
-            for output in cell.outputs:
+            for output in (output for output in cell.outputs if output.get("name") == "stderr"):
+                output.text = "".join(f"Warning: {text}\n" for text in warnings_in(output.text))
+            cell.outputs = [output for output in cell.outputs if output.get("text") != ""]
+            cell.outputs = [output for output in cell.outputs if output.get("name") not in hidden]
+            for output in (output for output in cell.outputs if "metadata" in output):
                 output.metadata.setdefault("image/png", {})["alt"] = "A figure of the results in this section"
     exporter = HTMLExporter(
         template_name="basic", exclude_input=True, exclude_output_prompt=True, exclude_anchor_links=True
     )
     style, name = (book_root() / "book/_static/report.css").read_text(encoding="utf-8"), html.escape(title)
+    body = exporter.from_notebook_node(notebook)[0]
+    heading = "" if "<h1" in body else f"<h1>{name}</h1>\n"
     return (
         '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-        f"<title>{name}</title>\n<style>\n{style}</style>\n<h1>{name}</h1>\n"
-        f"{exporter.from_notebook_node(notebook)[0]}\n</html>\n"
+        f"<title>{name}</title>\n<style>\n{style}</style>\n{heading}{body}\n</html>\n"
     )

@@ -1,8 +1,9 @@
 """A grid of runs of one experiment notebook: checked first, embedded once, and resumed where it stopped."""
 
-from collections.abc import Iterator
+import os
+import warnings
+from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import product
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,16 +14,19 @@ from blmlib._moved import keep_old_names
 from blmlib.data.sources import blob_id
 from blmlib.data.storage import check_format, find_data, require_writable
 from blmlib.data.textfiles import read_yaml
-from blmlib.errors import InputError, Unavailable
-from blmlib.experiments import runs
+from blmlib.errors import InputError, StorageError, Unavailable
+from blmlib.experiments import integrity, runs
 from blmlib.experiments.parameters import Experiment, validated
-from blmlib.progress import announce, progress_bar
+from blmlib.experiments.planned import planned_environment
+from blmlib.experiments.storable import usable_path
+from blmlib.progress import RunWarning, announce, progress_bar
+from blmlib.runner.grid import GridPoint, check_grids, expand, without_excluded
 from blmlib.runner.jobs import Job, Outcome
-from blmlib.runner.notebooks import Notebook, book_results, book_root
+from blmlib.runner.limits import MAX_RUNS as MAX_RUNS
+from blmlib.runner.notebooks import Notebook, book_results, book_root, checked_parameters
 from blmlib.runner.workers import Workers
 
 FORMAT = 1
-MAX_RUNS = 100_000
 
 _Listed = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
 Choices = dict[str, Annotated[list[Any], _Listed]]
@@ -39,18 +43,6 @@ class SweepFile(BaseModel):
     exclude: list[Choices] = []
     checksums: dict[str, str] = {}
     format: int = FORMAT
-
-
-@dataclass(frozen=True)
-class GridPoint:
-    """One point of the grid: what varies, all that is passed to the notebook, and the checked whole."""
-
-    varied: dict[str, Any]
-    values: dict[str, Any]
-    config: Experiment
-
-    def __str__(self) -> str:
-        return " ".join(f"{name}={getattr(self.config, name)}" for name in self.varied) or "the one run"
 
 
 @dataclass
@@ -75,6 +67,7 @@ class Sweep:
     """
 
     def __init__(self, path: Path, folder: Path | None = None, content: Any = None) -> None:
+        path = usable_path(path)
         if content is None:
             ours = path.parent == Path("book/studies") and not path.exists()
             content = read_yaml(path := book_root() / path if ours else path)
@@ -83,15 +76,22 @@ class Sweep:
         check_format(content.get("format", FORMAT), FORMAT, path)
         given = {key: value for key, value in content.items() if value != ""}  # a heading with nothing under it
         self.path, self.file = path, validated(SweepFile, given, f"{path},")
-        self.folder = Path(folder or self.file.parameters.get("runs") or Path("runs") / path.stem).expanduser()
+        try:
+            check_grids(self.file.grid, self.file.parameters)
+        except InputError as error:
+            raise _placed(error, str(path)) from None
+        self.folder = usable_path(Path(folder or str(self.file.parameters.get("runs") or Path("runs") / path.stem)))
         beside = path.parent / self.file.notebook
-        self.notebook = Notebook.find(beside if beside.is_file() else self.file.notebook)
+        self.notebook = Notebook.find(beside if os.path.isfile(beside) else self.file.notebook)  # noqa: PTH113
         schema = self.notebook.schema
         if not issubclass(schema, Experiment):
             raise InputError(f"{path}: {self.file.notebook} is no experiment: its metadata names no config class.")
         self.schema = schema
         self._defaults = self.notebook.defaults
-        self.cells = self._without_excluded([self._cell(varied) for varied in self._grid()])
+        try:
+            self.cells = without_excluded([*map(self._cell, expand(self.file.grid))], self.file.exclude, self._cell)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
 
     def plan(self) -> dict[str, GridPoint]:
         """Each distinct run by its identity. This reads all the data, and finds what is wrong with any of it."""
@@ -111,7 +111,7 @@ class Sweep:
         return planned
 
     def pending(self, planned: dict[str, GridPoint]) -> dict[str, GridPoint]:
-        """Those of the planned runs that are still to do."""
+        """Those of the planned runs that are still to do, or whose records are damaged."""
         return {
             name: cell
             for name, cell in planned.items()
@@ -126,17 +126,21 @@ class Sweep:
             lines = [f"to run    {cell}" for cell in self.cells]
             return "\n".join([*lines, f"{len(lines)} runs, not compared with the records. {error}"])
         pending = self.pending(planned)
-        lines = [f"{'to run' if name in pending else 'recorded':9} {name}  {cell}" for name, cell in planned.items()]
+        states = {
+            name: "damaged" if integrity.damage_in(cell.config.record_folder(name)) else "to run"
+            for name, cell in pending.items()
+        }
+        lines = [f"{states.get(name, 'recorded'):9} {name}  {cell}" for name, cell in planned.items()]
         return "\n".join([*lines, f"{len(pending)} to run, {len(planned) - len(pending)} already recorded."])
 
     def prepare(self) -> int:
         """Download and embed what the unrecorded runs need, and return how many they are."""
         pending = self.pending(self.plan())
-        self.schema.prepare([cell.config for cell in pending.values()])
+        self._prepare([cell.config for cell in pending.values()])
         return len(pending)
 
     def run(self, workers: Workers) -> Summary:
-        """Do every run that has no record. One that fails does not stop the others."""
+        """Do every run that has no sound record. One that fails does not stop the others, but a full disk does."""
         planned = self.plan()
         pending = self.pending(planned)
         summary = Summary(self.folder, skipped=len(planned) - len(pending))
@@ -144,7 +148,7 @@ class Sweep:
             return summary
         require_writable(self.folder)
         with workers.ready({cell.config.device for cell in pending.values()}):
-            self.schema.prepare([cell.config for cell in pending.values()])
+            self._prepare([cell.config for cell in pending.values()])
             jobs = [self._job(identity, cell) for identity, cell in pending.items()]
             with progress_bar("Sweep", len(jobs), " runs", smoothing=0) as bar:
                 for outcome in workers.run(jobs):
@@ -152,44 +156,16 @@ class Sweep:
                     bar.update()
         return summary
 
-    def _grid(self) -> Iterator[dict[str, Any]]:
-        count = 0
-        for grid in self.file.grid:
-            for name, values in grid.items():
-                if name in self.file.parameters or name == "runs":
-                    raise InputError(f"{self.path}: {name} cannot vary in the grid, since it is fixed for the sweep.")
-                if not values:
-                    raise InputError(f"{self.path}: the grid gives no value for {name}.")
-            for point in product(*grid.values()):
-                if (count := count + 1) > MAX_RUNS:
-                    raise InputError(f"{self.path}: the grid has more than {MAX_RUNS:,} runs. Split it.")
-                yield dict(zip(grid, point, strict=True))
+    def _prepare(self, configs: list[Experiment]) -> None:
+        self.schema.prepare(configs)
+        for config in configs:
+            with suppress(InputError):  # that run will fail with the cause, and the others go on
+                config.token_checks()  # they are cached, so that no run loads a tokenizer for them alone
 
     def _cell(self, varied: dict[str, Any]) -> GridPoint:
         values = {**self.file.parameters, **varied, "runs": str(self.folder)}
-        try:
-            config = self.schema.check(self._defaults | values)
-        except InputError as error:
-            raise InputError(f"{self.path}: {error}") from None
+        config = checked_parameters(self.schema, self._defaults | values)
         return GridPoint(varied, {name: getattr(config, name) for name in values}, config)
-
-    def _without_excluded(self, cells: list[GridPoint]) -> list[GridPoint]:
-        excluded: set[int] = set()
-        for rule in self.file.exclude:
-            matching = [number for number, cell in enumerate(cells) if self._matches(cell, rule)]
-            if not matching:  # most likely a misspelling, which would let unwanted runs through
-                raise InputError(f"{self.path}: the exclusion {rule} matches no run.")
-            excluded.update(matching)
-        if len(excluded) == len(cells):
-            raise InputError(f"{self.path}: no run is left in the grid.")
-        return [cell for number, cell in enumerate(cells) if number not in excluded]
-
-    def _matches(self, cell: GridPoint, rule: dict[str, list[Any]]) -> bool:
-        """Values are compared once typed, so that 1e-3 matches 0.001."""
-        return all(
-            any(self._cell(cell.varied | {name: value}).config == cell.config for value in values)
-            for name, values in rule.items()
-        )
 
     def _check_files(self) -> None:
         for name, expected in self.file.checksums.items():
@@ -204,7 +180,9 @@ class Sweep:
 
     def _job(self, identity: str, cell: GridPoint) -> Job:
         record, out = cell.config.record_folder(identity), cell.config.notebook_file(identity)
-        return Job.here(str(cell), self.notebook.path, cell.values, record, out, cell.config.products(identity))
+        job = Job.here(str(cell), self.notebook.path, cell.values, record, out, cell.config.products(identity))
+        job.environment.update(planned_environment(cell.config, identity))
+        return job
 
 
 def _placed(error: InputError, place: str) -> InputError:
@@ -212,6 +190,10 @@ def _placed(error: InputError, place: str) -> InputError:
 
 
 def _note(summary: Summary, outcome: Outcome) -> None:
+    for text in outcome.warnings:
+        warnings.warn(RunWarning(outcome.name, text), stacklevel=1)
+    if outcome.disk_full:  # every later run would train in vain
+        raise StorageError(f"The sweep stopped at {outcome.name}. {outcome.error}")
     if outcome.error:
         summary.failed[outcome.name] = outcome.error
         announce(f"Failed: {outcome.name}: {outcome.error}")
@@ -222,20 +204,22 @@ def _note(summary: Summary, outcome: Outcome) -> None:
         announce(f"Finished: {outcome.name}")
 
 
+def _count_records(folder: Path) -> int:
+    """Unchecked, to be quick: whoever reads a record checks it."""
+    return len(list(folder.glob(f"[!.]*/{integrity.SUMMARY}")))
+
+
 def recorded_studies(notebook: str, but: str = "") -> pd.DataFrame:
     """For each of the book's sweep files of one notebook, how many runs it lists and how many the book holds."""
     files = sorted((book_root() / "book/studies").glob("*.yml"))
     sweeps = [Sweep(path) for path in files if read_yaml(path)["notebook"] == notebook and path.stem != but]
-    counts = {
-        sweep.path.name: (len(sweep.cells), sum(map(runs.has_record, (book_results() / sweep.path.stem).glob("*"))))
-        for sweep in sweeps
-    }
+    counts = {sweep.path.name: (len(sweep.cells), _count_records(book_results() / sweep.path.stem)) for sweep in sweeps}
     return pd.DataFrame(counts, index=["planned", "recorded"]).T
 
 
 def recorded_folder(name: str) -> Path | None:
     """The book's records of the sweep file of that name, if it has any."""
-    return folder if any(map(runs.has_record, (folder := book_results() / name).glob("*"))) else None
+    return folder if _count_records(folder := book_results() / name) else None
 
 
 def unfinished_note(*notebooks: str, but: str = "") -> str:

@@ -2,16 +2,21 @@
 
 import os
 import queue
+import time
+import warnings
 from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Any, Protocol
 
-from blmlib.errors import InputError
+from blmlib.errors import BlmlibError, InputError
 from blmlib.progress import announce
-from blmlib.runner.jobs import Job, Outcome, run_job
+from blmlib.runner.disk import lack_of_room
+from blmlib.runner.jobs import Job, Outcome, run_job, stop_jobs, with_tickets
+from blmlib.runner.limits import MAX_THREADS, MAX_WORKERS, WAIT_MINUTES, require_within
 
 CONNECT_SECONDS = 10
+_GO_ON = "Start the cluster again and repeat the command, which goes on where it was."
 
 
 class Workers(Protocol):
@@ -41,6 +46,8 @@ class LocalWorkers:
     """`count` jobs at a time, with no server. Unless `threads` says otherwise, they divide the cores evenly."""
 
     def __init__(self, count: int = 1, threads: int | None = None) -> None:
+        require_within("workers", count, MAX_WORKERS)
+        require_within("threads", threads or None, MAX_THREADS)
         self.count, self.threads = count, threads
 
     @contextmanager
@@ -58,7 +65,7 @@ class LocalWorkers:
         yield
 
     def run(self, jobs: Sequence[Job]) -> Iterator[Outcome]:
-        """Each job's outcome as it comes."""
+        """Each job's outcome as it comes. If the caller leaves early, the jobs are stopped."""
         import torch
 
         visible = os.environ.get("CUDA_VISIBLE_DEVICES")
@@ -74,22 +81,28 @@ class LocalWorkers:
             try:
                 return run_job(job, share)
             except OSError as error:
-                return Outcome(job.name, str(error))
+                return Outcome(job.name, str(error), disk_full=bool(lack_of_room(str(error))))
             finally:
                 free.put(share)
 
-        pool = ThreadPoolExecutor(self.count)
+        pool, jobs = ThreadPoolExecutor(self.count), with_tickets(jobs)
         try:
             yield from (future.result() for future in as_completed([pool.submit(work, job) for job in jobs]))
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
+            stop_jobs(job.ticket for job in jobs)
+            pool.shutdown()
 
 
 class DaskWorkers:
-    """The workers of a running scheduler, a job for each of their Dask threads. A lost worker's job is redone."""
+    """The workers of a running scheduler, a job for each of their Dask threads. A lost worker's job is redone.
 
-    def __init__(self, address: str, threads: int | None = None) -> None:
-        self.address, self.threads = address, threads or 1
+    Once the last worker is gone, a new one is awaited for `wait_minutes`.
+    """
+
+    def __init__(self, address: str, threads: int | None = None, wait_minutes: float = WAIT_MINUTES) -> None:
+        require_within("threads", threads or None, MAX_THREADS)
+        self.address, self.threads, self.wait_minutes = address, threads or 1, wait_minutes
         self._client: Any = None
 
     @contextmanager
@@ -107,15 +120,53 @@ class DaskWorkers:
             yield
 
     def run(self, jobs: Sequence[Job]) -> Iterator[Outcome]:
-        """Each job's outcome as it comes."""
-        from distributed import as_completed
-
-        if not self._client.nthreads():
+        """Each job's outcome as it comes. If the caller leaves early, the jobs are stopped."""
+        last_seen = time.monotonic() if self._has_workers() else None
+        if last_seen is None:
             announce(f"The scheduler at {self.address} has no workers yet. Waiting for some.")
-        names = {self._client.submit(run_job, job, thread_limits(self.threads), pure=False): job.name for job in jobs}
-        for future in as_completed(names, loop=self._client.loop):
-            try:
-                yield future.result()
-            except Exception as error:  # such as workers that died again and again, or lack blmlib
-                yield Outcome(names[future], f"{type(error).__name__}: {error}")
-            future.release()  # else Dask would redo it if the worker that holds its result is lost
+        jobs = with_tickets(jobs)
+        left = {self._client.submit(run_job, job, thread_limits(self.threads), pure=False): job for job in jobs}
+        has_warned = False
+        try:
+            while left:
+                time.sleep(0.5)
+                has_workers = self._has_workers()
+                for future in [future for future in left if future.done()]:
+                    if outcome := self._outcome(future, left[future]):
+                        del left[future]
+                        yield outcome
+                if has_workers:
+                    last_seen, has_warned = time.monotonic(), False
+                elif left and last_seen is not None:
+                    self._miss_workers(len(left), (time.monotonic() - last_seen) / 60, has_warned)
+                    has_warned = True
+        finally:
+            if left:
+                with suppress(Exception):  # the cluster may be gone
+                    self._client.cancel(list(left))
+                    self._client.run(stop_jobs, [job.ticket for job in left.values()], on_error="ignore")
+
+    def _has_workers(self) -> bool:
+        try:
+            return bool(self._client.nthreads())
+        except (OSError, AttributeError, RuntimeError):  # a client that has lost its scheduler raises any of these
+            raise BlmlibError(f"The scheduler at {self.address} is gone. {_GO_ON}") from None
+
+    def _outcome(self, future: Any, job: Job) -> Outcome | None:
+        """None if the result was lost with its worker: Dask then does the job again."""
+        try:
+            outcome: Outcome = future.result(timeout=1)
+        except TimeoutError:
+            return None
+        except Exception as error:  # such as workers that died again and again, or lack blmlib
+            outcome = Outcome(job.name, f"{type(error).__name__}: {error}")
+        future.release()  # else Dask would redo it if the worker that holds its result is lost
+        return outcome
+
+    def _miss_workers(self, runs: int, minutes: float, has_warned: bool) -> None:
+        state = f"The scheduler at {self.address} has lost its last worker. Runs left to do: {runs:,}."
+        if minutes >= self.wait_minutes:
+            raise BlmlibError(f"{state} {_GO_ON}")
+        if not has_warned:
+            until = time.strftime("%H:%M", time.localtime(time.time() + 60 * self.wait_minutes))
+            warnings.warn(f"{state} The sweep waits for a new one until {until}.", stacklevel=1)

@@ -80,16 +80,17 @@ def test_no_flipped_bit_changes_what_is_read(name, tmp_path):
         path.write_bytes(whole[:place] + bytes([whole[place] ^ 1 << place % 8]) + whole[place + 1 :])
         try:
             assert read_all(folder) == expected
-        except InputError as error:
+        except DamagedRecord:
             refused += 1
-            assert not has_record(folder) or "Upgrade blmlib" in str(error)
+            assert not has_record(folder)
     assert refused > 0.95 * len(places)
 
 
-def test_a_record_cannot_pass_for_an_older_one_without_checksums(tmp_path):
+@pytest.mark.parametrize("version", [1, 2, 7], ids="one bit from 3 to {}".format)
+def test_a_record_cannot_pass_for_one_of_another_version(version, tmp_path):
     write(tmp_path / "one")
     path = tmp_path / "one/run.json"
-    path.write_text(path.read_text().replace('"format": 3', '"format": 2'))
+    path.write_text(path.read_text().replace('"format": 3', f'"format": {version}'))
     assert "checksum" in damage_in(path.parent)
 
 

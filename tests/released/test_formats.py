@@ -11,14 +11,14 @@ from blmlib.blm.building import load_solver
 from blmlib.blm.experiment import Run
 from blmlib.blm.solvers.solving import solve
 from blmlib.clutrr.experiment import ClutrrRun
-from blmlib.experiments.runs import find_records, read_record
+from blmlib.experiments.runs import find_records, has_record, read_record
 from blmlib.models import encoders
 from blmlib.models.embedding import embed_tokens
 from blmlib.models.own_vectors import OwnVectors
 from blmlib.models.training import Schedule, fit
 from blmlib.runner.sweep import Sweep
 
-V1, V2 = (ROOT / f"tests/formats/v{version}" for version in (1, 2))
+V1, V2, V3 = (ROOT / f"tests/formats/v{version}" for version in (1, 2, 3))
 
 
 def test_data_sets():
@@ -61,6 +61,18 @@ def test_a_record_of_format_2_has_its_tables():
     latent, matcher = sorted(find_records(V2 / "runs"), key=lambda record: record.summary["config"]["system"])
     assert {"masked_c", "swapped_z", "unit_z2", "cosines", "latent"} <= set(latent.predictions)
     assert len(latent.table("traversals")) == 3 * (2 + 7 + 7) and matcher.table("attention")["token"][0] == "[CLS]"
+
+
+def test_a_record_of_format_3_matches_its_checksums():
+    [record] = find_records(V3 / "runs")
+    assert record.summary["format"] == 3 and len(record.summary["file_checksums"]) == 4
+    assert len(record.predictions["cosines"][0]) == 6 and len(record.table("traversals")) == 3 * (2 + 7 + 7)
+    assert record.weights and Sweep(V3 / "sweep.yml", V3 / "runs").listing().endswith("0 to run, 1 already recorded.")
+
+
+def test_no_sample_counts_as_damaged():
+    folders = [path.parent for path in V1.parent.rglob("run.json")]
+    assert len(folders) >= 14 and all(map(has_record, folders))
 
 
 def test_a_cache_of_token_vectors(tmp_path, monkeypatch):

@@ -1,5 +1,9 @@
+import os
+import shutil
 import subprocess
 import sys
+import warnings
+from pathlib import Path
 
 import nbformat
 import pairing
@@ -12,6 +16,7 @@ from blmlib.errors import BlmlibError, InputError
 from blmlib.runner.book import build_book, chapters, copy_book
 from blmlib.runner.notebooks import Notebook, reusable_kernel
 from blmlib.runner.report import as_html
+from blmlib.runner.single import metric_lines
 
 DOWNLOAD = "from huggingface_hub.utils import tqdm\nlist(tqdm(range(3), desc='config.json', disable=False))\n"
 
@@ -158,3 +163,35 @@ def test_a_copy_has_every_chapter_and_never_lands_on_a_users_files(tmp_path):
     assert (tmp_path / "mine/book/studies/agrf.yml").is_file() and not (tmp_path / "mine/book/results").exists()
     with pytest.raises(InputError, match="holds files already"):
         copy_book(tmp_path / "mine")
+
+
+def test_running_one_file_of_a_pair_warns_if_the_other_was_edited(tmp_path):
+    source, twin = (shutil.copy(ROOT / f"notebooks/train.{suffix}", tmp_path) for suffix in ("py", "ipynb"))
+
+    def messages(path):
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            Notebook.find(path)
+        return [str(each.message) for each in caught if "beside it" in str(each.message)]
+
+    def edit(path, epochs):
+        Path(path).write_text(Path(path).read_text("utf-8").replace("epochs = 120", f"epochs = {epochs}"), "utf-8")
+        os.utime(path, (epochs, 2 * 10**9 + epochs))
+
+    assert messages(source) == messages(twin) == []
+    edit(source, 5)
+    assert not messages(source) and f"run {source} instead" in messages(twin)[0]
+    edit(twin, 9)
+    assert f"run {twin} instead" in messages(source)[0]
+
+
+def test_a_run_can_be_saved_as_a_page(command):
+    code = "import sys, warnings\nprint(6 * 7000)\nprint('a bar', file=sys.stderr)\nwarnings.warn('Take care.')"
+    Path("mine.py").write_text(f"# %% [markdown]\n# # Mine\n\n# %%\n{code}\n")
+    assert command("run", "mine.py", "--out", "out/x.html")[0] == 0 and Path("runs/notebooks/mine.ipynb").is_file()
+    page = Path("out/x.html").read_text("utf-8")
+    assert "42000" in page and page.count("<h1") == 1 and "Warning: Take care." in page and "a bar" not in page
+
+
+def test_metrics_are_printed_one_a_line_with_their_intervals():
+    metrics = {"problems": 12345, "f1": 0.5, "f1_low": 0.25, "f1_high": 2 / 3, "p": None, "p_low": None, "p_high": None}
+    assert metric_lines(metrics) == ["  problems  12345", "  f1        0.5  (0.25 to 0.6667)"]

@@ -1,17 +1,12 @@
-import os
-import shutil
-import signal
-import subprocess
 import sys
-import time
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack
 from pathlib import Path
 
 import pandas as pd
-import psutil
 import pytest
 import torch
-from support import COMMAND, ROOT, run_command
+from support import COMMAND, run_command
+from toy.driving import events, kill_alone, started, sweep_file, wait_for
 
 from blmlib import load_runs
 from blmlib.blm.experiment import Run
@@ -24,57 +19,7 @@ from blmlib.runner import workers
 from blmlib.runner.sweep import Sweep
 from blmlib.runner.workers import DaskWorkers, LocalWorkers
 
-
-@pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
-    shutil.copytree(ROOT / "tests/toy", tmp_path, dirs_exist_ok=True)
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.syspath_prepend(tmp_path)
-
-
-def sweep_file(text, notebook="toy.py"):
-    (path := Path("study.yml")).write_text(f"notebook: {notebook}\n{text}")
-    return path
-
-
-def events(prefix=""):
-    lines = Path("events").read_text().splitlines() if Path("events").exists() else []
-    return [line for line in lines if line.startswith(prefix)]
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.02)
-    return result
-
-
-@contextmanager
-def started(*command):
-    """A process that is killed on leaving, with all that it started."""
-    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True) as process:
-        try:
-            yield process
-        finally:
-            with suppress(psutil.NoSuchProcess):
-                for each in [*psutil.Process(process.pid).children(recursive=True), process]:
-                    with suppress(psutil.NoSuchProcess):
-                        each.kill()
-
-
-def kill_alone(pid):
-    """SIGKILL one process, and wait until those that it started have left by themselves."""
-    children = psutil.Process(pid).children(recursive=True)
-    os.kill(pid, signal.SIGKILL)
-
-    def gone(child):
-        try:
-            return child.status() == psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return True
-
-    wait_for(lambda: all(map(gone, children)))
+pytestmark = pytest.mark.usefixtures("toy")
 
 
 def test_a_grid_with_exclusions_compares_typed_values():

@@ -7,6 +7,7 @@
 # %% tags=["parameters"]
 number = 0
 scale = 1.0
+data = None  # a file that is part of the identity
 runs = "runs"
 
 # %%
