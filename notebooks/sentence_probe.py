@@ -31,8 +31,8 @@
 # Parameters
 task = "subj_number"  # named as SentEval's files are
 test = "examples/grammar"  # it holds all three parts
-columns = None  # a table's own column names, as in text=mine
-classes = None  # other names for the labels, as in 0=active
+columns = None  # a table's own names for its columns
+classes = None  # other names for the labels
 encoding = None  # of the files, such as cp1251; None finds it
 quoting = "auto"  # csv if quotation marks enclose cells, none if they are text
 limit = None  # at most this many training sentences

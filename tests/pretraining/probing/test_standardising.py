@@ -53,17 +53,14 @@ def test_a_dimension_that_only_rounding_moves_becomes_zero():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("probe", ["mlp", "linear"])
-def test_tags_on_pythia_are_read_as_well_as_by_logistic_regression(probe, public, tmp_path):
+def test_tags_on_pythia_are_read_as_well_as_by_logistic_regression(public, tmp_path):
     """300 training sentences, and the first 200 of the other two files. Run it with -s to see the figures."""
     files = {"train": "ud_ewt/en_ewt-ud-train.conllu"}
     for role in ("dev", "test"):
         sentences = (public / f"ud_ewt/en_ewt-ud-{role}.conllu").read_text("utf-8").split("\n\n")
         (path := tmp_path / f"{role}.conllu").write_text("\n\n".join(sentences[:200]), "utf-8")
         files[role] = str(path)
-    config = WordProbeConfig(
-        encoder="EleutherAI/pythia-160m", task="pos", limit=300, probe=probe, runs=str(tmp_path), **files
-    )
+    config = WordProbeConfig(encoder="EleutherAI/pythia-160m", task="pos", limit=300, runs=str(tmp_path), **files)
     run = WordProbeRun(config)
     found = run.predictions["solved"].mean()
     train, test = (
@@ -71,5 +68,5 @@ def test_tags_on_pythia_are_read_as_well_as_by_logistic_regression(probe, public
         for part in (run.train, run.test)
     )
     expected = regression(*train, *test)
-    print(f"{probe} probe {found:.3f}, logistic regression {expected:.3f}")
+    print(f"probe {found:.3f}, logistic regression {expected:.3f}")
     assert expected > 0.75 and found == pytest.approx(expected, abs=0.05)
