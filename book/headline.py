@@ -7,16 +7,15 @@ import pandas as pd
 
 from blmlib.acceptability.results import read_shifts
 from blmlib.acceptability.shift_experiment import by_shift
-from blmlib.blm.analysis.study import Study, score_table
-from blmlib.clutrr.results import Results
-from blmlib.clutrr.scores import share
+from blmlib.blm.analysis.study import BEST_SHORTCUT, Study, score_table
+from blmlib.clutrr.results import Results, in_print
 from blmlib.display import plots
 from blmlib.experiments.runs import Record, find_records
 from blmlib.experiments.scores import score
 from blmlib.nli.acceptance import NAMES
-from blmlib.nli.results import NliCell, read_cells
+from blmlib.nli.results import NliCell, measures_in_print, read_cells
 from blmlib.pretraining import results as pretraining
-from blmlib.pretraining.perplexity import in_print
+from blmlib.pretraining.perplexity import in_print as perplexities_in_print
 from blmlib.pretraining.tasks import TASKS as DOWNSTREAM
 from blmlib.runner.notebooks import book_results, book_root
 
@@ -29,7 +28,12 @@ TASKS = {
     "spray-load/context-proof/III, lexical split": "Context-proof spray/load, unseen words",
 }
 SYSTEMS = {"7": "continuous `7`", "1x2+5": "joint `1x2+5`", "no-context": "no context", "matcher": "matcher"}
-CONTROLS = {"matcher, no context": ["matcher-no-context"], "best shortcut": ["lookup", "central"], "chance": ["chance"]}
+CONTROLS = {"matcher, no context": "matcher-no-context", BEST_SHORTCUT: BEST_SHORTCUT, "chance": "chance"}
+INPUTS = {
+    "the tokens of layer 8": {},
+    "the tokens of layer 0, which have no context": {"layer": 0},
+    "the paper's sentence vector": {"layer": 12, "pooling": "cls", "epochs": 120, "patience": 15},
+}
 
 
 def scores(study: Study, task: str) -> pd.DataFrame:
@@ -48,7 +52,17 @@ def table(study: Study) -> str:
             f"{plots.as_score(row.score, 3)} ({row.low:.3f}–{row.high:.3f})"
             for row in found.loc[list(SYSTEMS)].itertuples()
         ]
-        rows.append([title, *systems, *(plots.as_score(found["score"][names].max()) for names in CONTROLS.values())])
+        rows.append([title, *systems, *(plots.as_score(found["score"][name]) for name in CONTROLS.values())])
+    return markdown(rows)
+
+
+def input_table(study: Study) -> str:
+    """The matcher on other inputs, on the two tasks that have those runs, in Markdown."""
+    tasks = ["agreement/context-proof/III, lexical split", "sle/ALT-ATL/I → sle/ALT-ATL/test"]
+    rows = [["the matcher reads", *map(TASKS.get, tasks)]]
+    for title, changes in INPUTS.items():
+        cells = [cell for task in tasks for cell in study.find(task, "matcher", **changes)]
+        rows.append([title, *(plots.with_interval(cell.share()) for cell in cells)])
     return markdown(rows)
 
 
@@ -58,7 +72,7 @@ def kinship_table(results: Results) -> str:
     parts = [released.query(lengths) for lengths in ("length == 2", "length == 3", "length > 3")]
     rows = [["system", "k = 2", "k = 3", "k = 4 to 10"]]
     for system in (name for name in released["system"].unique() if "," not in name):
-        rows.append([f"`{system}`", *(plots.with_interval(share(part[part["system"] == system])) for part in parts)])
+        rows.append([f"`{system}`", *(in_print(part[part["system"] == system]) for part in parts)])
     for control, title in (("ends", "first and last word"), ("majority", "majority")):
         rows.append([title, *(f"{part.drop_duplicates(['content', 'item'])[control].mean():.2f}" for part in parts)])
     return markdown(rows)
@@ -69,7 +83,7 @@ def word_order_table(cells: list[NliCell]) -> str:
     names = ["accuracy", "omega_max", "omega_rand", "p_correct"]
     rows = [["model on MNLI", "pairs × permutations", *(NAMES[name] for name in names), "mean acceptance"]]
     for cell in (cell for cell in cells if cell.test == "mnli/dev_matched.jsonl"):
-        found = cell.measures().loc[[*names, "acceptance"]].apply(plots.with_interval, axis=1)
+        found = measures_in_print(cell.rows, *cell.counts)[[*names, "acceptance"]]
         rows.append([cell.model, f"{cell.data['problems']:,} × {cell.counts[0]}", *found])
     return markdown(rows)
 
@@ -103,7 +117,7 @@ def pretraining_table(records: list[Record]) -> str:
 
     rows = [["pre-training", "seeds", "perplexity, natural", "perplexity, shuffled", *tasks.values()]]
     for cell in pretraining.read_cells(records, "pretrain"):
-        surprise = in_print(cell.rows).values()
+        surprise = perplexities_in_print(cell.rows).values()
         rows.append([f"`{cell.model}`", str(len(cell.records)), *surprise, *task_scores(cell.model)])
     for column, title in (("control", "bag of words"), ("majority", "majority")):
         rows.append([title, "", "", "", *task_scores("natural", column)])
@@ -112,8 +126,10 @@ def pretraining_table(records: list[Record]) -> str:
 
 def tables(records: list[Record]) -> list[str]:
     """Each of the README's, which is known by its first heading."""
+    study = Study(records, variants=False)
     return [
-        table(Study(records, variants=False)),
+        table(study),
+        input_table(study),
         kinship_table(Results(book_results() / "clutrr_length")),
         word_order_table(read_cells(records)),
         shift_table(read_shifts(records)),
@@ -132,7 +148,7 @@ def draw(study: Study) -> None:
     plots.use_style()
     unseen = {task: title for task, title in TASKS.items() if "lexical" in task}
     titles = [plots.wrapped(title.removesuffix(", unseen words"), 16) for title in unseen.values()]
-    for axes, title, task in zip(plots.panels(titles, 2.7, columns=3), titles, unseen, strict=True):
+    for axes, title, task in zip(plots.panels(titles, 2.9, columns=3), titles, unseen, strict=True):
         plots.score_bars(axes, scores(study, task), "F1 on unseen words")
         axes.set(title=title, xlim=(0, 1.45), xticks=[0, 0.5, 1])
         axes.label_outer()

@@ -143,5 +143,6 @@ where knowing English and tossing a coin gives 50%.""")
 
 # %% [markdown]
 # So a high score within one group shows that a system recognises a frame. Only the mixed set can show that it
-# relates the answer to the context. There, the candidate that repeats the opening frame is labelled `Repeat`, and
-# one that is also wrong in another way has a compound label such as `Repeat+Alt1`.
+# relates the answer to the context. Even there, the floor is one half and not chance, and the first row alone settles
+# the frame. The candidate that repeats the opening frame is labelled `Repeat`, and one that is also wrong in another
+# way has a compound label such as `Repeat+Alt1`.

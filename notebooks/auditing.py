@@ -14,9 +14,10 @@
 # %% [markdown]
 # # Auditing a data set
 #
-# Before asking what a model knows, ask what the data gives away. Are there repeats? Does the answer sit in one
-# place, or stand out by its length? Can it be found with no context at all? `blmlib check FILE` asks these
-# questions of any BLM file, and this notebook does the same. Set `data` to audit your own.
+# Before asking what a model knows, ask what the data gives away. Are there repeats, or stray spaces that a tokenizer
+# would see? Does the answer sit in one place, or stand out by its length? Can it be found with no context at all?
+# `blmlib check FILE` asks these questions of any BLM file, and this notebook does the same. Set `data` to audit your
+# own.
 
 # %% tags=["parameters"]
 # Parameters
@@ -30,6 +31,7 @@ import matplotlib.pyplot as plt
 import pandas as pd
 
 import blmlib
+from blmlib.blm.sets.shortcuts import SHORTCUTS
 from blmlib.display import plots
 from blmlib.display.pages import plain, say, show_table
 from blmlib.experiments.parameters import require_known
@@ -53,7 +55,8 @@ say(
 # %% [markdown]
 # A shortcut is flagged when it beats guessing by more than 0.05, and luck would do that less than once in a
 # thousand times. Where the candidates' factors are known, "guessing" means guessing among the forms that are ever
-# right. Ruling out an ungrammatical sentence is knowledge, and no shortcut.
+# right. That guess is the check *possible answers*. It takes knowledge of grammar, so it is flagged only above one
+# half. But it takes no context, so it counts towards the best shortcut.
 #
 # ## Would it notice a real fault?
 #
@@ -111,8 +114,8 @@ reports = {
 }
 
 # %% tags=["hide-input"]
-checks = ["shortest", "longest", "lookup", "central", "answer-set classifier"]
-_, panels = plt.subplots(1, 2, figsize=(7, 2.5), sharey=True)
+checks = list(SHORTCUTS.values())
+_, panels = plt.subplots(1, 2, figsize=(7, 3), sharey=True)
 for axes, (name, each) in zip(panels, reports.items(), strict=True):
     scores = pd.DataFrame(
         {"score": {check: each.findings[check].value for check in checks}}
@@ -130,13 +133,12 @@ panels[1].legend(loc="lower right")
 plt.show()
 
 # %% tags=["remove-input"]
-best = {
-    name: max(each.findings[check].value for check in checks)
-    for name, each in reports.items()
-}
-say(f"""The best shortcut solves {best["published design"]:.0%} of the published design, and
-{best["context-proof"]:.0%} of the context-proof set, where guessing among the twelve grammatical candidates solves
-{reports["context-proof"].findings["central"].baseline:.0%}.""")
+best = {name: each.best_shortcut for name, each in reports.items()}
+informed = reports["context-proof"].findings["possible answers"].value
+assert best["published design"].flagged and not best["context-proof"].flagged
+say(f"""The best shortcut solves {best["published design"].value:.0%} of the published design, and
+{best["context-proof"].value:.0%} of the context-proof set, where guessing among the twelve grammatical candidates
+solves {informed:.0%}.""")
 
 # %% [markdown]
 # ## No row should be enough

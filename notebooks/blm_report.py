@@ -34,20 +34,31 @@ import matplotlib.pyplot as plt
 import pandas as pd
 
 from blmlib.blm.analysis import masking
+from blmlib.blm.analysis.conditions import AT_PRIOR, STUCK, collapse_table
+from blmlib.blm.analysis.coverage import say_limits, units_of
 from blmlib.blm.analysis.mistakes import error_shares, plot_errors
-from blmlib.blm.analysis.study import BlmCell, Study, score_table
+from blmlib.blm.analysis.study import (
+    BlmCell,
+    Study,
+    score_table,
+    with_best_shortcut,
+)
 from blmlib.blm.problems import CORRECT
 from blmlib.blm.sets.audit import audit
+from blmlib.blm.sets.datasets import Stored, find_data_set
+from blmlib.data.reading import Reading
 from blmlib.data.storage import file_checksum, find_data
 from blmlib.display import plots
 from blmlib.display.exports import Exhibits, scored
 from blmlib.display.pages import plain, say
 from blmlib.experiments import stats
-from blmlib.experiments.cells import defaults_of
+from blmlib.experiments.cells import config_of, defaults_of
+from blmlib.experiments.file_options import READING_FIELDS
 from blmlib.experiments.grouping import add_details
 from blmlib.experiments.parameters import require_known
 from blmlib.experiments.runs import Record, records_of
 from blmlib.models.encoders import without_owner
+from blmlib.models.token_check import warnings_of
 from blmlib.runner.notebooks import book_results
 
 require_known(globals(), ["runs", "only", "data", "export"])
@@ -86,6 +97,10 @@ solvers = {
 if any(len(cell.records) < 2 for cells in tasks.values() for cell in cells):
     say("""**This is a first look.** A system with one run has an interval over the test problems alone, and another
     seed may score very differently. Use several seeds before you publish a figure.""")
+for warning in dict.fromkeys(
+    each for record in records for each in warnings_of(record.summary)
+):
+    say(f"**Warning.** {plain(warning)}")
 
 # %% [markdown]
 # ## Can the data be trusted?
@@ -95,10 +110,19 @@ if any(len(cell.records) < 2 for cells in tasks.values() for cell in cells):
 
 # %% tags=["hide-input"]
 if data:
-    found = audit(data)
+    config = config_of(records[0])
+    reading = Reading(**{name: config[name] for name in READING_FIELDS})
+    data_set = find_data_set(data, config["data_seed"], reading=reading)
+    found = audit(data_set.problems)
     flagged = ", ".join(found.flagged)
     say(f"""The data has {found.summary}
     {f"**Flagged: {flagged}.**" if flagged else "Nothing is flagged."}""")
+    # The reader of matrices refuses a faulty row, and never skips it.
+    if isinstance(data_set, Stored):
+        say(f"Problems read: {len(data_set.problems):,}. Rows left out: none.")
+    elif config["lexicon"]:
+        say(f"""**This audit has the template's own words, and the runs had {plain(config["lexicon"])}.** To audit
+        those, write the set to a file with `blmlib generate`, and give that to `blmlib check`.""")
     checks = [
         {
             "check": each.check,
@@ -128,8 +152,14 @@ for test, seen in overlaps.items():
 # and `1x2+5` one with a joint latent. All three read one vector a sentence, and the `matcher` reads every token's.
 # A name with a colon in it is a system of your own.
 #
-# The grey bars are controls. Those named *no-context* never see the context, and *chance* guesses. *Lookup* picks a
-# candidate that was right in training, and *central* the one most like the others.
+# The grey bars are controls. Those named *no-context* never see the context, and *chance* guesses. A *shortcut* uses
+# neither the context nor an encoder: *lookup* picks a candidate that was right in training, and *central* the one most
+# like the others. *Best shortcut* is the highest test score of all the shortcuts in the audit, which here learn from
+# the runs' own training problems.
+#
+# **No control here shows what the encoder adds.** A solver may score far above all of these from the words alone.
+# Before you credit the encoder with grammar, make a second report with `--system matcher -p layer 0`, and compare. At
+# that layer, a token's vector knows nothing of the other words.
 
 # %% tags=["hide-input"]
 scores = {task: score_table(cells) for task, cells in tasks.items()}
@@ -144,6 +174,15 @@ rows = [
     for system, row in table.iterrows()
 ]
 exhibits.table("scores", pd.DataFrame(rows), "F1, with 95% intervals.")
+notes = [
+    f"""On {plain(cell.test)}, the best shortcut is *{cell.best_shortcut}*, and the intervals resample
+    {units_of(cell)}."""
+    for cell in map(with_best_shortcut, tasks.values())
+    if cell
+]
+for note in dict.fromkeys(notes):
+    say(note)
+say_limits(cell for cells in tasks.values() for cell in cells)
 
 # %% [markdown]
 # ## Which differences are real?
@@ -252,6 +291,12 @@ if rows:
     exhibits.figure("masking")
     caption = """The F1 that is lost when a part of the latent is masked or swapped, with 95% intervals."""
     exhibits.table("masking", losses, caption)
+    for task, cells in solvers.items():
+        for _, row in collapse_table(cells).iterrows():
+            if collapsed := row[AT_PRIOR] + row[STUCK]:
+                say(f"""**The discrete part of {plain(row["system"])} on {plain(task)} collapsed in {collapsed} of
+                {collapsed + row["live"]} runs.** It then says next to nothing about the problem, and masking it shows
+                nothing about what a working one would hold.""")
 else:
     say("*No system here has a latent.*")
 
@@ -329,6 +374,8 @@ versions = {
     for record in records
 }
 file = find_data(data) if data else None
+easiest = filter(None, map(with_best_shortcut, tasks.values()))
+tried = dict.fromkeys(name for cell in easiest for name in cell.shortcuts)
 sentences = [
     f"We solved Blackbird Language Matrices with {'; '.join(sorted(versions))}.",
     *dict.fromkeys(map(data_of, records)),
@@ -346,5 +393,9 @@ sentences = [
     """The encoder-decoders follow Nastase and Merlo (2023). Each run used Adam, and kept the epoch with the best
     development F1. F1 is the share of test problems solved, and a tie is a miss. Intervals are at 95%, from a jackknife
     over runs and over test problems or their lexical groups, in Wilson's form for a share. Differences are paired.""",
+    f"""The best shortcut is the one with the highest test score among these, which use no context and no encoder:
+    {", ".join(tried)}."""
+    if tried
+    else "",
 ]
 exhibits.paragraph("methods", " ".join(sentences))

@@ -33,6 +33,7 @@ import matplotlib.pyplot as plt
 import pandas as pd
 
 from blmlib import read_problems
+from blmlib.blm.analysis.conditions import COLLAPSED, live_runs
 from blmlib.blm.analysis.study import Study
 from blmlib.blm.solvers.disturbances import OTHER_PROBLEM, Disturbance
 from blmlib.display import plots
@@ -123,8 +124,9 @@ for cell in cells:
 #
 # For the discrete part we count how often the category changes, and for the continuous part we take the distance that
 # its mean travels, in deviations of the prior. The yardstick is the move to *another problem's* latent. The titles
-# give each part's KL term. A part with almost none has collapsed: it holds nothing, and its moves are noise. The
-# latent reads the context alone, so `words` and `context-words` move it alike.
+# give each part's KL term. A part with almost none has collapsed: it holds nothing, and its moves are noise. So has a
+# discrete part that is the same for every problem. The latent reads the context alone, so `words` and `context-words`
+# move it alike.
 
 # %% tags=["hide-input"]
 PARTS = {
@@ -144,7 +146,9 @@ for cell in cells:
         column: kl.filter(like=column[-1]).sum(axis=1).median()
         for column in parts
     }
-    collapsed = {column for column in parts if nats[column] < 0.05}
+    collapsed = {column for column in parts if nats[column] < COLLAPSED}
+    if live_runs(cell)[1]:
+        collapsed.add("moved_c")
     titles = [
         f"{parts[column][0]} ({each:.2f} nats{', collapsed' * (column in collapsed)})"
         for column, each in nats.items()

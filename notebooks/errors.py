@@ -35,6 +35,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
+from blmlib.blm.analysis.coverage import say_left_out, say_limits
 from blmlib.blm.analysis.mistakes import error_shares, plot_errors
 from blmlib.blm.analysis.study import BlmCell, Study
 from blmlib.blm.files.labels import kind_of
@@ -76,6 +77,17 @@ panels = plots.panels(list(shown), 2.6)
 for axes, cells in zip(panels, shown.values(), strict=True):
     plot_errors(axes, error_shares(cells))
 plt.show()
+drawn = [cell for cells in shown.values() for cell in cells]
+say_limits(drawn)
+say_left_out(
+    study,
+    drawn,
+    "It compares a few systems, with the usual options, on each system's hardest test.",
+)
+
+# %% [markdown]
+# A tall bar need not be a weakness of the system. If three of five wrong candidates have some labels, a blind guess
+# makes three fifths of its errors there. [The verdicts](verdict.ipynb) therefore test each share against guessing.
 
 # %% [markdown]
 # ## Structural against lexical

@@ -26,6 +26,8 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
+from blmlib.blm.analysis.conditions import ACTIVE
+from blmlib.blm.analysis.coverage import say_left_out
 from blmlib.blm.analysis.study import BlmCell, Study
 from blmlib.blm.solvers.disentanglement import all_scores
 from blmlib.display import plots
@@ -69,7 +71,6 @@ def contents(cell: BlmCell) -> list[dict]:
 # one run. Its continuous units are sorted, since their order means nothing.
 
 # %% tags=["hide-input"]
-ACTIVE = 0.01
 if cells:
     titles = [f"{cell.task}: {cell.name}" for cell in cells[:6]]
     for axes, cell in zip(plots.panels(titles, 2), cells, strict=False):
@@ -102,6 +103,10 @@ if cells:
             ylim=(0, None),
         )
     plt.show()
+    if len(cells) > len(titles):
+        say(
+            f"*The figure has the first {len(titles)} of the {len(cells)} tasks, and the table has them all.*"
+        )
 
     active = {
         (cell.task, cell.name): pd.DataFrame(
@@ -124,7 +129,9 @@ if cells:
     )
     show_table(counts.set_index(pd.MultiIndex.from_tuples(active)))
     say(f"""The discrete part is active in {counts["with an active discrete part"].sum()} of these
-    {counts["runs"].sum()} runs. In any other run its probabilities hardly depend on the problem, or there is none.""")
+    {counts["runs"].sum()} runs. In any other run its probabilities hardly depend on the problem, or there is none.
+    A part that is not active stands for nothing, whatever the scores below give it. An active one may still say too
+    little to count as live in [the masking report](masking.ipynb).""")
     if idle := sum((~units.any(axis=1)).sum() for units in active.values()):
         say(f"""In {idle} of them no unit at all is active: the system gives nearly one prediction for every context.
         That is enough where [the candidates give the answer away](auditing.ipynb).""")
@@ -368,3 +375,10 @@ if scored:
     {known["perfect"]["mig"]:.2f}. D needs two factors, so a task with one has none.""")
 else:
     say("*No test set here has enough problems with factors that vary.*")
+
+# %% tags=["remove-input"]
+say_left_out(
+    study,
+    [*cells, *scored],
+    "It takes one system with a latent for each task, on the set that it was trained on where that was tested.",
+)

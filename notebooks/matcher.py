@@ -14,13 +14,13 @@
 # %% [markdown]
 # # A solver for unseen words
 #
-# A system that has learnt a rule should not care which words the rule is applied to. The paper's system does care. Is
-# the grammar missing from the encoder, or does that system fail to get at it? We answer with a solver of our own, the
+# A system that has learnt a rule should not care which words the rule is applied to. The paper's system does badly
+# when the words change. Can anything solve those problems from the same encoder? We try a solver of our own, the
 # *matcher*. Its encoder is as frozen as before, and it too scores each candidate alone.
 #
 # It changes one rule of the game. **It reads the vectors of a sentence's tokens, and learns how to pool them.** So it
-# shows what the encoder's states hold, and not what one ready-made sentence vector holds. The ablation below measures
-# that difference.
+# shows what can be learnt from the encoder's states, and not what one ready-made sentence vector holds. The ablation
+# below measures that difference.
 
 # %% tags=["parameters", "hide-input"]
 # Parameters
@@ -31,6 +31,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
+from blmlib.blm.analysis.coverage import every_score, say_limits
 from blmlib.blm.analysis.study import BlmCell, Study, score_table
 from blmlib.blm.analysis.verdicts import MARGIN
 from blmlib.blm.solvers import matcher
@@ -48,6 +49,30 @@ if not ours:
     say(
         "**No run here is of the matcher.** Train one with `-p system matcher -p pooling tokens -p layer 8`."
     )
+
+# %% tags=["remove-input"]
+if runs is None:
+    [full] = study.find("agreement/context-proof/III, lexical split", "matcher")
+    [joint] = study.find(full.task, "1x2+5")
+    tokens_alone = study.twin(full, layer=0)
+    papers_input = study.twin(
+        full, layer=12, pooling="cls", epochs=120, patience=15
+    )
+    f1 = {
+        cell: cell.f1_by_run.mean()
+        for cell in (full, joint, tokens_alone, papers_input)
+    }
+    assert f1[full] > 0.95 and f1[full] - f1[papers_input] > 0.8 * (
+        f1[full] - f1[joint]
+    )
+    assert 0.4 < f1[tokens_alone] < f1[full] - 0.3
+    say(f"""**The problems can be solved, and mostly because of that input.** On context-proof agreement with new words,
+    the matcher scores {f1[full]:.2f} and the paper's system {f1[joint]:.2f}. Given the paper's sentence vector, the
+    matcher scores only {f1[papers_input]:.2f}. We have not given the paper's systems a middle layer or standardised
+    vectors on this task, so this is no ranking of the two designs.""")
+    say(f"""Nor is all of the score the encoder's grammar. On layer 0, where a token's vector knows nothing of the other
+    words, the matcher already scores {f1[tokens_alone]:.2f}. We have not run an untrained encoder of XLM-R's size,
+    which would show how much of the rest comes from pre-training.""")
 
 # %% [markdown]
 # ## The network
@@ -84,7 +109,8 @@ if ours:
 #
 # The bars are as in [the first report](performance.ipynb). `matcher-no-context` holds every row's weight at
 # 0. *Row* is the matcher on the single row that did best on the development problems. *Lookup* knows only the sentences
-# that the run itself learnt from.
+# that the run itself learnt from, and *best shortcut* is the best of
+# [all that blmlib has](../book/reports.md#shortcuts).
 
 
 # %% tags=["hide-input"]
@@ -115,6 +141,7 @@ if ours:
         plots.score_bars(axes, beside(cell), "F1")
         axes.set_xlim(0, 1.25)
     plt.show()
+    say_limits(ours)
 
 # %% [markdown]
 # We set a target for each kind of task, and aimed at 0.99 beyond them.
@@ -129,9 +156,7 @@ aimed = pd.DataFrame(
     {
         "task": cell.task,
         "runs": len(cell.records),
-        "test groups": cell.predictions["cluster"].nunique()
-        if cell.config["split"] == "lexical"
-        else "",
+        "test groups": cell.predictions["cluster"].nunique(),
         **cell.share(),
         "lowest run": cell.f1_by_run.min(),
         "target": target,
@@ -149,8 +174,8 @@ if len(aimed):
     )
     say(f"""The mean reaches its target on {reached.sum()} of {len(aimed)} tasks, and 0.99 on
     {(aimed["score"] >= 0.99).sum()}. {"".join(f"**It misses the target on {plain(task)}.** " for task in missed)}
-    *Test groups* counts the sets of unseen words. With few of them and hardly a miss, the interval cannot show how
-    other words would fare.""")
+    *Test groups* counts the sets of words that the interval resamples. With few of them and hardly a miss, the interval
+    cannot show how other words would fare.""")
 else:
     say("*No task here has a target.*")
 
@@ -240,6 +265,19 @@ if losses:
         {rest or "none"}.""")
 else:
     say("*No run here varies the matcher's options.*")
+
+# %% tags=["remove-input"]
+matchers = [cell for cell in study.cells if cell.system == "matcher"]
+rows_shown = [best_row(cell) for cell in ours]
+if unseen := [
+    cell
+    for cell in matchers
+    if cell not in (*ours, *rows_shown)
+    and (cell.task, cell.name.removeprefix("matcher, ")) not in losses
+]:
+    say(f"""*The figures leave out {len(unseen)} of the matcher's {len(matchers)} settings and tasks: single rows other
+    than the best, and any that share no seed and task with the usual setting.*""")
+    show_table(every_score(unseen), index=False, folded="Their scores")
 
 # %% [markdown]
 # ## What has it learnt?

@@ -16,7 +16,8 @@
 #
 # {cite:t}`nastase2023` report that a latent with a discrete and a continuous part solves more problems than a
 # continuous one. Their released code ran one seed, and treated the two samplers differently at test time. Here
-# every latent gets the same treatment, the [`matched` recipe](joint.ipynb), and independent seeds.
+# every latent gets the same treatment, the [`matched` recipe](joint.ipynb), and independent seeds. That recipe also
+# charges the discrete part for the information that it carries, which the released code does not.
 #
 # This page and the next four are reports: they compute everything from a folder of run records. To get them for your
 # own runs, name your folder:
@@ -33,6 +34,9 @@ runs = None  # a folder of run records; None is the book's own
 import matplotlib.pyplot as plt
 import pandas as pd
 
+from blmlib.blm.analysis import evidence
+from blmlib.blm.analysis.conditions import collapse_table
+from blmlib.blm.analysis.coverage import every_score, say_left_out, say_limits
 from blmlib.blm.analysis.study import CONTROLS, Study, score_table
 from blmlib.blm.analysis.verdicts import MARGIN
 from blmlib.blm.problems import CORRECT
@@ -49,6 +53,7 @@ plots.use_style()
 study = Study(runs or book_results(), variants=bool(runs))
 papers = [cell for cell in study.cells if cell.kind == "paper"] or study.cells
 usual = [cell for cell in papers if not cell.unusual] or papers
+drawn = []
 
 
 def of_task(task: str, cells: list = usual) -> list:
@@ -58,6 +63,7 @@ def of_task(task: str, cells: list = usual) -> list:
 def show_scores(
     tasks: list[str], cells: list = usual, columns: int = 2
 ) -> None:
+    drawn.extend(cell for cell in cells if cell.task in tasks)
     tables = {task: score_table(of_task(task, cells)) for task in tasks}
     height = 0.9 + 0.2 * max(map(len, tables.values()))
     for axes, table in zip(
@@ -67,6 +73,16 @@ def show_scores(
         axes.set_xlim(0, 1.2)
     plt.show()
 
+
+# %% tags=["remove-input"]
+if runs is None:
+    lead, count = evidence.mean_lead("1x2+5", "7", study)
+    low, high = lead.interval()
+    assert -MARGIN < low < 0 < high < MARGIN
+    say(f"""**In our runs, the joint latent did no better than a continuous one of the same size.** Over {count} tasks,
+    the mean difference in F1 is {lead.value:.3f} ({low:+.3f} to {high:+.3f}). This does not refute the paper. Our runs
+    are far smaller than its own, and on many of our tasks both systems are nearly perfect, or neither uses the
+    context.""")
 
 # %% [markdown]
 # ## What was run
@@ -123,12 +139,15 @@ if runs is None:
 # the test has words that training never saw.
 #
 # A bar is the mean over runs. Its line is a 95% interval that covers both other seeds and other test problems; where
-# problems share their words, whole lexical groups are resampled. With a single run it covers the problems alone.
+# problems share their words, whole lexical groups are resampled. In spray/load, a group is all the problems whose
+# answer has one verb. With a single run, the interval covers the problems alone.
 #
 # Stopping early can understate a system that is still at the no-context score, since it may learn later.
 #
-# Four controls stand under every system. `no-context` never sees the context, and *chance* guesses. *Lookup* picks a
-# candidate that was right in training, and *central* the one most like the others; those two use no model.
+# Controls stand under every system. `no-context` never sees the context, and *chance* guesses. A *shortcut* uses
+# neither the context nor an encoder: *lookup* picks a candidate that was right in training, and *central* the one most
+# like the others. *Best shortcut* is the highest score of
+# [all the shortcuts that blmlib has](../book/reports.md#shortcuts).
 
 # %% tags=["hide-input"]
 tasks = [task for task in study.main_tasks if of_task(task)]
@@ -161,13 +180,12 @@ helped = (
     else []
 )
 outdone = [
-    cell.predictions[["lookup", "central"]].mean().max()
-    >= cell.f1_by_run.mean()
-    for cell in joint
+    cell.shortcuts.mean().max() >= cell.f1_by_run.mean() for cell in joint
 ]
 if joint:
     say(f"""The joint latent clearly beats `no-context` on {sum(helped)} of its {len(joint)} tasks, after Holm's
-    correction for their number. On {sum(outdone)}, a shortcut with no model scores as much or more.""")
+    correction for their number. On {sum(outdone)}, a shortcut scores as much or more.""")
+say_limits(drawn)
 
 # %% [markdown]
 # ## From one type to another
@@ -263,6 +281,21 @@ else:
         "*No other system was run with the same settings and seeds as `1x2+5`.*"
     )
 
+# %% tags=["remove-input"]
+if runs is None:
+    wins = [
+        pair
+        for pair, name in zip(pairs, found, strict=True)
+        if name in clear.index
+    ]
+    assert {rival.system for _, rival in wins} <= {"ffnn", "1x2"}
+    over_ffnn = [cell for cell, rival in wins if rival.system == "ffnn"]
+    assert over_ffnn and not any(
+        helped[joint.index(cell)] for cell in over_ffnn
+    )
+    say("""No star is against a continuous latent. Where the joint latent is ahead of the plain network `ffnn`, it does
+    not clearly beat `no-context`. So those stars show that `ffnn` does badly, and not that the latent helps.""")
+
 # %% [markdown]
 # ## What else moves the score?
 #
@@ -292,7 +325,25 @@ for task in varied:
         columns=1,
     )
 if not varied:
-    say("*Every run here has the same options.*")
+    say("*No task above was run with other options.*")
+
+# %% tags=["remove-input"]
+if runs is None:
+    [matched], [released], [printed] = (
+        study.find("agrf/I", "1x2+5", **changes)
+        for changes in ({}, {"recipe": "released"}, {"recipe": "paper"})
+    )
+    states = collapse_table([matched, released, printed])
+    assert printed.minus(matched).value < 0 and states["live"][2] == 0
+    assert printed.f1_by_run.mean() < printed.predictions["no_context"].mean()
+    assert states["stuck"][1] > states["live"][1] and states["live"][0] > 2
+    say(f"""The recipe decides what becomes of the discrete part. Its KL term bounds what it says about a problem, in
+    *nats*, and 0.69 nats is all that two categories can hold. On `agrf/I`, the term averages
+    {states["mean KL"][0]:.2f} under `matched`, which charges for it, and {states["mean KL"][1]:.2f} under `released`,
+    which does not. The higher figure is no sign of more use: in {states["stuck"][1]} of those {len(released.records)}
+    runs, the part is the same for every problem. Under the loss as printed it collapses in every run, and the system
+    scores below `no-context`. Our other tasks were run under `matched` alone, so we do not know how far their results
+    depend on that choice.""")
 
 # %% [markdown]
 # ## Beside the published averages
@@ -332,14 +383,12 @@ show_table(pd.concat([published, *ours]), digits=3)
 # - Its code uses another KL weight for each latent size, and one seed.
 
 # %% tags=["remove-input"]
-every = pd.DataFrame(
-    {
-        "task": cell.task,
-        "system": cell.name,
-        "runs": len(cell.records),
-        **cell.share(),
-    }
-    for cell in papers
+shown = every_score(dict.fromkeys(drawn))
+show_table(shown, index=False, folded="Every score of this page")
+say_left_out(
+    study,
+    drawn,
+    """The bars above leave out tests on types I and II of a system that was also tested on type III, all single rows
+    but the best, and tasks that have no run with the usual options. Beside the paper's systems they also leave out
+    those that read tokens, which have [a report of their own](matcher.ipynb).""",
 )
-every = every.rename(columns={"score": "F1"})
-show_table(every, digits=3, index=False, folded="Every score of this page")

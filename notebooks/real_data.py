@@ -34,6 +34,7 @@ import matplotlib.pyplot as plt
 import pandas as pd
 
 import blmlib
+from blmlib.blm.analysis.study import BEST_SHORTCUT, Study, score_table
 from blmlib.display import plots
 from blmlib.display.pages import say, show_table
 from blmlib.experiments.parameters import require_known
@@ -63,9 +64,8 @@ chosen = {name: table.query(query) for name, query in conditions.items()}
 
 # %% tags=["hide-input"]
 def summarise(rows: pd.DataFrame) -> pd.DataFrame:
-    predictions = pd.concat(
-        read_record(folder).predictions for folder in rows["folder"]
-    )
+    records = [read_record(folder) for folder in rows["folder"]]
+    predictions = pd.concat(record.predictions for record in records)
     columns = {
         "solved": "1x2+5",
         "no_context": "no-context",
@@ -82,11 +82,13 @@ def summarise(rows: pd.DataFrame) -> pd.DataFrame:
         name: share_interval(items[name].to_numpy(), groups)
         for name in ("1x2+5", "no-context")
     }
-    return (
+    found = (
         pd.DataFrame(intervals, index=["low", "high"])
         .T.reindex(items.columns)
         .assign(score=items.mean())
     )
+    best = score_table(Study(records).cells).filter([BEST_SHORTCUT], axis=0)
+    return pd.concat([found, best])
 
 
 scores = {name: summarise(rows) for name, rows in chosen.items()}
@@ -116,6 +118,12 @@ against {score("random split, MiniLM", "no-context")} without the context.""")
 say(f"""Trained on our generated sentences and tested on all of the authors', the system reaches
 {score("trained on our sentences")}, against {score("trained on our sentences", "no-context")}. That test has new words,
 and also a kind of wrong answer that ours lacks: the subject's number flipped under the same verb.""")
+if runs is None:
+    assert all(
+        each.loc[BEST_SHORTCUT, "score"] == 1 for each in scores.values()
+    )
+    say("""None of these scores proves that the pattern was learnt. A [shortcut](auditing.ipynb) that sees neither the
+    context nor an encoder solves every one of these test problems.""")
 
 # %% [markdown]
 # The intervals cover the choice of test problems. How much do the runs differ?

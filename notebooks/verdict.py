@@ -14,8 +14,8 @@
 # %% [markdown]
 # # The paper's claims, one by one
 #
-# Here are the claims of {cite:t}`nastase2023`, in our words, with the evidence of the last four pages. No verdict is
-# written by hand: each follows from an interval, and from a margin that was fixed before the study was run.
+# Which claims of {cite:t}`nastase2023` do the runs support? Here they are, in our words, with the evidence of the last
+# four pages. No verdict is written by hand: each follows from an interval, by the rules further down.
 
 # %% tags=["parameters", "hide-input"]
 # Parameters
@@ -24,9 +24,16 @@ runs = None  # a folder of run records; None is the book's own
 # %% tags=["hide-input"]
 import pandas as pd
 
-from blmlib.blm.analysis import claims, verdicts
+from blmlib.blm.analysis import claims, conditions, evidence, verdicts
+from blmlib.blm.analysis.coverage import say_limits
 from blmlib.blm.analysis.study import Study
-from blmlib.blm.analysis.verdicts import FAILS, HOLDS, OPEN, overall
+from blmlib.blm.analysis.verdicts import (
+    FAILS,
+    HOLDS,
+    NOT_REPRODUCED,
+    OPEN,
+    overall,
+)
 from blmlib.display.pages import heading, say, show_table
 from blmlib.experiments.parameters import require_known
 from blmlib.runner.notebooks import book_results
@@ -45,9 +52,8 @@ def summarise(chosen: list[verdicts.Claim]) -> None:
     for claim in chosen:
         tests = results[claim]
         theirs = tests.loc[[cell.on_authors_data for cell in tests["cell"]]]
-        counts = [
-            (tests["verdict"] == each).sum() for each in (HOLDS, FAILS, OPEN)
-        ]
+        kinds = [HOLDS], [FAILS, NOT_REPRODUCED], [OPEN]
+        counts = [tests["verdict"].isin(each).sum() for each in kinds]
         rows.append(
             {
                 "claim": claim.text,
@@ -65,10 +71,75 @@ def summarise(chosen: list[verdicts.Claim]) -> None:
 if runs is None and (note := unfinished_note("train", but="shuffled_encoders")):
     say(note)
 papers = [claim for group in claims.CLAIMS.values() for claim in group]
-summarise(papers)
 totals = [overall(results[claim]) for claim in papers]
-say(f"""Of {len(papers)} claims, the runs support {totals.count(HOLDS)}, contradict {totals.count(FAILS)}, and leave
-{totals.count(OPEN)} open, {sum(results[claim].empty for claim in papers)} of them for lack of any run to test them.""")
+say(f"""Of {len(papers)} claims, the runs support {totals.count(HOLDS)}, contradict {totals.count(FAILS)}, and do not
+reproduce {totals.count(NOT_REPRODUCED)}. They leave {totals.count(OPEN)} open.""")
+if untested := sum(results[claim].empty for claim in papers):
+    say(
+        f"For {untested} of the open ones, the folder has no run that tests them."
+    )
+if runs is None:
+    assert all(all(tests["substitutes"]) for tests in results.values())
+    say("""**Our runs cannot refute the paper.** Each of them departs from its conditions, with fewer problems, shorter
+    training, an easier test or generated data. *Not reproduced at our scale* means that we looked for an effect under
+    those conditions and did not find it.""")
+summarise(papers)
+
+
+# %% tags=["remove-input"]
+def tests_of(start: str) -> pd.DataFrame:
+    [claim] = [claim for claim in results if claim.text.startswith(start)]
+    return results[claim]
+
+
+if runs is None:
+    main = tests_of("A joint latent beats a continuous")
+    lead, tasks = evidence.mean_lead("1x2+5", "7", study)
+    low, high = lead.interval()
+    [decided] = main.query("verdict != @OPEN")["cell"]
+    scores = [
+        each.f1_by_run.mean() for each in (decided, study.twin(decided, "7"))
+    ]
+    assert overall(main) == NOT_REPRODUCED and not decided.on_authors_data
+    assert (
+        -verdicts.MARGIN < low < 0 < high < verdicts.MARGIN
+        and max(scores) < 0.5
+    )
+    say(f"""**The main claim is not reproduced.** Over {tasks} tasks, the joint latent's F1 minus the continuous one's
+    is {lead.value:.3f} on average ({low:+.3f} to {high:+.3f}). But most of those tasks could not have shown a
+    difference. Only one gives a verdict. It is a generated task on which both systems do badly, with
+    {scores[0]:.2f} and {scores[1]:.2f}.""")
+
+    ahead = tests_of("The joint latent beats the FFNN").query("low > 0")
+    assert len(ahead) == 2 and all(
+        ahead["reason"].str.contains("neither beats no-context")
+    )
+    say("""**The lead over the FFNN says nothing of the latent.** The joint latent is ahead of that plain network on two
+    tasks. On both, it does not clearly beat `no-context`, which never sees the sequence. The lead is the FFNN's
+    failure.""")
+
+    shares = tests_of("Most agreement errors")
+    clear = shares.query("verdict == @HOLDS")
+    assert overall(shares) == HOLDS and set(
+        (clear["guessing"] + 0.5).round(2)
+    ) == {0.6}
+    say(f"""**Agreement errors are mostly of the kinds that the paper names.** Three of the five wrong candidates are
+    WNA, WN1 or WN2, so a system that guessed would make 60% of its errors there. On {len(clear)} tasks the joint latent
+    makes clearly more, at least {clear["value"].min() + 0.5:.0%}. On the other {len(shares) - len(clear)} we cannot
+    tell.""")
+
+    masked = tests_of("On alternations, the discrete part is")
+    ours = [
+        cell
+        for cell in masked["cell"]
+        if cell.config["encoder"] == study.encoder
+    ]
+    states = conditions.collapse_table(ours)
+    assert set(masked["verdict"]) == {OPEN} and states["live"].max() < 2
+    say(f"""**The claims about masking on the alternations are untested.** In {states[conditions.AT_PRIOR].sum()} of the
+    {sum(len(cell.records) for cell in ours)} XLM-R runs on those tasks, the discrete part has collapsed and holds next
+    to nothing. Masking it then shows nothing about what a working one would hold. [The masking report](masking.ipynb)
+    has the counts.""")
 
 # %% [markdown]
 # Three more remarks of the paper are not put to a verdict: that Electra does better than XLM-R, that the second
@@ -89,14 +160,28 @@ summarise(claims.CHECKS)
 
 # %% tags=["remove-input"]
 say(f"""The margin is {verdicts.MARGIN:g} of the problems, or {verdicts.KAPPA_MARGIN:g} of kappa. On one task, a claim
-**holds** if the interval lies above 0 and reaches the margin. It **does not hold** if the interval rules out a gain as
-large as the margin; *no difference* means that it lies within the margin on both sides. Otherwise we **cannot
+**holds** if the interval lies above 0 and reaches the margin. The task counts **against** it if the interval rules out
+a gain as large as the margin; *no difference* means that it lies within the margin on both sides. Otherwise we **cannot
 tell**.""")
+say(f"""**A collapsed run does not count** for a claim about the discrete part. That part has *collapsed* if its KL
+term, which bounds what it says about the problem, is under {conditions.COLLAPSED:g} nats, or if it is nearly the same
+for every problem. A task with fewer than two other runs gives no verdict.""")
 
 # %% [markdown]
-# Nor can we where a task leaves no room for an effect, as when the rival is nearly perfect or neither system beats
-# `no-context`, or from a single run. The paper states its claims in general, so one task against a claim refutes it. A
-# claim holds if no task is against it, and more are for it than have too wide an interval.
+# **A share of errors must beat guessing.** A system that chose blindly among the wrong candidates would make each error
+# as often as it is offered. A claim that some errors are the commonest, or that masking raises them, holds only if the
+# interval lies above the value in the column *guessing*.
+#
+# **A task must leave room for an effect.** We cannot tell where the rival is nearly perfect, where the better system
+# does not clearly beat `no-context`, or from a single run.
+#
+# **A substitute cannot refute a claim.** A task is a *substitute* if its data, size, split, encoder, input, schedule or
+# test type is not the paper's. One task against a claim under the paper's own conditions makes it **does not hold**.
+# Substitutes make it **not reproduced at our scale**, if at least as many are against it as for it. A claim holds if
+# more tasks are for it than are against it, too wide, or no better than guessing.
+#
+# The margin was fixed before the study was run. The rules on collapse, guessing and substitutes were chosen after we
+# had seen its results.
 #
 # These are tests of the claims, and no replication of the paper's runs. Its figures use Electra, its released code's
 # recipe and far larger training sets; [the first report](performance.ipynb) gives our settings. The column
@@ -123,9 +208,17 @@ for title, group in groups.items():
                 "interval": f"{test.low:.{digits}f} to {test.high:.{digits}f}"
                 if test.high < 99
                 else "unbounded",
+                **(
+                    {"guessing": test.guessing}
+                    if tests["guessing"].any()
+                    else {}
+                ),
                 "verdict": f"{test.verdict}: {test.reason}",
-                "substitutes": ", ".join(claims.substitutes(test.cell)),
+                "substitutes": ", ".join(test.substitutes),
             }
             for test in tests.itertuples()
         ]
-        show_table(pd.DataFrame(rows), index=False, folded="Task by task")
+        show_table(
+            pd.DataFrame(rows), digits, index=False, folded="Task by task"
+        )
+say_limits(cell for tests in results.values() for cell in tests["cell"])
