@@ -31,7 +31,7 @@ runs = None  # a folder of run records; None is the book's own
 import matplotlib.pyplot as plt
 import pandas as pd
 
-from blmlib.clutrr.kinship.audit import LABELS
+from blmlib.clutrr.kinship.audit import LABELS, mild_flaws
 from blmlib.clutrr.kinship.readings import readings
 from blmlib.clutrr.kinship.relations import GENDER_OF, Fact
 from blmlib.clutrr.kinship.rules import RuleBase
@@ -44,7 +44,12 @@ from blmlib.runner.notebooks import book_results
 require_known(globals(), ["runs"])
 plots.use_style()
 results = Results(runs or book_results() / "clutrr_labels")
-items = results.rows.drop_duplicates(["content", "item"])
+# Older records lack these columns. Of two rows for one puzzle, the fuller counts.
+NEWER = ["readings", "chain_hash", "backwards"]
+items = results.rows.reindex(columns=results.rows.columns.union(NEWER))
+items = items.sort_values("readings", key=pd.isna, kind="stable")
+items = items.drop_duplicates(["content", "item"])
+full = items.dropna(subset=NEWER).astype({"readings": str, "backwards": bool})
 
 # %% [markdown]
 # ## By the rules
@@ -87,8 +92,9 @@ examples = {
 show_table(pd.DataFrame(examples).T)
 
 # %% [markdown]
-# A label is *sound* if the chain allows it and nothing else, and *wrong* if the chain rules it out. A chain is
-# *impossible* if no family fits it, as when it gives a boy a second father.
+# A label is *sound* if the chain allows it and nothing else, *ambiguous* if the chain allows another answer too, and
+# *wrong* if the chain rules it out. A chain is *impossible* if no family fits it, as when it gives a boy a second
+# father. All four words are about the chain, and say nothing of the story that tells it.
 
 # %% tags=["hide-input"]
 colours = [plots.BLUE, plots.ORANGE, plots.RED, plots.DARK]
@@ -105,28 +111,96 @@ counts = items["label"].value_counts().reindex(LABELS, fill_value=0)
 say(f"""Of {len(items):,} labels, {counts["sound"]:,} ({counts["sound"] / len(items):.0%}) are sound,
 {counts["ambiguous"]:,} ambiguous and {counts["wrong"]:,} wrong, and {counts["impossible"]:,} belong to impossible
 chains.""")
-chains = items.drop_duplicates(["content", "pattern"])
-say(f"""Some files retell a few chains many times. With each chain counted once in its file,
-{(chains["label"] == "sound").mean():.0%} of {len(chains):,} are sound and {(chains["label"] == "wrong").mean():.0%}
-wrong.""")
 by_source = pd.crosstab(items["source"], items["label"]).reindex(
     columns=LABELS, fill_value=0
 )
-several = (items["rule_answers"] > 1).groupby(items["source"]).sum()
-show_table(
-    by_source.assign(**{"several answers by the rules": several}).rename_axis(
-        index=None, columns=None
-    )
-)
+chains = items.drop_duplicates(["content", "pattern"])
+further = {
+    "share wrong": by_source["wrong"] / by_source.sum(axis=1),
+    "chains": chains.groupby("source").size(),
+    "several answers by the rules": items.query("rule_answers > 1")
+    .groupby("source")
+    .size()
+    .reindex(by_source.index, fill_value=0),
+}
+show_table(by_source.assign(**further).rename_axis(index=None, columns=None))
+
+# %% [markdown]
+# ## How bad is that?
+#
+# These are counts of puzzles, and a file may tell one chain many times with other names. The column *chains* above
+# counts each once in its file. The flaws also differ in how much they matter.
+
+# %% tags=["hide-input"]
+if len(full) < len(items):
+    say(f"""*The records of {len(items) - len(full):,} of the {len(items):,} puzzles lack what this section and the next
+    need, so those are left out. A run of the system `rules` on their files, into a new folder, gives it.*""")
+if len(full):
+    mild = mild_flaws(full).sum()
+    wrong = full[full["label"] == "wrong"]
+    tellings = wrong["chain_hash"].value_counts()
+    retold = tellings[tellings >= 10]
+    context = {
+        "wrong labels": len(wrong),
+        "… different chains among them": len(tellings),
+        "… on a chain with ten wrong labels or more": retold.sum(),
+        "… that say X where the answer is X-in-law": mild["lacks_in_law"],
+        "ambiguous labels": (full["label"] == "ambiguous").sum(),
+        "… whose other readings are no puzzle's answer": mild["no_rival"],
+    }
+    show_table(pd.Series(context).to_frame("count"))
+
+# %% tags=["remove-input"]
+if runs is None:
+    by_length = items["source"].isin(["clutrr/k23", "clutrr/k234"])
+    is_wrong = items["label"] == "wrong"
+    rate, noisy_rate = is_wrong[by_length].mean(), is_wrong[~by_length].mean()
+    assert len(full) == len(items) and rate < noisy_rate / 2
+    assert min(retold.sum(), mild["lacks_in_law"]) > len(wrong) / 2
+    assert wrong[wrong["chain_hash"].isin(retold.index)]["length"].max() == 3
+    say(f"""Most wrong labels are one small mistake, made many times. Of the {len(wrong):,}, {retold.sum():,} are just
+    {len(retold)} short chains retold, and {mild["lacks_in_law"]:,} only leave out *in-law*, as when they say *mother*
+    for *mother-in-law*. The four releases on noise consist of short chains, and {noisy_rate:.0%} of their labels are
+    wrong. In `k23` and `k234`, the two releases that test longer chains, the rate is {rate:.0%}.""")
+    say(f"""For {mild["no_rival"]:,} of the {counts["ambiguous"]:,} ambiguous labels, no other reading is among the
+    {items["target"].nunique()} answers that occur in the releases: it is a cousin, say, or a sister-in-law. A model
+    that must choose among those answers has only one right choice there.""")
+
+# %% [markdown]
+# ## Does the story say what the chain does?
+#
+# A sound label can still come with a false story. Suppose that by the chain Carl is Ben's father, while the story says
+# "Ben phoned his son Carl". That sentence states its fact *backwards*. Our check looks for just that shape: a sentence
+# that starts with a name, names nobody else, and then has *his* or *her*, a kinship word and a second name. It misses
+# every other phrasing, so its count is a lower bound.
+
+# %% tags=["hide-input"]
+if len(full):
+    stories = full.groupby("label")["backwards"].agg(["size", "sum"])
+    stories = stories.reindex(LABELS, fill_value=0).rename_axis(None)
+    stories.loc["all"] = stories.sum()
+    headings = ["stories", "with a fact backwards, at least"]
+    show_table(stories.set_axis(headings, axis=1))
+if runs is None:
+    flawed = stories["sum"]
+    assert flawed["sound"] > 0
+    say(f"""At least **{flawed["all"]:,} of the {len(items):,}** released test stories state a fact backwards, and
+    {flawed["sound"]:,} of those have a sound label. So keeping only the sound labels does not give a clean test.""")
 
 # %% [markdown]
 # ## What follows
 #
 # A wrong label is wrong *consistently*: the same rules made the training labels. So CLUTRR still measures whether a
-# model learns sixteen rules and composes them, and that is how we use it. It does not measure knowledge of kinship. A
-# person, or a large pretrained model, who answers from what the words mean is marked down for being right. To test one
-# of those, use the sound puzzles or generated ones.
+# model that is given the graph learns sixteen rules and composes them, and that is how we use it. It does not measure
+# knowledge of kinship. A person, or a large pretrained model, who answers from what the words mean is marked down for
+# being right.
 #
-# The audit has limits. It reads the chain as the file's columns give it, and not the story, so it misses a sentence
-# that fails to state its fact. Nor does it read the noise, whose released edges have no type; a supporting fact could
-# settle an ambiguous chain. *Uncle* and *aunt* include those by marriage, as in ordinary English.
+# Models that read the text are marked down a second time, by the stories that state a fact backwards. Such a model can
+# read every sentence correctly and still miss the label, while a graph model never meets the sentence. We have not
+# measured how much that costs. No subset of the releases that blmlib can pick is known to be free of both faults.
+# [Generated puzzles](kinship.ipynb) have checked labels, but their few, plain sentence frames make them
+# an easier test.
+#
+# The audit has limits. It misses a sentence that is false in any other way, or that fails to state its fact. It does
+# not read the noise, whose released edges have no type; a supporting fact could settle an ambiguous chain. *Uncle* and
+# *aunt* include those by marriage, as in ordinary English.

@@ -31,13 +31,15 @@ import pandas as pd
 
 from blmlib.clutrr.results import (
     Results,
+    in_print,
     plot_by_length,
-    shares,
+    plot_by_system,
+    shares_in_print,
 )
-from blmlib.clutrr.scores import share
 from blmlib.display import plots
 from blmlib.display.pages import plain, say, show_table
 from blmlib.experiments.parameters import require_known
+from blmlib.experiments.stats import MIN_GROUPS
 from blmlib.runner.notebooks import book_results
 from blmlib.runner.sweep import unfinished_note
 
@@ -108,6 +110,10 @@ columns = {
 for train, table in grouped.agg(**columns).groupby("train"):
     say(f"Trained on {plain(train)}:")
     show_table(table.droplevel("train").rename_axis(None))
+others = results.rows.query("task != 1").drop_duplicates(["content", "item"])
+if len(others):
+    say(f"""*This page reads clean puzzles only, and leaves out {len(others):,} of other tasks.
+    [The report on noise](clutrr_noise.ipynb) compares the tasks.*""")
 if runs is None:
     say("""`blmlib sweep book/studies/clutrr_length.yml` redoes these runs. `clutrr_as_published.not-run.yml` is the
     paper's whole grid, which we have not run.""")
@@ -118,8 +124,8 @@ if runs is None:
 # ## Accuracy by length
 #
 # The shaded lengths were trained on. *Majority* gives each test set's commonest answer, and *ends* guesses from the
-# chain's first and last word. An interval covers other seeds and other patterns. Published figures are those of
-# {cite:t}`sinha2019`, read from its plots.
+# chain's first and last word. An interval covers other seeds and other patterns, which are the different chains of
+# words. Published figures are those of {cite:t}`sinha2019`, read from its plots.
 
 # %% tags=["hide-input"]
 for (train, source), rows in tasks:
@@ -150,15 +156,17 @@ for (train, source), rows in tasks:
         for axes in panels
         for line, label in zip(*axes.get_legend_handles_labels(), strict=True)
     }
-    plt.figlegend(legend.values(), legend, loc="outside lower center", ncols=4)
+    plt.figlegend(legend.values(), legend, loc="outside lower center", ncols=3)
     plt.suptitle(plots.as_text(f"{train} → {source}"), fontsize="medium")
     plt.show()
 if not tasks:
     say("*No run here was tested on clean puzzles.*")
 
 # %% [markdown]
-# Why are some intervals so wide? A test file can have many puzzles and yet few chains, each told again with other
-# names. A score on two patterns says almost nothing about a third.
+# A test file can have many puzzles and yet few patterns, each told again with other names. A score on two patterns says
+# almost nothing about a third. So with fewer than ten we give no interval, and draw no conclusion. A plot then shows
+# the range over seeds. A table or a sentence gives the counts: "29–33 of 38" means that the worst seed solved 29 of 38
+# puzzles, and the best 33.
 
 # %% tags=["hide-input"]
 for (_, source), rows in tasks:
@@ -172,12 +180,19 @@ for (_, source), rows in tasks:
         (100 * items["pattern_seen"].mean()).round().astype(int)
     )
     show_table(sizes.T.rename_axis(columns=f"{source}, k ="))
+    few = rows[rows["length"].map(sizes["patterns"]) < MIN_GROUPS]
+    if len(few):
+        counts = shares_in_print(few, ["system", "length"]).unstack(sort=False)
+        counts = counts.sort_index(axis=1)
+        show_table(counts.rename_axis(index=None, columns="accuracy at k ="))
 
 # %% [markdown]
 # ## Beyond the training lengths
 #
-# This is the measure of systematicity: accuracy on all chains that are longer than any in training. The second column
-# keeps only the puzzles whose [labels are sound](clutrr_labels.ipynb).
+# This is the measure of systematicity: accuracy on all chains that are longer than any in training. A second panel, if
+# there is one, keeps only the puzzles whose [labels are sound](clutrr_labels.ipynb). That does not make a clean test.
+# Some released stories state a fact backwards, whatever their label, so the models that read the text are marked down
+# in both panels. Those that are given the graph are not.
 
 # %% tags=["hide-input"]
 for (train, source), rows in tasks:
@@ -199,16 +214,7 @@ for (train, source), rows in tasks:
     for axes, part in zip(
         plots.panels(list(parts), height), parts.values(), strict=True
     ):
-        controls = part.drop_duplicates(["content", "item"])[
-            ["ends", "majority"]
-        ].mean()
-        plots.score_bars(
-            axes,
-            pd.concat([shares(part, "system"), controls.to_frame("score")]),
-            "accuracy",
-        )
-        axes.set_xlim(0, 1.25)
-        axes.label_outer()
+        plot_by_system(axes, part)
     span = f"k from {longer['length'].min()} to {longer['length'].max()}"
     plt.suptitle(
         plots.as_text(f"{train} → {source}, {span}"), fontsize="medium"
@@ -220,7 +226,7 @@ for (train, source), rows in tasks:
         unsure = ours["rule_answers"] > 1
         cause = f"""Puzzles for which the rules themselves give several answers are {unsure.mean():.1%} of the test, and
         account for {unsure[missed.index].sum():,} of its {len(missed):,} misses over all seeds."""
-        say(f"""On {plain(source)} the composer scores {plots.with_interval(share(ours))}, or {by_length:.3f} as
+        say(f"""On {plain(source)} the composer scores {in_print(ours)}, or {by_length:.3f} as
         the mean over lengths. {cause if len(missed) else ""}""")
 
 # %% [markdown]
@@ -251,41 +257,22 @@ table["people, untimed", "published"] = HUMANS * 0 + 1
 show_table(pd.DataFrame(table).sort_index().T.rename_axis(columns="k ="))
 
 # %% tags=["remove-input"]
-for (train, source), rows in tasks:
-    theirs = published(train, source).drop(columns="gat", errors="ignore")
-    short = rows[rows["system"].isin(theirs.columns) & (rows["length"] <= 3)]
-    if short.empty:
-        continue
-    ours = shares(short, ["system", "length"])
-    best = ours["score"].groupby("system").mean().idxmax()
-    lengths = list(ours.loc[best].index)
-    scores = " and ".join(
-        f"{plots.with_interval(ours.loc[best, k])} at k = {k}" for k in lengths
-    )
-    tops = " and ".join(f"{theirs.loc[k].max():.2f}" for k in lengths)
-    behind = "; ".join(
-        f"`{system}` at k = {k}, {plots.with_interval(row)} against {theirs.loc[k, system]:.2f}"
-        for (system, k), row in ours.iterrows()
-        if row["score"] < theirs.loc[k, system] - 0.1
-    )
-    say(f"""On the short test chains our best text model is `{best}`, with {scores}. The best published are {tops}.
-    More than 0.10 below their own published figure: {behind or "none"}.""")
-    own = results.runs[
-        (results.runs["train"] == train)
-        & results.runs["system"].isin(theirs.columns)
-    ]
-    histories = pd.concat(
-        run.record.history.assign(system=run.system) for run in own.itertuples()
-    )
-    curves = histories.groupby(["system", "epoch"])[
-        ["dev_score", "loss"]
-    ].mean()
-    say(f"""That *best* is picked on the test, which flatters it. Development data would pick
-    `{curves["dev_score"].idxmax()[0]}`.""")
-    if "bert-lstm" in behind:
-        late = curves.loc["bert-lstm"].tail(6)
-        say(f"""More epochs are unlikely to help `bert-lstm`. Over its last {len(late) - 1}, the training loss goes from
-        {late["loss"].iloc[0]:.2f} to {late["loss"].iloc[-1]:.2f}, and development accuracy from
-        {late["dev_score"].iloc[0]:.2f} to {late["dev_score"].iloc[-1]:.2f}: it is learning its training stories by
-        heart. One possible cause is ours, and untested: to be embedded only once, a story keeps the same numbers for
-        its names in every epoch. The test files are also too small to rule out chance.""")
+if runs is None:
+    short = results.rows.query("source == 'clutrr/k23' and length <= 3")
+    patterns = short.groupby("length")["pattern"].nunique()
+    own = short.query("system == 'bert-lstm'").groupby("length")["solved"]
+    theirs = published("clutrr/k23/train", "clutrr/k23")["bert-lstm"]
+    records = results.runs.query("system == 'bert-lstm'")["record"]
+    history = pd.concat(record.history for record in records)
+    late = history.groupby("epoch").mean().tail(6)
+    first, last = late.iloc[0], late.iloc[-1]
+    assert patterns.max() < 10 and (own.mean() < theirs[[2, 3]]).all()
+    assert last["loss"] < first["loss"] and last["dev_loss"] > first["dev_loss"]
+    assert last["dev_score"] < first["dev_score"] + 0.02
+    say(f"""The files with k = 2 and 3 hold {patterns[2]} and {patterns[3]} patterns. That is too few to rank the text
+    models there, or to tell whether ours match the published ones. On those puzzles, our `bert-lstm` scores below the
+    paper's, and more epochs are unlikely to help it much. Over its last {len(late) - 1}, the training loss falls from
+    {first["loss"]:.2f} to {last["loss"]:.2f}, while the development loss rises and development accuracy only goes from
+    {first["dev_score"]:.2f} to {last["dev_score"]:.2f}: it is learning its training stories by heart. One possible
+    cause is ours, and untested: to be embedded only once, a story keeps the same numbers for its names in every
+    epoch.""")

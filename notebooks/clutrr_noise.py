@@ -30,7 +30,11 @@ import matplotlib.pyplot as plt
 import pandas as pd
 
 from blmlib.clutrr.kinship.puzzles import TASKS
-from blmlib.clutrr.results import Results, shares
+from blmlib.clutrr.results import (
+    Results,
+    plot_by_system,
+    shares_in_print,
+)
 from blmlib.display import plots
 from blmlib.display.pages import plain, say, show_table
 from blmlib.experiments.parameters import require_known
@@ -75,8 +79,9 @@ PUBLISHED = pd.DataFrame(
 #
 # ## The scores
 #
-# An interval covers other seeds and other patterns. Each kind of noise has its own puzzles, so compare a score with the
-# shortcuts in its own panel first.
+# An interval covers other seeds and other patterns. With fewer than ten patterns there is none: the line is then the
+# range over seeds, and the score describes those few chains alone. Each kind of noise has its own puzzles, so compare a
+# score with the shortcuts in its own panel first.
 
 # %% tags=["hide-input"]
 for (train, source, length), rows in compared:
@@ -88,13 +93,9 @@ for (train, source, length), rows in compared:
         strict=True,
     ):
         items = part.drop_duplicates(["content", "item"])
-        controls = items[["ends", "majority"]].mean().to_frame("score")
-        plots.score_bars(
-            axes, pd.concat([shares(part, "system"), controls]), "accuracy"
-        )
+        plot_by_system(axes, part)
         sizes = f"{len(items)} puzzles, {items['pattern'].nunique()} patterns"
         seen = f"{items['pattern_seen'].mean():.0%} seen"
-        axes.set(xlim=(0, 1.25))
         axes.set_title(f"{axes.get_title()}\n{sizes}, {seen}", fontsize="small")
     plt.suptitle(
         plots.as_text(f"{train} → {source}, k = {length}"), fontsize="medium"
@@ -102,13 +103,20 @@ for (train, source, length), rows in compared:
     plt.show()
 if not compared:
     say("*No run here was tested on two tasks of one length.*")
+for (train, source, length), rows in groups:
+    if rows["task"].nunique() == 1:
+        say(
+            f"""*Left out, since it has only one task: {plain(train)} → {plain(source)}, k = {length}.*"""
+        )
 
 # %% [markdown]
 # ## The noise table
+#
+# Brackets hold a 95% interval. With fewer than ten patterns they hold the counts, from the worst seed to the best.
 
 # %% tags=["hide-input"]
 for (train, source, length), rows in compared:
-    found = shares(rows, ["system", "task"]).apply(plots.with_interval, axis=1)
+    found = shares_in_print(rows, ["system", "task"])
     table = found.unstack(sort=False).sort_index(axis=1).rename(columns=TASKS)
     if (train, source) == ("clutrr/clean/train", "clutrr/clean"):
         table = pd.concat(
@@ -133,14 +141,20 @@ for (_, source, _), rows in compared:
         "system"
     ):
         scores = own.groupby("task")["solved"].mean().rename(TASKS)
+        texts = shares_in_print(own, "task").rename(TASKS)
         if "clean" in scores and len(noisy := scores.drop("clean")):
             worst, best = (
-                f"{plots.as_score(noisy[task])} ({task})"
+                f"{texts[task]} on *{task}*"
                 for task in (noisy.idxmin(), noisy.idxmax())
             )
-            say(f"""On {plain(source)}, *{plain(system)}* scores {plots.as_score(scores["clean"])} on clean puzzles,
-            and with noise from {worst} to {best}.""")
+            say(f"""On {plain(source)}, *{plain(system)}* scores {texts["clean"]} on clean puzzles. On the others
+            it scores {worst if len(noisy) == 1 else f"from {worst} to {best}"}.""")
 if runs is None:
+    released = results.rows.query("source == 'clutrr/clean' and length == 3")
+    most = released.groupby("task")["pattern"].nunique().max()
+    assert most < 10
+    say(f"""Each released file here has at most {most} patterns. So those scores say what happens to a few chains, and
+    not how much noise costs in general. Only the generated puzzles have enough patterns for an interval.""")
     say(f"""`blmlib sweep book/studies/clutrr_noise.yml` redoes these runs, of {results.runs["epochs"].max()} epochs
     where the paper has 100. The paper also trains on each kind of noise, and GAT then scores 0.98, 0.93 and 0.96
     (published). Those runs are in `clutrr_as_published.not-run.yml`.""")

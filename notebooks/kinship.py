@@ -140,7 +140,8 @@ show_table(pd.DataFrame(steps, columns=["since", "and", "then"]), index=False)
 # ## Is the answer right?
 #
 # The two rules in brackets are only guesses. Your son has two grandmothers, and just one of them is your mother. CLUTRR
-# uses them all the same, and [many of its labels suffer](clutrr_labels.ipynb). The rules cannot notice that:
+# uses them all the same, so [some of its labels are wrong or ambiguous](clutrr_labels.ipynb). The rules cannot notice
+# that:
 
 # %%
 rules.solve(["son", "grandmother"])

@@ -39,10 +39,15 @@ import pandas as pd
 
 from blmlib.display import plots
 from blmlib.display.pages import plain, say, show_table
-from blmlib.experiments import stats
 from blmlib.experiments.parameters import require_known
+from blmlib.experiments.scores import gain
 from blmlib.nli.acceptance import NAMES
-from blmlib.nli.results import NliCell, plot_omega, read_cells
+from blmlib.nli.results import (
+    NliCell,
+    measures_in_print,
+    plot_omega,
+    read_cells,
+)
 from blmlib.runner.notebooks import book_results
 
 require_known(globals(), ["runs"])
@@ -74,6 +79,12 @@ if not twins:
     say(
         "**No run with an entropy weight is recorded here beside its twin, so this page has no results.**"
     )
+paired = [doubting for _, doubting in twins]
+for cell in cells:
+    if cell.config["entropy_weight"] and cell not in paired:
+        say(
+            f"*Left out for want of a twin: {plain(cell.model)} on {plain(cell.test)}.*"
+        )
 if runs is None:
     say(
         "`blmlib sweep book/studies/nli_entropy.yml` makes the runs of this page."
@@ -87,7 +98,8 @@ if runs is None:
 # ## Does it work?
 #
 # It works if accuracy holds while acceptance falls to chance, and the curve takes the guesser's shape. Differences are
-# on the same pairs, with 95% intervals over premises and seeds.
+# on the same pairs, with 95% intervals over premises and seeds. With fewer than ten premises, counts stand in for an
+# interval, and nothing is tested.
 
 # %% tags=["hide-input"]
 for usual, doubting in twins:
@@ -105,7 +117,7 @@ for usual, doubting in twins:
     plt.show()
     table = {
         f"λ = {cell.config['entropy_weight']:g}": {
-            **cell.measures().apply(plots.with_interval, axis=1).rename(NAMES),
+            **measures_in_print(cell.rows, *cell.counts).rename(NAMES),
             "entropy as written (nats)": f"{cell.rows['entropy'].mean():.2f}",
             "entropy when respaced (nats)": f"{cell.rows['entropy_spaced'].mean():.2f}",
             "entropy when permuted (nats)": f"{cell.rows['entropy_permuted'].mean():.2f}",
@@ -122,16 +134,18 @@ for usual, doubting in twins:
     changes = {}
     for column in ("solved", "spaced_solved"):
         gains = both[column].astype(float) - both[f"{column}_usual"]
-        change = stats.paired_difference(
+        change = gain(
             gains, both["seed"], both["premise"], both["item"].nunique()
         )
-        changes[column] = "{:+.1f} points ({:+.1f} to {:+.1f})".format(
-            *(100 * value for value in (change.value, *change.interval()))
+        value, low, high = (100 * each for each in change.values())
+        bounds = (
+            "not tested" if math.isnan(low) else f"{low:+.1f} to {high:+.1f}"
         )
+        changes[column] = f"{value:+.1f} points ({bounds})"
     say(f"""{plain(doubting.model)} learnt from {doubting.summary["data"]["train"]["problems"]:,} pairs. The entropy
     term changes its accuracy by {changes["solved"]}, and by {changes["spaced_solved"]} on respaced pairs.
-    Mean acceptance goes from {usual.rows["accepted"].mean() / q:.2f} to {doubting.rows["accepted"].mean() / q:.2f},
-    where chance is {1 / classes:.2f}.
+    The share of permutations accepted goes from {usual.rows["accepted"].mean() / q:.2f} to
+    {doubting.rows["accepted"].mean() / q:.2f}, where chance is {1 / classes:.2f}.
     Entropy on permutations goes from {usual.rows["entropy_permuted"].mean():.2f} to
     {doubting.rows["entropy_permuted"].mean():.2f} nats, of at most {math.log(classes):.2f}.""")
     if doubting.measures().loc["acceptance", "low"] > 1 / classes:
@@ -144,11 +158,12 @@ for usual, doubting in twins:
 # is the first class. If those last hundredths still lean towards the gold label, it goes on accepting permutations. The
 # loss hardly objects, since the entropy is flat at its maximum. Acceptance falls to chance only when something else
 # decides the answer, such as a slight liking for one class. So look at which classes the permutations get, and at how
-# acceptance moves during training, on development pairs.
+# acceptance moves during training, on development pairs and their permutations.
 
 # %% tags=["hide-input"]
 answers = {
-    cell.model: cell.rows.filter(regex="^as_").mean() / cell.counts[0]
+    (cell.test, cell.model): cell.rows.filter(regex="^as_").mean()
+    / cell.counts[0]
     for twin in twins
     for cell in twin
 }
@@ -159,13 +174,15 @@ for _, doubting in twins:
     record = doubting.records[0]
     if "dev_acceptance" in record.history:
         history = record.history.set_index("epoch")
-        [axes] = plots.panels([doubting.model], 2.8)
-        axes.plot(history["dev_accuracy"], "o-", label="accuracy")
-        axes.plot(history["dev_acceptance"], "s-", label="acceptance")
+        [axes] = plots.panels([f"{doubting.model}, first seed"], 2.8)
+        axes.plot(history["dev_accuracy"], "o-", label="pairs solved")
+        axes.plot(
+            history["dev_acceptance"], "s-", label="permutations accepted"
+        )
         chance, chosen = 1 / doubting.counts[1], record.summary["best_epoch"]
         axes.axhline(chance, color=plots.GREY, linestyle="--", label="chance")
         axes.axvline(chosen, color=plots.DARK, linestyle=":", label="chosen")
-        axes.set(xlabel="check during training", ylabel="share of pairs")
+        axes.set(xlabel="check during training", ylabel="share")
         plt.figlegend(loc="outside lower center", ncols=4)
         plt.show()
 

@@ -38,14 +38,17 @@ from blmlib.display.exports import Exhibits, scored
 from blmlib.display.pages import plain, say
 from blmlib.experiments.parameters import require_known
 from blmlib.experiments.runs import records_of
-from blmlib.nli.acceptance import NAMES, estimate
+from blmlib.models.token_check import warnings_of
+from blmlib.nli.acceptance import NAMES
 from blmlib.nli.controls import CONTROLS
 from blmlib.nli.results import (
     NliCell,
+    measures_in_print,
     plot_by_bleu,
     plot_entropy,
     plot_omega,
     read_cells,
+    shown_estimate,
 )
 from blmlib.runner.notebooks import book_results
 
@@ -73,6 +76,9 @@ def legend(axes: Axes) -> None:
 if min(min(cell.counts[0], cell.data["problems"]) for cell in cells) < 100:
     say("""**This is a first look.** Fewer than 100 pairs give wide intervals. Fewer than 100 permutations lower Ω max
     and raise Pᶠ, so that those two do not compare with published figures.""")
+for name, cell in models.items():
+    for warning in warnings_of(cell.summary):
+        say(f"**A warning on {plain(name)}.** {plain(warning)}")
 
 # %% [markdown]
 # ## What was tested?
@@ -108,6 +114,8 @@ exhibits.table("data", pd.DataFrame(rows), caption)
 #
 # Read each against the controls. A bag of words cannot notice a shuffle, so its Pᶜ is 1. A guesser gets an Ω max near
 # 1 by luck. If the hypothesis alone scores well, the file gives its labels away.
+#
+# A measure that rests on fewer than ten premises gets no interval. A further table then gives its counts.
 
 # %% tags=["hide-input"]
 main = ["accuracy", "omega_max", "omega_rand", "p_correct", "p_flipped"]
@@ -122,12 +130,26 @@ for title, chosen in {"measures": main, "further-measures": further}.items():
     kind = title.replace("-", " ").capitalize()
     caption = f"{kind} of each model and its controls, with 95% intervals."
     exhibits.table(title, pd.DataFrame(rows), caption)
+counted = []
 for name, cell in models.items():
-    found, chance = cell.measures(), 1 / cell.counts[1]
-    above = found.loc["acceptance", "low"] > chance
-    say(f"""{plain(name)} solves {plots.with_interval(found.loc["accuracy"])} of the pairs as written, and gives the
-    gold label to {plots.with_interval(found.loc["acceptance"])} of the permutations. That is
-    {"clearly" if above else "not clearly"} above a guesser's {chance:.2f}.""")
+    found, texts = cell.measures(), measures_in_print(cell.rows, *cell.counts)
+    low, chance = found.loc["acceptance", "low"], 1 / cell.counts[1]
+    if pd.isna(low):
+        verdict = "The premises are too few to test that against"
+    else:
+        verdict = (
+            f"That is {'clearly' if low > chance else 'not clearly'} above"
+        )
+    say(f"""{plain(name)} solves {texts["accuracy"]} of the pairs as written, and gives the gold label to
+    {texts["acceptance"]} of the permutations. {verdict} a guesser's {chance:.2f}.""")
+    few = texts[found["low"].isna() & found["score"].notna()].rename(NAMES)
+    counted += [(name, measure, text) for measure, text in few.items()]
+if counted:
+    table = pd.DataFrame(
+        counted, columns=["model", "measure", "score (counts)"]
+    )
+    caption = "The measures that rest on fewer than ten premises, with the counts from the worst seed to the best."
+    exhibits.table("counts", table, caption)
 
 # %% [markdown]
 # Ω x is the share of pairs with more than x of their permutations accepted. The flatter the curve, the less the order
@@ -157,12 +179,12 @@ for (axes, cell), name in zip(panels(2.4), models, strict=True):
     axes.set(xlabel="label given to a permutation", ylabel="gold label")
     rows += [
         {"model": name, "gold label": label, "pairs": own["item"].nunique()}
-        | scored("accuracy", estimate(own, own["solved"]))
-        | scored("mean acceptance", estimate(own, own["accepted"] / q, q))
+        | scored("accuracy", shown_estimate(own, own["solved"]))
+        | scored("mean acceptance", shown_estimate(own, own["accepted"] / q, q))
         for label, own in by_label
     ]
 exhibits.figure("labels")
-caption = "Accuracy and acceptance by gold label, with 95% intervals."
+caption = "Accuracy and acceptance by gold label, with 95% intervals where there are ten premises or more."
 exhibits.table("labels", pd.DataFrame(rows), caption)
 
 # %% [markdown]
@@ -233,6 +255,6 @@ sentences = [
     *dict.fromkeys(map(data_of, cells)),
     """In a permutation, punctuation stays and every other place of both sentences gets a different word. The
     bag-of-words and hypothesis-only controls are logistic regressions. Intervals are at 95%, from a jackknife over
-    premises and any seeds, in Wilson's form.""",
+    premises and any seeds, in Wilson's form. A measure that rests on fewer than ten premises has none.""",
 ]
 exhibits.paragraph("methods", " ".join(sentences))

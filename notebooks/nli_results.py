@@ -36,11 +36,16 @@ from blmlib.display import plots
 from blmlib.display.pages import plain, say, show_table
 from blmlib.experiments import stats
 from blmlib.experiments.parameters import require_known
-from blmlib.nli.acceptance import NAMES, estimate, measures
+from blmlib.experiments.scores import gain
+from blmlib.models.token_check import warnings_of
+from blmlib.nli.acceptance import NAMES
 from blmlib.nli.controls import CONTROLS
 from blmlib.nli.results import (
     NliCell,
+    against_published,
     gain_from_bigrams,
+    in_print,
+    measures_in_print,
     plot_by_bleu,
     plot_entropy,
     plot_omega,
@@ -136,6 +141,9 @@ sizes = {
 }
 sizes = pd.DataFrame.from_dict(sizes, orient="index")
 show_table(sizes, folded="The size of each run")
+warnings = (each for cell in cells for each in warnings_of(cell.summary))
+for warning in dict.fromkeys(warnings):
+    say(f"**Warning.** {plain(warning)}")
 if runs is None:
     say("""`blmlib sweep book/studies/nli_transformers.yml` and `nli_networks.yml` redo these runs. Our networks read a
     transformer's input embeddings where the paper's read GloVe. Of the MNLI pairs that we train on, 10,000 come from a
@@ -153,6 +161,7 @@ if runs is None:
 
 # %% tags=["hide-input"]
 orders = {"as written": "accuracy", "shuffled": "acceptance"}
+units = {"as written": "pairs", "shuffled": "permutations"}
 height = 1.2 + 0.28 * max(map(len, tests.values()))
 for axes, own in zip(
     plots.panels(list(tests), height), tests.values(), strict=True
@@ -166,9 +175,8 @@ for axes, own in zip(
             plots.colour_of(name),
         )
         axes.hlines(at, found["low"], found["high"], color=colour)
-        axes.plot(
-            found["score"], at, "os"[offset > 0], color=colour, ms=4, label=name
-        )
+        look = {"color": colour, "ms": 4, "label": f"{name} ({units[name]})"}
+        axes.plot(found["score"], at, "os"[offset > 0], **look)
     bags = [cell.rows["bag_solved"].mean() for cell in own]
     axes.plot(
         bags, range(len(own)), "x", color=plots.DARK, label=CONTROLS["bag"]
@@ -191,25 +199,34 @@ def beats_the_bag(cell: NliCell) -> bool:
     rows = cell.rows
     gains = rows["solved"].astype(float) - rows["bag_solved"]
     clusters = rows["seed"], rows["premise"], rows["item"].nunique()
-    return stats.paired_difference(gains, *clusters).interval()[0] > 0
+    return gain(gains, *clusters)["low"] > 0
 
 
-better = [cell for cell in cells if beats_the_bag(cell)]
+testable = [cell for cell in cells if not stats.too_few(cell.rows["premise"])]
+better = [cell for cell in testable if beats_the_bag(cell)]
 above = sum(
     cell.measures().loc["acceptance", "low"] > 1 / cell.counts[1]
     for cell in better
 )
-say(f"""In {len(better)} of these {len(cells)} rows the model clearly beats the bag of words, and in {above} of those
-its acceptance is clearly above chance. The other rows say little about word order: a model that knows no more than the
-bag has nothing to lose in a shuffle.""")
+if testable:
+    say(f"""In {len(better)} of {len(testable)} rows the model clearly beats the bag of words, and in {above} of those
+    its acceptance is clearly above chance. The other rows say little about word order: a model that knows no more than
+    the bag has nothing to lose in a shuffle.""")
+if untested := len(cells) - len(testable):
+    say(
+        f"""*Rows with fewer than ten premises have no interval, and are not tested: {untested} of {len(cells)}.*"""
+    )
 
 # %% [markdown]
 # ## The measures
 #
-# Brackets hold 95% intervals, over premises and seeds. Published figures are from the table of results that comes with
-# the paper's code, and for OCNLI from the paper. That code keeps only pairs with eight words or more on each side, so
-# ours are also given for those alone. The [controls](permutation.ipynb) answer the same pairs as the models above
-# them.
+# Brackets hold 95% intervals, over premises and seeds. A measure that rests on fewer than ten premises has its counts
+# there instead, from the worst seed to the best. Accuracy and the Ω measures count pairs. Pᶜ, Pᶠ and mean acceptance
+# count permutations.
+#
+# Published figures are from the table of results that comes with the paper's code, and for OCNLI from the paper. That
+# code keeps only pairs with eight words or more on each side, so ours are also given for those alone. The
+# [controls](permutation.ipynb) answer the same pairs as the models above them.
 
 # %% tags=["hide-input"]
 for test, own in tests.items():
@@ -220,13 +237,10 @@ for test, own in tests.items():
             for control, name in CONTROLS.items()
         }
         rows = {}
-        rows[cell.model, "ours"] = cell.measures().apply(
-            plots.with_interval, axis=1
-        )
+        rows[cell.model, "ours"] = measures_in_print(cell.rows, *cell.counts)
         if (figures := published(cell)) is not None:
-            longer = measures(cell.rows.query("words >= 8"), *cell.counts)
-            rows[cell.model, "ours, 8+ words"] = longer.apply(
-                plots.with_interval, axis=1
+            rows[cell.model, "ours, 8+ words"] = measures_in_print(
+                cell.rows.query("words >= 8"), *cell.counts
             )
             rows[cell.model, "published"] = figures.map("{:.2f}".format)
         if not pd.DataFrame(controls).equals(shown_controls):
@@ -238,29 +252,53 @@ for test, own in tests.items():
         say(f"**{plain(test)}**")
     show_table(shown, folded=test * (test != cells[0].test))
 
-# %% tags=["remove-input"]
-compared = pd.DataFrame(
-    (
-        f"{NAMES[name]} of {cell.model} on {cell.test}",
-        figures[name],
-        row["score"],
-        row["low"] <= figures[name] <= row["high"],
+# %% [markdown]
+# How many of the published figures lie inside our intervals? The table counts every model and test set that has any,
+# and uses our rows on all pairs. Ω max and Pᶠ are compared only where a pair has 100 permutations, as in the paper. No
+# measure is compared on fewer than ten premises.
+
+# %% tags=["hide-input"]
+compared = [
+    against_published(cell, figures).assign(
+        model=cell.model, test=cell.test, system=cell.config["system"]
     )
     for cell in cells
-    if cell.config["system"] == "pretrained"
-    and (figures := published(cell)) is not None
-    for name, row in cell.measures().loc[MEASURES].dropna().iterrows()
-    if cell.counts[0] == 100 or name not in ("omega_max", "p_flipped")
-)
-if len(compared):
-    outside = "; ".join(
-        f"{plain(what)} ({ours:.2f} against {theirs:.2f})"
-        for what, theirs, ours, inside in compared.to_numpy()
-        if not inside
+    if (figures := published(cell)) is not None
+]
+if compared:
+    compared = pd.concat(compared).rename(NAMES)
+    compared = compared.reset_index(names="measure")
+    places = pd.crosstab(compared["model"], compared["place"], margins=True)
+    places = places.reindex(
+        index=[*compared["model"].unique(), "All"],
+        columns=["inside", "outside", "not compared"],
+        fill_value=0,
     )
-    say(f"""For the models that the paper also used, {compared[3].sum()} of {len(compared)} published figures lie inside
-    our intervals. Ω max and Pᶠ count only where q is 100.
-    {outside and f"Outside: {outside}."}""")
+    show_table(places.rename_axis(index=None, columns=None))
+    outside = compared.query("place == 'outside'")
+    shown = outside[["model", "test", "measure", "ours", "published"]]
+    if len(shown):
+        show_table(shown, index=False, folded="The figures that lie outside")
+else:
+    say("*No run here has a published figure.*")
+
+# %% tags=["remove-input"]
+if runs is None:
+    tested = compared.query("place != 'not compared'")
+    inside = tested["place"] == "inside"
+    given = tested["system"] == "pretrained"
+    assert inside.mean() < 0.5 and inside[~given].mean() < 0.5
+    assert inside[given].mean() > 0.5
+    assert tested[given]["model"].nunique() == 2
+    assert tested[~given]["model"].nunique() == 4
+    assert all(len(cell.records) == 1 for cell in cells)
+    few = [cell for cell in cells if cell.config["system"] == "pretrained"]
+    most = max(cell.data["problems"] for cell in few)
+    say(f"""Most published figures are not reproduced at our scale: **{inside.sum()} of {len(inside)}** lie inside our
+    intervals. For the two large models, whose weights we download, {inside[given].sum()} of {given.sum()} do. That is a
+    weak test, since we give them at most {most} pairs, and their intervals are wide. For the
+    four models that we train ourselves, only {inside[~given].sum()} of {(~given).sum()} do. Those learn from far fewer
+    pairs than the paper's, and have one seed each, so a miss does not show that the paper is wrong.""")
 
 # %% [markdown]
 # The paper's Pᶜ and Pᶠ leave out the pairs with nothing accepted. With those kept, both are lower. *Respaced* is the
@@ -270,10 +308,8 @@ if len(compared):
 further = ["p_correct_all", "p_flipped_all", "omega_all", "acceptance"]
 table = {
     (cell.test.replace("/", " / "), cell.model): {
-        **cell.measures().loc[further].apply(plots.with_interval, axis=1),
-        "respaced": plots.with_interval(
-            estimate(cell.rows, cell.rows["spaced_solved"])
-        ),
+        **measures_in_print(cell.rows, *cell.counts)[further],
+        "respaced": in_print(cell.rows, cell.rows["spaced_solved"]),
     }
     for cell in cells
 }
@@ -339,9 +375,12 @@ for panels in each_test(2.2):
 
 
 bounds = [gain_from_bigrams(cell.bleu) for cell in cells]
-say(f"""Within a pair, the permutations above the lowest band are clearly more often accepted in
-{sum(low > 0 for low, _ in bounds)} of these {len(cells)} panels, and clearly less often in
-{sum(high < 0 for _, high in bounds)}.""")
+if bounds := [each for each in bounds if each != (-1, 1)]:
+    say(f"""Of these {len(cells)} panels, {len(bounds)} have enough premises for a test. Within a pair, the permutations
+    above the lowest band are clearly more often accepted in {sum(low > 0 for low, _ in bounds)} of them, and clearly
+    less often in {sum(high < 0 for _, high in bounds)}.""")
+else:
+    say("*No panel has enough premises for a test.*")
 
 # %% [markdown]
 # ## Do familiar neighbours help?
@@ -363,7 +402,7 @@ for cell in tagged:
     ratio = pairs["overlap_permuted"] / pairs["overlap"]
     mixed = rows.dropna(subset=["overlap_accepted", "overlap_rejected"])
     if (
-        mixed["premise"].nunique() > 3
+        not stats.too_few(mixed["premise"])
         and min(ratio.nunique(), pairs["accepted"].nunique()) > 1
     ):
         name = f"{cell.model}, {cell.test.partition('/')[0]}"
@@ -398,5 +437,8 @@ if between:
     say(f"""Between pairs, overlap clearly helps in {above[0]} of the {len(between)} rows and hurts in {below[0]}.
     Within pairs, it helps in {above[1]} and hurts in {below[1]}. No count on this page is corrected for the number of
     comparisons. The tagger gets {tagged[0].summary["tagger_accuracy"]:.1%} of its treebank's held-out words right.""")
+    if len(between) < len(cells):
+        say(f"""*Left out for want of a treebank or of enough pairs: {len(cells) - len(between)} of the
+        {len(cells)} rows of this page.*""")
 else:
     say("*No run here has a treebank and enough pairs for this.*")

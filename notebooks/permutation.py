@@ -98,8 +98,11 @@ show_table(counts.to_frame("orders"))
 # $$\Omega_x = \frac{\#\{i : p_i > x\}}{N}$$
 #
 # is the share of pairs with more than $x$ accepted. Three points of this curve have names. $\Omega_\text{max}$ asks for
-# one permutation, $\Omega_\text{rand}$ for more than chance, and $\Omega_{1.0}$ for all. $P^c$ is the mean of $p_i$
-# over the pairs that the model had right, and $P^f$ over those that it had wrong.
+# one permutation, $\Omega_\text{rand}$ for more than chance, and $\Omega_{1.0}$ for all. These are shares of *pairs*.
+#
+# The other measures are shares of *permutations*. *Mean acceptance* is the mean of $p_i$ over all pairs. $P^c$ is its
+# mean over the pairs that the model had right as written, and $P^f$ over those that it had wrong. As in the paper's
+# code, both leave out the pairs with nothing accepted.
 
 # %% tags=["remove-input"]
 show_source(outcomes)
@@ -117,7 +120,11 @@ found = measures(rows, q=6, classes=3)["score"]
 left, right = plots.panels(["the six pairs", "their curve"], 2.4)
 left.bar(range(1, 7), np.array(accepted) / 6, color=plots.BLUE)
 left.axhline(1 / 3, color=plots.GREY, linestyle="--")
-left.set(xlabel="pair", ylabel="share accepted", xticks=range(1, 7))
+left.set(
+    xlabel="pair",
+    ylabel="share of its permutations\naccepted",
+    xticks=range(1, 7),
+)
 curve = omega_curve(accepted, 6)
 right.step([*curve.index, 1], [*curve, curve.iloc[-1]], where="post")
 for x, name in ((0, "omega_max"), (1 / 3, "omega_rand"), (1, "omega_all")):
@@ -131,7 +138,7 @@ sixths = (6 * found).round()
 say(f"""Ω max is {sixths["omega_max"]:.0f}/6, Ω rand is {sixths["omega_rand"]:.0f}/6 and Ω 1.0 is
 {sixths["omega_all"]:.0f}/6.
 The third pair is exactly at chance, and so does not count for Ω rand. If all six originals were solved, Pᶜ is
-{found["p_correct"]:.2f}. The published Pᶜ and Pᶠ leave out the pairs with nothing accepted; with them it is
+{found["p_correct"]:.2f}. That leaves out the fifth pair, which has nothing accepted; with it, Pᶜ is
 {found["p_correct_all"]:.2f}. We report both.""")
 
 # %% [markdown]

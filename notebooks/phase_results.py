@@ -30,18 +30,38 @@ runs = None  # a folder of run records; None is the book's own
 import matplotlib.pyplot as plt
 import pandas as pd
 
-from blmlib.acceptability.results import plot_by_shift, read_shifts
+from blmlib.acceptability.results import (
+    change_in_words,
+    for_showing,
+    named_runs,
+    plot_by_shift,
+)
 from blmlib.acceptability.shift_experiment import by_shift
 from blmlib.display import plots
 from blmlib.display.pages import plain, say, show_table
 from blmlib.experiments.parameters import require_known
+from blmlib.models.token_check import warnings_of
 from blmlib.runner.notebooks import book_results
 from blmlib.runner.sweep import unfinished_note
 
 require_known(globals(), ["runs"])
 plots.use_style()
-models = read_shifts(runs or book_results() / "phase_shift")
+records = named_runs(runs or book_results() / "phase_shift")
+models = {name: record.predictions for name, record in records.items()}
 found = {name: by_shift(rows) for name, rows in models.items()}
+sizes = {
+    name: {
+        "test set": rows["test"].iloc[0],
+        "pairs": f"{rows['item'].nunique():,}",
+        "paradigms": rows["paradigm"].nunique(),
+        "shifts": ", ".join(map(str, found[name].index)),
+    }
+    for name, rows in models.items()
+}
+show_table(pd.DataFrame(sizes).T)
+for name, record in records.items():
+    for warning in warnings_of(record.summary):
+        say(f"**A warning on {plain(name)}.** {plain(warning)}")
 if runs is None:
     say("""`blmlib sweep book/studies/phase_shift.yml` redoes these runs. They test ten pairs of each paradigm, drawn
     from its first 150, where BLiMP has 1,000.""")
@@ -51,8 +71,9 @@ if runs is None:
 # %% [markdown]
 # ## Accuracy against the shift
 #
-# Intervals are at 95%, over pairs; the paradigms are taken as given. The dashed line picks the shorter sentence. Where
-# the first token is *pinned*, only the sentence moves, and a gap opens behind the token that begins the text.
+# Intervals are at 95%, over pairs; the paradigms are taken as given. Fewer than ten pairs get no interval and no
+# test. The dashed line picks the shorter sentence. Where the first token is *pinned*, only the sentence moves, and
+# a gap opens behind the token that begins the text.
 #
 # Published for the whole benchmark, unshifted, with the code of {cite:t}`salazar2020`: 0.826 for GPT-2 medium, 0.865
 # for RoBERTa-large, and 0.886 for people. Both models are about three times the size of the book's.
@@ -64,17 +85,7 @@ for axes, table in zip(
     plot_by_shift(axes, table)
 plt.show()
 for name, table in found.items():
-    first, last = table.iloc[0], table.iloc[-1]
-    verdict = (
-        "falls"
-        if last["change_high"] < 0
-        else "rises"
-        if last["change_low"] > 0
-        else "does not clearly change"
-    )
-    say(f"""**{plain(name)}** {verdict}: {first["accuracy"]:.3f} at k = 0 and {last["accuracy"]:.3f} at
-    k = {table.index[-1]}, a change of {last["change"]:+.3f} ({last["change_low"]:+.3f} to {last["change_high"]:+.3f}).
-    The outcome changes for {last["flipped"]:.0%} of the {last["problems"]:,.0f} pairs.""")
+    say(f"**{plain(name)}** {change_in_words(table)}")
 
 # %% [markdown]
 # ## What the choice hides
@@ -102,14 +113,15 @@ table = {
     for name, rows in models.items()
     for column, way in ways.items()
 }
-show_table(pd.DataFrame(table).T.rename_axis(columns="k ="), digits=3)
+table = pd.DataFrame(table).sort_index().T
+show_table(table.rename_axis(columns="k ="), digits=3)
 
 # %% [markdown]
 # ## By phenomenon
 #
 # The count of pairs follows each name. BLiMP's files keep *s-selection* apart, where its paper has 12 phenomena.
-# Few pairs give a rough figure, so the right panel has the change at the largest
-# shift with its interval.
+# Few pairs give a rough figure, so the right panel has the change at the largest shift, with its interval if there are
+# ten pairs or more. A run with no shift has no such panel.
 
 # %% tags=["hide-input"]
 for name, rows in models.items():
@@ -119,25 +131,26 @@ for name, rows in models.items():
         )
         for phenomenon, part in rows.groupby("phenomenon")
     }
-    left, right = plots.panels(
-        ["accuracy", f"change at k = {rows['shift'].max()}"],
-        1.1 + 0.22 * len(parts),
+    largest = rows["shift"].max()
+    titles = (
+        ["accuracy", f"change at k = {largest}"] if largest else ["accuracy"]
     )
+    panels = plots.panels(titles, 1.1 + 0.22 * len(parts))
     plots.heatmap(
-        left,
+        panels[0],
         pd.DataFrame({key: part["accuracy"] for key, part in parts.items()}).T,
     )
-    left.set_xlabel("shift k")
-    changes = pd.DataFrame(
-        {key: part.iloc[-1] for key, part in parts.items()}
-    ).T
-    plots.differences(
-        right,
-        changes[["change", "change_low", "change_high"]].set_axis(
-            ["value", "low", "high"], axis=1
-        ),
-        "change in accuracy",
-    )
-    right.set_yticklabels([])
+    panels[0].set_xlabel("shift k")
+    if largest:
+        changes = pd.DataFrame(
+            for_showing(part).iloc[-1] for part in parts.values()
+        )
+        changes = changes[["change", "change_low", "change_high"]]
+        plots.differences(
+            panels[1],
+            changes.set_axis(["value", "low", "high"], axis=1),
+            "change in accuracy",
+        )
+        panels[1].set_yticklabels([])
     plt.suptitle(plots.as_text(name), fontsize="medium")
     plt.show()

@@ -30,10 +30,10 @@ import matplotlib.pyplot as plt
 import pandas as pd
 
 from blmlib.clutrr.proving.proof_checker import FAULTS
-from blmlib.clutrr.results import Results, plot_by_length, shares
+from blmlib.clutrr.results import Results, plot_by_length, shares_in_print
+from blmlib.clutrr.scores import gain_over
 from blmlib.display import plots
 from blmlib.display.pages import plain, say, show_table
-from blmlib.experiments import stats
 from blmlib.experiments.parameters import require_known
 from blmlib.runner.notebooks import book_results
 from blmlib.runner.sweep import unfinished_note
@@ -79,6 +79,11 @@ PUBLISHED = pd.DataFrame(
 )
 
 
+def say_which(key: tuple[str, str, int]) -> None:
+    if len(tasks) > 1:
+        say("**{} → {}**, task {}.".format(*map(plain, key)))
+
+
 def show_by_length(column: str, label: str) -> None:
     for (train, source, task), rows in tasks:
         systems = dict(
@@ -120,10 +125,15 @@ def show_by_length(column: str, label: str) -> None:
                     label="valid, complete or not",
                 )
         panels[0].set_ylabel(label)
+        legend = {
+            name: line
+            for axes in panels
+            for line, name in zip(
+                *axes.get_legend_handles_labels(), strict=True
+            )
+        }
         plt.figlegend(
-            *panels[0].get_legend_handles_labels(),
-            loc="outside lower center",
-            ncols=4,
+            legend.values(), legend, loc="outside lower center", ncols=3
         )
         plt.suptitle(
             plots.as_text(f"{train} → {source}, task {task}"), fontsize="medium"
@@ -171,24 +181,30 @@ if runs is None:
 # %% tags=["hide-input"]
 show_by_length("solved", "right answer")
 
-# %% tags=["remove-input"]
-for _, rows in tasks:
-    gains = rows["solved"].astype(float) - rows["ends"].astype(float)
-    patterns = rows["content"] + rows["pattern"].astype(str)
-    ahead = {kind: [] for kind in KINDS if kind in set(rows["kind"])}
-    for (system, kind), own in rows.groupby(["system", "kind"], sort=False):
-        chains = patterns[own.index]
-        gain = stats.paired_difference(
-            gains[own.index], own["seed"], chains, chains.nunique()
-        )
-        if gain.interval()[0] > 0:
-            ahead[kind].append(plain(system))
-    listed = "; ".join(
-        f"*{kind}*: {', '.join(names) or 'none'}"
-        for kind, names in ahead.items()
-    )
-    say(f"""Which formats clearly beat *ends* on the same puzzles? {listed}. A model that does not beat it even at the
-    trained lengths has not learnt the task, and its fall at other lengths says little.""")
+# %% [markdown]
+# The table gives each format's accuracy less that of *ends* on the same puzzles, with a 95% interval. A model that does
+# not beat the shortcut even at the trained lengths has not learnt the task, and its fall at other lengths says little.
+
+# %% tags=["hide-input"]
+for key, rows in tasks:
+    say_which(key)
+    by_kind = rows.groupby(["system", "kind"], sort=False)[list(rows.columns)]
+    gains = by_kind.apply(gain_over, "ends")
+    texts = gains.apply(
+        lambda gain: (
+            "{value:+z.2f} ({low:+z.2f} to {high:+z.2f})"
+            if pd.notna(gain["low"])
+            else "{value:+z.2f} (too few patterns to test)"
+        ).format(**gain),
+        axis=1,
+    ).unstack(sort=False)
+    texts = texts[[kind for kind in KINDS if kind in texts]]
+    show_table(texts.rename_axis(index=None, columns=None))
+if runs is None:
+    assert len(tasks) == 1 and gains["low"].notna().all()
+    assert list(gains.index[gains["low"] > 0]) == [("sp", "trained length")]
+    say("""Only short forward proofs clearly beat the shortcut, and only at the lengths seen in training. With one seed
+    a format, that holds for these runs, and might not for others.""")
 
 # %% [markdown]
 # ## The proofs
@@ -201,6 +217,8 @@ show_by_length("proved", "complete proof")
 
 # %% [markdown]
 # ## Interpolation against extrapolation
+#
+# Brackets hold a 95% interval. With fewer than ten patterns they hold the counts, from the worst seed to the best.
 
 # %% tags=["hide-input"]
 MEASURES = {
@@ -208,11 +226,12 @@ MEASURES = {
     "proved": "complete proof",
     "solved_after_gold": "answer after the gold proof",
 }
-for _, rows in tasks:
+for key, rows in tasks:
+    say_which(key)
     found = {
-        title: shares(some, ["system", "kind"], column)
-        .apply(plots.with_interval, axis=1)
-        .unstack(sort=False)
+        title: shares_in_print(some, ["system", "kind"], column).unstack(
+            sort=False
+        )
         for column, title in MEASURES.items()
         if len(some := rows.dropna(subset=column))
     }
@@ -236,7 +255,8 @@ for _, rows in tasks:
 # those counts. On the right is the first fault of each proof.
 
 # %% tags=["hide-input"]
-for _, rows in tasks:
+for key, rows in tasks:
+    say_which(key)
     for system, own in rows.dropna(subset="fault").groupby(
         "system", sort=False
     ):
@@ -286,9 +306,9 @@ for _, rows in tasks:
 
 # %% tags=["remove-input"]
 for run in results.runs.query("proof != 'np'").head(1).itertuples():
-    quoted = run.record.table("proofs").merge(
-        run.record.predictions, on=["test", "item"]
-    )
+    if (quoted := run.record.table("proofs")) is None:
+        continue  # only generated puzzles are quoted
+    quoted = quoted.merge(run.record.predictions, on=["test", "item"])
     for example in quoted[quoted["fault"] != ""].head(1).itertuples():
         say(
             f"Here is {plain(run.system)} on a chain of {example.length}. Its first fault: {example.fault}."

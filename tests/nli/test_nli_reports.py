@@ -1,10 +1,12 @@
-from support import delimited, report, tiny_model
+import pandas as pd
+import pytest
+from support import ROOT, as_read, delimited, report, tiny_model
 
 from blmlib import read_pairs
 from blmlib.acceptability.shift_experiment import ShiftConfig, ShiftRun
 from blmlib.blm.config import TrainConfig
 from blmlib.blm.experiment import Run
-from blmlib.nli.results import read_cells
+from blmlib.nli.results import against_published, in_print, measures_in_print, read_cells, shown_measures
 
 ODD = "<b>$\\mine$"
 
@@ -58,3 +60,43 @@ def test_runs_with_other_gold_labels_stay_apart(run, tmp_path):
     for classes in (None, "e=n,n=e"):
         run(classes=classes, test_limit=4).record()
     assert len(read_cells(tmp_path / "runs")) == 2
+
+
+def test_under_ten_premises_give_counts_and_no_interval():
+    """Twelve premises, of which nine are solved with 3 of 4 permutations accepted, and three failed with 1."""
+    solved = pd.Series([True] * 9 + [False] * 3)
+    rows = pd.DataFrame({"item": range(12), "premise": range(12), "solved": solved, "accepted": 1 + 2 * solved})
+    texts, found = measures_in_print(rows, 4, 3), shown_measures(rows, 4, 3)
+    assert texts[["p_correct", "p_flipped"]].tolist() == ["0.75 (27 of 36; 9 premises)", "0.25 (3 of 12; 3 premises)"]
+    assert found["low"].notna()[["accuracy", "p_correct"]].tolist() == [True, False]
+    seeds = pd.concat([rows.assign(seed=0), rows.assign(seed=1, solved=True)], ignore_index=True).assign(premise=0)
+    assert in_print(seeds, seeds["solved"]) == "0.88 (9–12 of 12; 1 premise)"
+
+
+def test_published_figures_are_compared_only_where_they_can_be():
+    cells = {(cell.model, cell.test[:4]): cell for cell in read_cells(ROOT / "book/results/nli_transformers")}
+    figures = pd.Series({"accuracy": 0.4, "omega_max": 0.99, "p_correct": 0.8})
+    places = {key: against_published(cells["roberta-large-mnli", key], figures)["place"] for key in ("mnli", "anli")}
+    assert places["mnli"].tolist() == ["outside", "inside", "inside"]
+    # On ANLI a pair has 20 permutations, and Pᶜ rests on six premises.
+    assert places["anli"].tolist() == ["inside", "not compared", "not compared"]
+
+
+def test_the_nli_pages_test_nothing_on_few_premises_and_repeat_the_token_check(run, tmp_path, monkeypatch):
+    premises = [f"the {noun} ran to a big red {place}" for noun, place in [("cat", "猫"), ("cat", "犬"), ("ox", "hut")]]
+    rows = zip(premises, ["an animal ran off to some place"] * 3, ["entailment", "neutral", "neutral"], strict=True)
+    (mine := tmp_path / "mine.csv").write_text(delimited([["premise", "hypothesis", "label"], *rows]), "utf-8")
+    with pytest.warns(UserWarning, match="very same tokens"):
+        run(test=mine).record()
+    own, results = (as_read(report(name, tmp_path / "runs", monkeypatch)) for name in ("nli_report", "nli_results"))
+    assert all("In 2 of the 3 items of" in text and "are unknown to" in text for text in (own, results))
+    assert "The premises are too few to test" in own and "of 3; 3 premises)" in own and "clearly" not in own
+    assert "are not tested: 1 of 1" in results and "clearly" not in results
+
+
+def test_two_test_files_of_one_name_stay_apart_though_no_model_ran_on_both(run, tmp_path):
+    rows = [[pair.premise, pair.hypothesis, pair.label] for pair in read_pairs("examples/nli")]
+    for size, values in ((4, {}), (5, {"system": "finetuned", "train": "examples/nli", "epochs": 1})):
+        (mine := tmp_path / "mine.csv").write_text(delimited([["premise", "hypothesis", "label"], *rows[:size]]))
+        run(test=mine, **values).record()
+    assert len({cell.model.partition(", test file ")[2] for cell in read_cells(tmp_path / "runs")}) == 2
