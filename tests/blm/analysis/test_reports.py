@@ -2,11 +2,13 @@
 
 import numpy as np
 import pytest
-from support import ROOT, as_read, report
+from support import ROOT, as_read, delimited, report, run_cells
 
 from blmlib import read_problems, write_problems
 from blmlib.blm.config import TrainConfig
 from blmlib.blm.experiment import Run
+from blmlib.display import pages
+from blmlib.runner.notebooks import Notebook
 
 REPORTS = ["performance", "errors", "masking", "latents", "verdict", "matcher"]
 
@@ -44,7 +46,10 @@ def test_every_report_reads_a_users_folder(folder, folders, monkeypatch):
     assert ("No task here has lexical errors" in texts["errors"]) == (folder in ("one run", "format 1"))
     assert ("No run here has a record of its latent" in texts["latents"]) == (folder not in ("one run", "a mixture"))
     if folder != "a mixture":
-        assert "support 0, contradict 0" in texts["verdict"] and "reads 1 run." in texts["performance"]
+        assert (
+            "support 0, contradict 0, and do not reproduce 0" in texts["verdict"]
+            and "reads 1 run." in texts["performance"]
+        )
 
 
 @pytest.fixture(scope="module")
@@ -67,20 +72,23 @@ def planted(bert, tmp_path_factory):
                     rows[column] = labels(40, "SSM") if column == "masked_c" else rows["label"]
                 for inspection in run.inspections.values():
                     variance = dict.fromkeys(inspection.latent.unit_names, 0.0) | {"z1": 1.0, "z2": 1.0}
+                    variance |= {"c1": 0.2} if system == "1x2+5" else {}
                     contents = inspection.contents() | {"variance": variance}
                     inspection.contents = contents.copy
+                run.kl_per_unit |= {"c1": 0.3} if system == "1x2+5" else {}
                 run.record()
     return root / "runs"
 
 
 KNOWN = {
-    "performance": ["I:200 7 2 0.600", "I:200 1x2+5 2 0.900", "the joint latent is ahead in 1 and behind in 0"],
+    "performance": ["I:200 7 2 0.60 ", "I:200 1x2+5 2 0.90 ", "the joint latent is ahead in 1 and behind in 0"],
     "errors": ["7 0.00 0.40 (0.30–0.51) 1.00", "1x2+5 0.10 0.00 (0.00–0.04) 0.00", "In 1 of these 3 rows"],
     "masking": [
         "discrete part clearly costs F1 on 1 of 1 tasks, and swapping it on 0",
         "continuous part clearly costs F1 on 0 of 1 tasks",
+        "has collapsed in 0 of these 2 runs",
     ],
-    "latents": ["I:200 1x2+5 2 0 2", "The discrete part is active in 0 of these 2 runs"],
+    "latents": ["I:200 1x2+5 2 2 2", "The discrete part is active in 2 of these 2 runs"],
     "verdict": [
         "beats a continuous one of the same size. holds 1 / 0 / 0",
         "fewer LexPrep errors. holds 1 / 0 / 0",
@@ -96,3 +104,30 @@ KNOWN = {
 def test_a_report_finds_what_was_planted(name, planted, monkeypatch):
     text = as_read(report(name, planted, monkeypatch))
     assert [fact for fact in KNOWN[name] if fact not in text] == []
+
+
+def test_performance_gives_every_layer_of_a_sweep(small_run, monkeypatch):
+    for layer in range(4):
+        Run(TrainConfig.check(small_run | {"layer": layer, "train": "agreement/I:30", "epochs": 1})).record()
+        tokens = {"system": "matcher", "pooling": "tokens", "train": "agreement/I:30", "epochs": 1}
+        Run(TrainConfig.check(small_run | tokens | {"layer": layer})).record()
+    shown, left_out = as_read(report("performance", small_run["runs"], monkeypatch)).split("This page leaves out 4 of")
+    assert shown.partition("Every score")[2].count("agreement/I:30 1x2+5") == 4
+    assert left_out.startswith(" the folder's 8 cells") and left_out.count("agreement/I:30 matcher") == 4
+
+
+def test_a_users_report_audits_the_file_as_the_runs_read_it(small_run, tmp_path, monkeypatch, quiet_figures):
+    """The file needs two options. The tiny model drops accents, so its candidates have the same tokens."""
+    header = ["first", "Answer_1", "Answer_2", "Answer_value_1", "Answer_value_2"]
+    rows = [[f"Кот {n}.", f"Il a {n}.", f"Il à {n}.", "1", "0"] for n in range(30)]
+    (path := tmp_path / "mine.csv").write_bytes(delimited([header, *rows]).replace("à", "a\u0300").encode("utf-16-le"))
+    options = {"train": str(path), "columns": "Sent_1=first", "encoding": "utf-16-le", "system": "ffnn"}
+    with pytest.warns(UserWarning, match="same tokens"):
+        Run(TrainConfig.check(small_run | options)).record()
+    shown = []
+    monkeypatch.setattr(pages, "display", lambda output: shown.append(output.data))
+    run_cells(Notebook.find("blm_report"), {"runs": small_run["runs"], "data": str(path)})
+    text = as_read(" ".join(shown))
+    facts = ["Problems read: 30. Rows left out: none.", "In 3 of the 3 items of mine.csv, tiny-bert gets the very same"]
+    facts += ["the best shortcut is *position*", "best shortcut 1.00", "treat problems as independent"]
+    assert [fact for fact in facts if fact not in text] == []

@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 
 import pytest
@@ -5,6 +6,7 @@ import pytest
 from blmlib import audit, read_problems
 from blmlib.blm.problems import Problem
 from blmlib.blm.sets import shortcuts
+from blmlib.blm.sets.spacing import odd_spaces
 
 
 def problem(answers, correct=0, context="c"):
@@ -84,3 +86,42 @@ def test_the_known_faults_of_the_authors_alternation_files(group, twice, authors
     report = audit(test, against=train)
     assert report.findings["sentences seen"].value == pytest.approx(0.96, abs=0.02)
     assert report.findings["lookup"].value > 0.95 and {"lookup", "sentences seen"} <= set(report.flagged)
+
+
+def test_runs_of_spaces_are_flagged_with_their_place(tmp_path):
+    row = {
+        "input": "The goat   of the farmer is here . </s> The goats    of the farmer are here .",
+        "target_options": ["The goat   of the farmers is here .", "The goat of the farmers  are here ."],
+        "target": 0,
+    }
+    (path := tmp_path / "runs_of_spaces.jsonl").write_text(json.dumps(row))
+    report = audit(path)
+    assert report.flagged == ["odd spaces", "uneven spaces"] and report.findings["odd spaces"].value == 4
+    assert report.findings["odd spaces"].detail.endswith("Sent_1 (3 spaces)")
+
+
+@pytest.mark.parametrize(
+    ("sentence", "found"),
+    [
+        ("L’été s'achève, « déjà ».", []),
+        ("می\u200cروم", []),
+        ("a\u200cb", ["zero width non-joiner"]),
+        ("a\u00a0b\tc\u00add", ["no-break space", "tab", "soft hyphen"]),
+        (" a  b", ["a space at an end", "2 spaces"]),
+    ],
+)
+def test_what_counts_as_an_odd_space(sentence, found):
+    assert odd_spaces(sentence) == found
+
+
+def test_the_best_shortcut_may_be_one_that_is_not_flagged():
+    best = audit("spray-load/context-proof/III:40").best_shortcut
+    assert (best.check, best.value, best.flagged) == ("possible answers", 0.5, False)
+
+
+def test_the_shortcuts_of_a_run_learn_from_training_alone():
+    training = [problem(["aaa", "b", "cc"], correct=1)]
+    [found] = shortcuts.all_shortcuts({"test": [problem(["b", "dd", "eee"], correct=2)]}, training).values()
+    assert list(found) == list(shortcuts.SHORTCUTS)
+    expected = {"position": 0, "shortest": 0, "longest": 1, "central": 1 / 3, "lookup": 0}
+    assert found.dropna(axis=1).iloc[0].to_dict() == expected
