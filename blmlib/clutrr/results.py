@@ -115,7 +115,7 @@ def plot_by_system(axes: Axes, rows: pd.DataFrame) -> None:
 
 def _seed_ranges(rows: pd.DataFrame, by: str, column: str) -> pd.DataFrame:
     by_seed = rows[column].astype(float).groupby([rows[by], rows["seed"]]).mean()
-    return by_seed.groupby(level=0).agg(low="min", high="max")
+    return pd.DataFrame({"low": by_seed.groupby(level=0).min(), "high": by_seed.groupby(level=0).max()})
 
 
 def _named(records: Sequence[Record], field: str) -> pd.DataFrame:

@@ -227,11 +227,15 @@ def _warn_if_misleading(spec: EmbeddingSpec) -> None:
         warnings.warn(f"{encoder.name} is a sentence-transformers model. {cause}", stacklevel=4)
 
 
+def _require_precision(precision: str, device: torch.device) -> None:
+    if precision != "float32" and device.type == "cpu":
+        raise InputError(f"Parameter precision: {precision} needs a GPU. On the CPU, use float32.")
+
+
 def _pooler(specs: Sequence[EmbeddingSpec], tokens: Iterable[list[int]], device: torch.device) -> Pooler:
     """The loaded model, once a trial on some of the `tokens` has shown that it has the layers asked for."""
     encoder, precision = specs[0].encoder, specs[0].precision
-    if precision != "float32" and device.type == "cpu":
-        raise InputError(f"Parameter precision: {precision} needs a GPU. On the CPU, use float32.")
+    _require_precision(precision, device)
     model, batch = encoders.load_model(encoder, "AutoModel", precision).to(device), trial_batch(tokens, device)
     with trying(encoder.name, "embed text"):
         pooler = Pooler(model, [(spec.layer, spec.pooling) for spec in specs], partial(specs[0].shift.inputs, encoder))

@@ -158,7 +158,7 @@ def find_encoder(name: str | os.PathLike[str]) -> Encoder:
     repository, _, revision = name.partition("@")
     config = _hub_config(repository, revision or None)
     commit = config.parent.name
-    return Encoder(repository, commit, None, _read_config(config), None if commit.startswith(revision) else revision)
+    return Encoder(repository, commit, None, _read_config(config), None if revision in ("", commit) else revision)
 
 
 def without_owner(name: str) -> str:

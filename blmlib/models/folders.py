@@ -23,12 +23,15 @@ def revision_of(folder: Path) -> str:
 
 
 def _checksum(path: Path) -> str:
-    # A copy can keep a file's size and date, but not its ctime. On Windows that is only the time of creation.
-    status = path.stat()
-    tick = 0.02 if status.st_ctime_ns % 10**9 else 2.0  # two writes within one tick of the disk's clock look alike
-    if os.name == "nt" or time.time() - status.st_ctime < tick:
+    if _may_change_unseen(status := path.stat()):
         return file_checksum(path)
     return _remembered_checksum(path, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+
+
+def _may_change_unseen(status: os.stat_result) -> bool:
+    # A copy can keep a file's size and date, but not its ctime. On Windows that is only the time of creation.
+    tick = 0.02 if status.st_ctime_ns % 10**9 else 2.0  # two writes within one tick of the disk's clock look alike
+    return os.name == "nt" or time.time() - status.st_ctime < tick
 
 
 @lru_cache(maxsize=4096)

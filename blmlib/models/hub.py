@@ -21,13 +21,14 @@ def cached_file(repository: str, revision: str | None, name: str) -> Path | None
 @lru_cache
 def optional_file(repository: str, revision: str | None, name: str) -> Path | None:
     """A file that most models lack: from the cache, or from the Hub if that has it and can be reached."""
-    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
+    from huggingface_hub import errors, get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
 
     with suppress(Exception):  # the Hub client's errors share no base class
-        if cached := cached_file(repository, revision, name):
-            return cached
-        # A download would try again and again where there is no network.
-        get_hf_file_metadata(hf_hub_url(repository, name, revision=revision), timeout=_SECONDS_FOR_AN_ANSWER)
+        if try_to_load_from_cache(repository, name, revision=revision) is not None:  # it is there, or known absent
+            return cached_file(repository, revision, name)
+        # A download would try again and again where there is no network, but only a download notes an absence.
+        with suppress(errors.RemoteEntryNotFoundError):
+            get_hf_file_metadata(hf_hub_url(repository, name, revision=revision), timeout=_SECONDS_FOR_AN_ANSWER)
         return Path(hf_hub_download(repository, name, revision=revision))
     return None
 

@@ -12,6 +12,7 @@ from torch import Tensor
 from blmlib.data.storage import check_format, checksum
 from blmlib.data.textfiles import clean
 from blmlib.errors import InputError, shorten
+from blmlib.models.vector_cache import as_utf8
 
 FORMAT = 1
 
@@ -26,6 +27,7 @@ class OwnVectors:
         for sentence, values in pairs:
             if not isinstance(sentence, str):
                 raise InputError(f"{name}: {shorten(str(sentence))} is no sentence. Sentences must be text.")
+            as_utf8(sentence)
             vector = _as_vector(values, f"{name}: the vector of {shorten(sentence)}")
             if not self._vectors:
                 self.width = len(vector)

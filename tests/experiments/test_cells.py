@@ -82,7 +82,7 @@ def cell_of(study, name, test=""):
 
 def test_kinship_puzzles_count_by_their_pattern():
     rows = Results(RESULTS / "clutrr_length").rows.query("system == 'gat' and test == 'clutrr/k23/1.3'")
-    assert cell_of("clutrr_length", "gat", "k23/1.3").score() == pytest.approx(dict(share(rows)))
+    assert cell_of("clutrr_length", "gat", "k23/1.4").score() == pytest.approx(dict(share(rows)))
 
 
 def test_inference_pairs_go_together_by_their_premise():

@@ -3,6 +3,7 @@
 Nothing here imports blmlib.
 """
 
+import json
 import string
 from copy import deepcopy
 
@@ -46,6 +47,15 @@ def save_tokenizer(folder, adds_ends=True, **special):
     special = {"unk_token": "[UNK]", "bos_token": "[CLS]", "pad_token": "[PAD]", "mask_token": "[MASK]"} | special
     special = {name: token for name, token in special.items() if token}
     transformers.PreTrainedTokenizerFast(tokenizer_object=core, **special).save_pretrained(folder)
+
+
+def save_modules(folder, pooling, *further):
+    """The files by which sentence-transformers describes a model's `pooling` and the layers after it."""
+    paths = {"Transformer": "", "Pooling": "1_Pooling", **{kind: f"2_{kind}" for kind in further}}
+    modules = [{"path": path, "type": f"sentence_transformers.models.{kind}"} for kind, path in paths.items()]
+    (folder / "modules.json").write_text(json.dumps(modules))
+    (folder / "1_Pooling").mkdir()
+    (folder / "1_Pooling/config.json").write_text(json.dumps({"pooling_mode_max_tokens": False} | pooling))
 
 
 def build(folder, family, head, tokens=None, **settings):

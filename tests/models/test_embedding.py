@@ -54,6 +54,7 @@ def test_every_layer_and_pooling_equals_the_models_own_output(family, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["FacebookAI/xlm-roberta-base", "sentence-transformers/all-MiniLM-L6-v2"])
+@pytest.mark.filterwarnings("ignore:.*is a sentence-transformers model")
 @pytest.mark.slow
 def test_a_real_encoders_cached_vectors_equal_its_own_output(name):
     embed(SENTENCES, name)

@@ -1,7 +1,12 @@
+import re
+import sys
+from pathlib import Path
+
 import pytest
 import torch
 
 from blmlib.models import training
+from blmlib.models.devices import deconvolve, pick_device
 from blmlib.models.training import Schedule, TrainingDiverged, fit, seeded
 
 INPUTS = torch.linspace(-1, 1, 50)[:, None]
@@ -67,8 +72,6 @@ def test_a_resumed_run_equals_an_undisturbed_one(damaged, tmp_path, monkeypatch,
 
 @pytest.mark.parametrize(("cuda", "mps", "chosen"), [(True, True, "cuda"), (False, True, "mps"), (False, False, "cpu")])
 def test_auto_prefers_cuda_and_then_mps(cuda, mps, chosen, monkeypatch):
-    from blmlib.models.devices import pick_device
-
     monkeypatch.setattr(torch.cuda, "is_available", lambda: cuda)
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
     assert pick_device("auto").type == chosen
@@ -87,3 +90,33 @@ def test_warmup_and_clipping_shape_each_step():
     moves = -torch.tensor([*steps, model.weight.item()]).diff()
     assert moves.tolist() == pytest.approx([0.25, 0.75, 0.75, 0.25], abs=1e-5)
     assert model.weight.grad.item() == pytest.approx(2)
+
+
+def resident_bytes(field):
+    return 1024 * int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads the peak of memory from /proc")
+def test_saving_a_checkpoint_copies_no_weights(tmp_path, monkeypatch):
+    monkeypatch.setattr(training, "CHECKPOINT_EVERY_SECONDS", 0)
+    model, before = torch.nn.Linear(3000, 3000), []
+    model.register_parameter("tied", model.weight)
+
+    def check():
+        Path("/proc/self/clear_refs").write_text("5")  # the peak is measured from here
+        before.append(resident_bytes("VmRSS"))
+        return {"dev_score": -len(before), "dev_loss": 0.0}
+
+    fit(model, 1, lambda _: {"loss": model(torch.ones(3000)).sum()}, check, Schedule(2), tmp_path / "saved")
+    assert (tmp_path / "saved").stat().st_size > 4 * model.weight.nbytes
+    assert resident_bytes("VmHWM") - before[-1] < model.weight.nbytes
+
+
+def test_on_mps_a_deconvolution_takes_two_dimensions_and_gives_the_same(monkeypatch):
+    class OnMps(torch.Tensor):
+        is_mps = True
+
+    layer, maps = torch.nn.ConvTranspose3d(4, 1, (1, 3, 5)), torch.randn(2, 4, 1, 6, 7)
+    expected = deconvolve(layer, maps)
+    monkeypatch.setattr(torch.nn.functional, "conv_transpose3d", lambda *_: pytest.fail("it needs torch 2.8"))
+    torch.testing.assert_close(deconvolve(layer, maps.as_subclass(OnMps)).as_subclass(torch.Tensor), expected)

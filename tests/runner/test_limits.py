@@ -29,7 +29,8 @@ def test_a_huge_grid_is_counted_and_not_expanded(monkeypatch):
 
 
 def test_huge_counts_are_refused_and_parameters_listed_without_importing_torch():
-    sweep_file(f"grid: {dict.fromkeys(['seed', 'epochs', 'limit', 'data_seed'], [*range(100)])}", "train")
+    huge = {name: [*range(100)] for name in ("seed", "epochs", "limit", "data_seed")}
+    sweep_file(f"grid: {huge}", "train")
     script = (
         "import contextlib, sys; from blmlib.cli import main\n"
         "for line in sys.argv[1:]:\n"
