@@ -239,3 +239,13 @@ def test_the_folds_of_a_sweep_generate_their_problems_once():
     first, *others = configs = [config_class("train")(train="agreement/I:60", fold=fold) for fold in range(3)]
     first.share_work(configs)
     assert all(other.data_sets is first.data_sets and other.data.tests != first.data.tests for other in others)
+
+
+@pytest.mark.parametrize(
+    ("gap", "named"), [("   ", "3 spaces"), ("\u00a0", "no-break space"), (" \u200b", "zero width")]
+)
+def test_a_pair_whose_sentences_are_spaced_differently_is_named(gap, named, tmp_path):
+    rows = [{"good": f"It{gap}is.", "bad": f"It{gap}are."}, {"good": "It is.", "bad": f"It{gap}are."}]
+    (path := tmp_path / "pairs.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    with pytest.warns(UserWarning, match=rf"1 of 2 pairs .* pairs.jsonl:2 \({named}"):
+        assert read_minimal_pairs(str(path))[1]["bad"][1] == f"It{gap}are."

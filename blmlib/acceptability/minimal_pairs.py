@@ -1,5 +1,6 @@
 """Read minimal pairs, a grammatical and an ungrammatical sentence: a pair in each row, or a sentence in each."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -19,6 +20,7 @@ from blmlib.data.corpora import (
 from blmlib.data.labels import Labels
 from blmlib.data.opening import open_text, unzipped
 from blmlib.data.reading import Reading, Tally, assignments
+from blmlib.data.spacing import odd_spaces
 from blmlib.data.splits import shuffled
 from blmlib.data.storage import short_name, storable_name
 from blmlib.data.tables import truth_value
@@ -68,7 +70,9 @@ def read_minimal_pairs(
     require_used(columns, used)
     name = name if name == EXAMPLES else short_name(path)
     Tally(len(rows), unit="pair").say(name)
-    return name, pd.DataFrame(rows, columns=["item", "good", "bad", "phenomenon", "paradigm"])
+    pairs = pd.DataFrame(rows, columns=["item", "good", "bad", "phenomenon", "paradigm"])
+    _warn_of_odd_spaces(name, pairs)
+    return name, pairs
 
 
 def stratified(pairs: pd.DataFrame, each: int | None, seed: int) -> pd.DataFrame:
@@ -109,6 +113,17 @@ def in_twos(rows: Sequence[Row], path: Path) -> Iterator[tuple[Row, Row]]:
     if len(rows) % 2:
         raise InputError(f"{path} has {len(rows):,} sentences, which cannot all be in pairs.")
     return zip(rows[::2], rows[1::2], strict=True)
+
+
+def _warn_of_odd_spaces(name: str, pairs: pd.DataFrame) -> None:
+    good, bad = (pairs[side].map(odd_spaces) for side in ("good", "bad"))
+    if len(unequal := pairs.index[good != bad]):
+        first = unequal[0]
+        warnings.warn(
+            f"{name}: in {len(unequal):,} of {len(pairs):,} pairs the two sentences differ in their spacing, which can "
+            f"decide a score. The first is {pairs['item'][first]} ({(good[first] or bad[first])[0]}).",
+            stacklevel=3,
+        )
 
 
 def _joined(first: Entry, second: Entry, labels: Labels) -> Entry:

@@ -81,7 +81,7 @@ def cell_of(study, name, test=""):
 
 
 def test_kinship_puzzles_count_by_their_pattern():
-    rows = Results(RESULTS / "clutrr_length").rows.query("system == 'gat' and test == 'clutrr/k23/1.3'")
+    rows = Results(RESULTS / "clutrr_length").rows.query("system == 'gat' and test == 'clutrr/k23/1.4'")
     assert cell_of("clutrr_length", "gat", "k23/1.4").score() == pytest.approx(dict(share(rows)))
 
 

@@ -47,7 +47,7 @@ for line in sys.stdin:
 
 @pytest.fixture(scope="module")
 def hub(bert, tmp_path_factory):
-    """`state` maps a repository to its commit, or to the status and code that it answers with. It has the `requests` too."""
+    """`state` maps a repository to its commit, or to the status and code of its answer. It has the `requests` too."""
     home, state = tmp_path_factory.mktemp("hub"), {}
     pickled = Path(shutil.copytree(bert, home / "pickled", ignore=shutil.ignore_patterns("*.safetensors")))
     torch.save(load_file(f"{bert}/model.safetensors"), pickled / "pytorch_model.bin")

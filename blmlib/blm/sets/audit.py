@@ -13,8 +13,8 @@ from scipy import stats
 from blmlib.blm.problems import Problem, distinct_sentences
 from blmlib.blm.sets import shortcuts
 from blmlib.blm.sets.datasets import Problems, as_problems
-from blmlib.blm.sets.spacing import odd_spaces
 from blmlib.data import splits
+from blmlib.data.spacing import odd_spaces
 from blmlib.errors import InputError
 
 # A shortcut is flagged when it beats guessing by more than MARGIN, with a p-value below LUCK.

@@ -6,7 +6,7 @@ import pytest
 from blmlib import audit, read_problems
 from blmlib.blm.problems import Problem
 from blmlib.blm.sets import shortcuts
-from blmlib.blm.sets.spacing import odd_spaces
+from blmlib.data.spacing import odd_spaces
 
 
 def problem(answers, correct=0, context="c"):
