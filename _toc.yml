@@ -71,6 +71,7 @@ parts:
       - file: notebooks/new_phenomenon
         sections:
           - file: book/templates
+      - file: book/models
       - file: book/sweeps
       - file: book/files
         sections:

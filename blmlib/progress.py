@@ -49,8 +49,8 @@ def each_warning_once() -> Iterator[None]:
     """Print each warning once, as one line. At the end, name the further runs that gave the warning of another."""
     sources: dict[str, list[str | None]] = {}
 
-    def show(warning: Warning | str, *_: Any, **__: Any) -> None:
-        run, text = (warning.run, warning.text) if isinstance(warning, RunWarning) else (None, str(warning))
+    def show(message: Warning | str, *_: Any, **__: Any) -> None:
+        run, text = (message.run, message.text) if isinstance(message, RunWarning) else (None, str(message))
         if (text := " ".join(text.split())) not in sources:
             tqdm.write(f"Warning: {run}: {text}" if run else f"Warning: {text}", file=sys.stderr)
         sources.setdefault(text, []).append(run)

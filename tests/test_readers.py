@@ -241,9 +241,7 @@ def test_the_folds_of_a_sweep_generate_their_problems_once():
     assert all(other.data_sets is first.data_sets and other.data.tests != first.data.tests for other in others)
 
 
-@pytest.mark.parametrize(
-    ("gap", "named"), [("   ", "3 spaces"), ("\u00a0", "no-break space"), (" \u200b", "zero width")]
-)
+@pytest.mark.parametrize(("gap", "named"), [("   ", "3 spaces"), ("\u00a0", "no-break"), (" \u200b", "zero width")])
 def test_a_pair_whose_sentences_are_spaced_differently_is_named(gap, named, tmp_path):
     rows = [{"good": f"It{gap}is.", "bad": f"It{gap}are."}, {"good": "It is.", "bad": f"It{gap}are."}]
     (path := tmp_path / "pairs.jsonl").write_text("\n".join(map(json.dumps, rows)))

@@ -17,7 +17,7 @@ from blmlib.experiments import stats
 from blmlib.experiments.cell_rules import CellRules
 from blmlib.experiments.file_options import READING_FIELDS, ReadsFiles
 from blmlib.experiments.recording import RecordedRun, RunOutput, rounded
-from blmlib.models import encoders
+from blmlib.models import corrections, encoders
 from blmlib.models.encoders import Encoder, find_encoder
 from blmlib.models.positions import Shift
 from blmlib.models.scoring import METHOD, encode_for_scoring, totals_and_counts
@@ -75,7 +75,7 @@ class ShiftConfig(ReadsFiles):
     def identity(self) -> str:
         """A hash of the pairs, the model, the shifts and the method."""
         steps = [(step.by, step.pin_first) for step in self.steps]
-        return digest(["phase shift", METHOD, self.checksum, self.model.revision, steps])[:16]
+        return digest(["phase shift", METHOD, self.checksum, corrections.identity_of(self.model), steps])[:16]
 
     def token_checks(self) -> dict[str, TokenCheck]:
         """The pairs whose two sentences give the same tokens."""
@@ -126,7 +126,8 @@ class ShiftRun(RecordedRun):
             f"{self.name}, shift {row['shift']}": rounded(row) for row in found.to_dict("records")
         }
         data = {f"test {name}": {"checksum": config.checksum} for name in metrics}
-        return RunOutput(data, metrics, self.predictions, self._with_all_seconds(Fit()), config.model.describe())
+        model = corrections.described(config.model)
+        return RunOutput(data, metrics, self.predictions, self._with_all_seconds(Fit()), model)
 
 
 def by_shift(rows: pd.DataFrame, column: str = "solved") -> pd.DataFrame:

@@ -79,7 +79,8 @@ class VerbProbeRun(EvaluationRun):
             ]
             return len(inside) == 1 and inside[0][0] != tokenizer.unk_token_id and inside[0][1] == text[start:stop]
 
-        self.pairs = sample[np.reshape([is_one_token(*span) for span in _spans(sample)], (2, -1)).all(0)]
+        can_be_asked = np.reshape([is_one_token(*span) for span in _spans(sample)], (2, -1)).all(0)
+        self.pairs: pd.DataFrame = sample.iloc[np.flatnonzero(can_be_asked)]
         if self.pairs.empty:
             raise InputError(f"{config.model.name} has a token for both forms of none of the {len(sample):,} pairs.")
 

@@ -1,6 +1,7 @@
 """A solver from a run's settings: untrained, or with the weights of a record."""
 
 import os
+import warnings
 from dataclasses import dataclass
 
 import torch
@@ -45,6 +46,9 @@ def load_solver(folder: str | os.PathLike[str], encoder: str | os.PathLike[str] 
         raise InputError(f"{error} If the run used a local folder, give that as the encoder.") from None
     if revision != used["revision"]:
         raise InputError(f"{config.encoder} is not the encoder that {folder} was trained on.")
+    if used.get("correction") != config.embedding.describe().get("correction"):
+        message = f"{folder} was trained on vectors that blmlib has since corrected, so new ones may not suit it."
+        warnings.warn(f"{message} Train it again.", stacklevel=2)
     length = summary["model"].get("context_length", 7)  # format 1 does not say
     solver = build_solver(config, length, torch.zeros(2, config.embedding.encoder.width))
     try:

@@ -240,7 +240,7 @@ class Run(TrainingRun):
                 "latent": list(answers.latents.numpy()),
                 "no_context": self.control[name].solved.numpy(),
                 "chance": shortcuts.chance(problems),
-                **self._shortcuts[name].dropna(axis=1).to_dict("list"),
+                **{str(each): list(credits) for each, credits in self._shortcuts[name].dropna(axis=1).items()},
                 **(self.inspections[name].interventions() if self.inspections else {}),
                 **{
                     f"factor_{factor}": [problem.factors.get(factor) for problem in problems] for factor in factor_names
@@ -257,7 +257,8 @@ class Run(TrainingRun):
             low, high = share_interval(list(rows[column]), groups)
             metrics |= {metric: float(rows[column].mean()), f"{metric}_low": low, f"{metric}_high": high}
         solved = self._shortcuts[name].mean().dropna()
-        metrics |= {"chance": float(rows["chance"].mean()), **solved.to_dict(), "best_shortcut": float(solved.max())}
+        metrics |= {str(shortcut): float(share) for shortcut, share in solved.items()}
+        metrics |= {"chance": float(rows["chance"].mean()), "best_shortcut": float(solved.max())}
         return metrics | shortcuts.overlap(problems, self.data.learnt)
 
 

@@ -67,7 +67,7 @@ def digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
-def checksum(label: str, *contents: bytes) -> str:
+def checksum(label: str, *contents: bytes | memoryview) -> str:
     """A hash of a label and the bytes that go with it, to detect a damaged file."""
     running = hashlib.sha256(label.encode())
     for content in contents:

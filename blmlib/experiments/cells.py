@@ -32,7 +32,10 @@ CONFIGS = {
     "sentence_probe": "blmlib.pretraining.probing.sentence_probes.SentenceProbeConfig",
 }
 # What tells runs apart whose models, code or files merely have the same names.
-PROVENANCE = ("family", "step", "revision", "method", "code", "data set", "training data", "test data", "other data")
+PROVENANCE = (
+    *("family", "step", "revision", "correction", "method", "code"),
+    *("data set", "training data", "test data", "other data"),
+)
 
 
 class Cell:
@@ -177,6 +180,7 @@ class Cell:
             "family": origin.get("family"),
             "step": origin.get("step"),
             "revision": summary.get("embedding", {}).get("revision"),
+            "correction": summary.get("embedding", {}).get("correction"),
             "method": summary.get("method"),
             "code": summary.get("system", {}).get("code"),
             "training data": _content([data["train"]] if "train" in data else []),

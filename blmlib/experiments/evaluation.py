@@ -10,8 +10,7 @@ from pydantic import NonNegativeInt
 from blmlib.data.storage import digest
 from blmlib.experiments.parameters import Experiment
 from blmlib.experiments.recording import RecordedRun, RunOutput, rounded
-from blmlib.models import encoders
-from blmlib.models.corrections import identity_of
+from blmlib.models import corrections, encoders
 from blmlib.models.encoders import Encoder, find_encoder
 from blmlib.models.training import Fit
 
@@ -45,7 +44,8 @@ class Evaluation(Experiment):
         """A hash of the settings, the data's content, the model and the method."""
         settings = self.model_dump(exclude_defaults=True, exclude={*self.files, "encoder", "device", "runs"})
         checksums = {role: part["checksum"] for role, part in self.described().items()}
-        return digest([self.notebook, self.method, settings, checksums, identity_of(self.model, self.classifies)])[:16]
+        model = corrections.identity_of(self.model, self.classifies)
+        return digest([self.notebook, self.method, settings, checksums, model])[:16]
 
     def for_record(self) -> dict[str, Any]:
         """The fields, with no path of this machine."""
@@ -79,5 +79,5 @@ class EvaluationRun(RecordedRun):
         test = data.pop("test")
         tests = {f"{test['name']}{key}": rounded(dict(values)) for key, values in metrics.items()}
         data |= {f"test {name}": test for name in tests}
-        model = self._evaluation.model.describe()
+        model = corrections.described(self._evaluation.model, self._evaluation.classifies)
         return RunOutput(data, tests, predictions, self._with_all_seconds(fit or Fit()), model, tables=tables or {})

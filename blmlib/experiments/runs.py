@@ -189,8 +189,8 @@ def load_runs(folder: str | os.PathLike[str]) -> pd.DataFrame:
     """A row for each run and test set at or below `folder`.
 
     The columns are `run` (its folder's name), the config's fields, `test` (one test set's name), that set's
-    metrics such as `f1`, `seconds`, and `folder`. `revision`, `train_checksum`, `test_checksum` and `method` tell
-    apart runs whose models or files merely have the same names.
+    metrics such as `f1`, `seconds`, and `folder`. `revision`, `correction`, `train_checksum`, `test_checksum` and
+    `method` tell apart runs whose models or files merely have the same names.
     """
     repeat_warnings(records := find_records(folder))
     return pd.DataFrame(
@@ -213,6 +213,7 @@ def _provenance(summary: Mapping[str, Any], test: str) -> dict[str, Any]:
     data = summary.get("data", {})
     return {
         "revision": summary.get("embedding", {}).get("revision"),
+        "correction": summary.get("embedding", {}).get("correction"),
         "train_checksum": data.get("train", {}).get("checksum"),
         "test_checksum": data.get(f"test {test}", {}).get("checksum"),
         "method": summary.get("method"),

@@ -3,11 +3,14 @@
 Nothing here decides what is computed, apart from `PADDING_LEAKS`. Every other model keeps its names.
 """
 
+from typing import Any
+
 from blmlib.models import encoders
 from blmlib.models.encoders import Encoder
 from blmlib.models.pooling import BERT_LIKE
 
 MARK = "corrected 1"
+NOTE = {"correction": 1}  # in a record, so that its runs are never joined with those from before
 # Their logits change when an example is padded, through a convolution, a pooling or a summary of the last place.
 PADDING_LEAKS = ("xlnet", "convbert", "fnet", "funnel", "canine", "nystromformer", "yoso", "mra", "reformer")
 _BLOCK_SPARSE = ("big_bird", "bigbird_pegasus", "pegasus_x")  # the model's own padding was pooled too
@@ -43,5 +46,13 @@ def changes_logits(encoder: Encoder) -> bool:
 
 def identity_of(encoder: Encoder, classifies: bool = False) -> str:
     """What stands for the model in a run's identity: its revision, with a mark if a correction changes the run."""
-    changed = changes_logits(encoder) if classifies else changes_vectors(encoder) or changes_scores(encoder)
-    return f"{encoder.revision} {MARK}" if changed else encoder.revision
+    return f"{encoder.revision} {MARK}" if _changes_run(encoder, classifies) else encoder.revision
+
+
+def described(encoder: Encoder, classifies: bool = False) -> dict[str, Any]:
+    """The model as a run's record names it, with a note if a correction changes the run."""
+    return encoder.describe() | (NOTE if _changes_run(encoder, classifies) else {})
+
+
+def _changes_run(encoder: Encoder, classifies: bool) -> bool:
+    return changes_logits(encoder) if classifies else changes_vectors(encoder) or changes_scores(encoder)

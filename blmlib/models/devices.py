@@ -46,7 +46,7 @@ def full_precision() -> Iterator[None]:
         if hasattr(backends, "fp32_precision"):  # from torch 2.9, each kind of operation has a setting
             cudnn, onednn = backends.cudnn, backends.mkldnn
             operations = (backends.cuda.matmul, cudnn.conv, cudnn.rnn, onednn.matmul, onednn.conv, onednn.rnn)
-            settings = [(each, "fp32_precision", "ieee") for each in operations]
+            settings: list[tuple[Any, str, Any]] = [(each, "fp32_precision", "ieee") for each in operations]
         else:
             settings = [(backends.cudnn, "allow_tf32", False)]
         for owner, name, _ in settings:

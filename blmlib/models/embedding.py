@@ -64,7 +64,7 @@ class EmbeddingSpec:
 
     def describe(self) -> dict[str, Any]:
         """The specification for a run record; it holds no path."""
-        return self.encoder.describe() | self._decisive()
+        return self.encoder.describe() | self._decisive() | (corrections.NOTE if self._is_corrected else {})
 
     @property
     def width(self) -> int:
@@ -74,8 +74,11 @@ class EmbeddingSpec:
     @property
     def key(self) -> str:
         """Names the cache. A folder that is renamed keeps its vectors; one that is retrained does not."""
-        corrected = self.precision != "float32" or corrections.changes_vectors(self.encoder)
-        return digest(self._decisive() | ({"method": corrections.MARK} if corrected else {}))[:32]
+        return digest(self._decisive() | ({"method": corrections.MARK} if self._is_corrected else {}))[:32]
+
+    @property
+    def _is_corrected(self) -> bool:
+        return self.precision != "float32" or corrections.changes_vectors(self.encoder)
 
     def _decisive(self) -> dict[str, Any]:
         return {

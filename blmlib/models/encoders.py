@@ -8,7 +8,7 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
 from safetensors import SafetensorError
 
@@ -106,7 +106,7 @@ class Encoder:
         decoders = (auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES, auto.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING_NAMES)
         return any(family in names or self.family in names for names in decoders)
 
-    def has_token(self, token: object) -> bool:
+    def has_token(self, token: object) -> TypeGuard[int]:
         """Whether `token` is an id for which the model has an embedding."""
         return isinstance(token, int) and 0 <= token < (self.text_config.get("vocab_size") or token + 1)
 

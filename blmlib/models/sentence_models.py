@@ -17,7 +17,7 @@ def own_steps(find_file: Callable[[str], Path | None]) -> tuple[str | None, list
     try:
         modules = {each["type"].rpartition(".")[2]: each["path"] for each in read_json(listing)}
         settings = find_file(f"{modules['Pooling']}/config.json") if "Pooling" in modules else None
-        modes = []
+        modes: list[str] = []
         for key, value in (read_json(settings) if settings else {}).items():
             if key == "pooling_mode":
                 modes += value if isinstance(value, list) else [value]

@@ -105,7 +105,7 @@ class VectorCache:
         for shard in self._shards() if texts else []:
             nearest = np.searchsorted(wanted, shard.keys).clip(max=len(wanted) - 1)
             if len(rows := np.flatnonzero(wanted[nearest] == shard.keys)):
-                yield shard, {texts[place]: row for place, row in zip(places[nearest[rows]], rows, strict=True)}
+                yield shard, {texts[place]: int(row) for place, row in zip(places[nearest[rows]], rows, strict=True)}
 
     def _shards(self) -> list[_Shard]:
         shards = []

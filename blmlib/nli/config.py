@@ -16,7 +16,7 @@ from blmlib.data.storage import digest, file_checksum, names_in, short_name
 from blmlib.errors import InputError
 from blmlib.experiments.cell_rules import CellRules
 from blmlib.experiments.file_options import READING_FIELDS, ReadsFiles
-from blmlib.models import encoders
+from blmlib.models import corrections, encoders
 from blmlib.models.encoders import Encoder, find_encoder
 from blmlib.models.token_check import TokenCheck, check_labelled
 from blmlib.models.training import Schedule
@@ -164,8 +164,19 @@ class NliConfig(ReadsFiles):
             )
         settings = self.model_dump(exclude_defaults=True, exclude=_HASHED_BY_CONTENT | {"device", "runs"})
         contents = [[each.checksum for each in self.tests], self.training and self.training.checksum, self.files]
-        model = self.model and self.model.revision
-        return digest(["nli", METHOD, settings, self.q, contents, model, self.outputs])[:16]
+        return digest(["nli", METHOD, settings, self.q, contents, self.model_identity(), self.outputs])[:16]
+
+    def model_identity(self) -> str | None:
+        """What stands for the encoder in a hash. A network takes only its table of word vectors."""
+        if self.model and self.system not in NETWORKS:
+            return corrections.identity_of(self.model, classifies=True)
+        return self.model.revision if self.model else None
+
+    def model_for_record(self) -> dict[str, Any]:
+        """The encoder's name and revision, if there is one."""
+        if self.model and self.system not in NETWORKS:
+            return corrections.described(self.model, classifies=True)
+        return self.model.describe() if self.model else {}
 
     def token_checks(self) -> dict[str, TokenCheck]:
         """For each whole test file, the pairs that have the tokens of a pair with another label."""

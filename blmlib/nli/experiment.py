@@ -88,7 +88,7 @@ class NliRun(TrainingRun):
         self.train()
         config = self.config
         weights = config.model.revision if config.system == "pretrained" and config.model else self.model.fingerprint()
-        key = digest(["classes", METHOD, weights, config.model and config.model.revision, config.language])[:32]
+        key = digest(["classes", METHOD, weights, config.model_identity(), config.language])[:32]
         merging = np.array([[output == name for name in self.classes] for output in config.outputs], float)
         return {
             name: (probabilities(each.flat, key, lambda: self.model) @ merging).reshape(
@@ -166,7 +166,7 @@ class NliRun(TrainingRun):
             metrics=metrics,
             predictions=self.predictions,
             fit=self._with_all_seconds(self.train()),
-            embedding=config.model.describe() if config.model else {},
+            embedding=config.model_for_record(),
             details={"classes": self.classes, "permutations": config.q, "tagger_accuracy": accuracy},
             weights=self.model.state_dict() if config.system in NETWORKS else {},
             tables=tables,

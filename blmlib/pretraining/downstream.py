@@ -26,7 +26,7 @@ from blmlib.experiments.evaluation import METHOD, Evaluation, EvaluationRun
 from blmlib.experiments.file_options import READING_FIELDS, ReadsFiles
 from blmlib.experiments.recording import RunOutput, TrainingRun
 from blmlib.experiments.scores import as_metrics, confusion, matthews
-from blmlib.models import encoders
+from blmlib.models import corrections, encoders
 from blmlib.models.finetune import Example, Labelled, Transformer, encode, finetune, probabilities
 from blmlib.models.token_check import TokenCheck, check_labelled
 from blmlib.models.training import Fit, Schedule, seeded
@@ -49,6 +49,7 @@ class DownstreamConfig(Evaluation, ReadsFiles):
     """One encoder, fine-tuned on one task."""
 
     notebook: ClassVar = "downstream"
+    classifies: ClassVar = True
     files: ClassVar = ("train", "test", "header", *READING_FIELDS)
     shared: ClassVar = {"data": (*files, "task", "limit", "test_limit", "data_seed")}
     cell_rules: ClassVar = DownstreamCellRules(
@@ -144,7 +145,8 @@ class DownstreamRun(EvaluationRun, TrainingRun):
         """A row for each `order` and test item. In the shuffled order, `solved` is a share of the permutations."""
         model, versions = self.trained[0], range(self.config.permutations + 1)
         examples = [self.shown(item, version) for item in self.tested for version in versions]
-        key = digest(["classes", METHOD, model.fingerprint(), self.config.model.revision])[:32]
+        encoder = corrections.identity_of(self.config.model, classifies=True)
+        key = digest(["classes", METHOD, model.fingerprint(), encoder])[:32]
         answers = probabilities(examples, key, lambda: model).argmax(1).reshape(len(self.tested), -1)
         rows = pd.DataFrame({"item": [item.number for item in self.tested], "label": _labels(self.tested)})
         right, learnt = answers == _labels(self.tested)[:, None], {item.sentences for item in self.learnt}

@@ -69,7 +69,7 @@ def _key(record: Record, test: str) -> str:
 def _main(folder: Path) -> None:
     """Score every shortcut for the older records at or below FOLDER."""
     try:
-        print(*add_shortcuts(folder) or ["Every record has all the shortcuts."], sep="\n")
+        print("\n".join(map(str, add_shortcuts(folder))) or "Every record has all the shortcuts.")
     except InputError as error:
         raise SystemExit(str(error)) from None
 
