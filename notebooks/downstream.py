@@ -32,7 +32,7 @@ task = "cola"  # or sst-2, rte, qnli, mrpc, qqp, paws, mnli
 train = "examples/grammar"
 test = "examples/grammar"
 columns = None  # other column names than the official ones
-classes = None  # what the files' labels mean, as in 0=entailment
+classes = None  # what the files' own labels mean
 encoding = None  # of the files, such as cp1251; None finds it
 quoting = "auto"  # csv if quotation marks enclose cells, none if they are text
 header = None  # the columns of a file that has no header

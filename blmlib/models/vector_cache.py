@@ -81,7 +81,7 @@ class VectorCache:
 
     def _merge(self, shards: list[_Shard]) -> None:
         while len(shards) > 1:
-            count = int(np.searchsorted(np.cumsum([shard.size for shard in shards]), SHARD_BYTES))
+            count = max(2, int(np.searchsorted(np.cumsum([shard.size for shard in shards]), SHARD_BYTES)))
             some, shards = shards[:count], shards[count:]
             if whole := [(shard, vectors) for shard in some if (vectors := self._vectors(shard)) is not None]:
                 keys, rows = np.unique(np.concatenate([shard.keys for shard, _ in whole]), return_index=True)

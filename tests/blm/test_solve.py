@@ -86,8 +86,9 @@ def test_two_files_of_one_name_stay_apart_whichever_folds_they_ran():
 
 def test_an_older_record_that_does_not_know_its_whole_set_joins_a_new_one():
     [older, _] = solve(PROBLEMS, vectors=VECTORS, fold=[0, 1], **QUICK).records
-    del older.summary["whole_set"]
-    (older.folder / "run.json").write_text(json.dumps(older.summary))
+    for key in ("whole_set", "record_checksum", "file_checksums"):
+        del older.summary[key]
+    (older.folder / "run.json").write_text(json.dumps(older.summary | {"format": 2}))
     assert [len(cell.records) for cell in load_results("runs")] == [2]
 
 

@@ -3,7 +3,7 @@
 import errno
 import tracemalloc
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -68,10 +68,11 @@ def test_a_callers_tf32_is_off_in_every_pass_and_then_on_again(work, tmp_path):
 
 
 @pytest.mark.skipif(not hasattr(torch.backends, "fp32_precision"), reason="these settings came with torch 2.9")
-def test_tf32_by_the_newer_settings_is_set_aside_too(monkeypatch):
+def test_tf32_by_the_newer_settings_is_set_aside_too(request):
     operations = (torch.backends.cuda.matmul, torch.backends.cudnn.conv)
     for each in operations:
-        monkeypatch.setattr(each, "fp32_precision", "tf32")
+        request.addfinalizer(partial(setattr, each, "fp32_precision", each.fp32_precision))
+        each.fp32_precision = "tf32"
     with full_precision():
         assert [each.fp32_precision for each in operations] == ["ieee", "ieee"]
     assert [each.fp32_precision for each in operations] == ["tf32", "tf32"]
@@ -149,6 +150,7 @@ def test_merging_leaves_out_a_damaged_shard_and_keeps_the_rest():
 def test_token_vectors_are_in_memory_once(tmp_path, monkeypatch):
     build(tmp_path / "model", "bert", MASKED, hidden_size=256)
     monkeypatch.setattr(vector_cache, "SHARD_BYTES", 2**18)
+    monkeypatch.setattr(vector_cache, "SMALL_SHARD_BYTES", 2**16)
     spec = EmbeddingSpec.of(tmp_path / "model", 0)
     sentences = [f"{number}{' a' * 30}" for number in range(600)]
     embed_tokens(["a"], spec)  # so that no import is measured

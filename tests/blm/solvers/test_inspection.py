@@ -1,6 +1,5 @@
 """Masking, traversals and the explorer, on one small run."""
 
-import json
 
 import pytest
 import torch
@@ -90,11 +89,9 @@ def test_stored_weights_rank_as_the_run_did(run, problems, bert):
             reading.ranking(changes)
 
 
-def test_weights_are_refused_for_another_encoder(run, bert):
-    summary = json.loads((path := run.folder / "run.json").read_text())
-    path.write_text(json.dumps(summary | {"embedding": summary["embedding"] | {"revision": "another"}}))
+def test_weights_are_refused_for_another_encoder(run, classifier):
     with pytest.raises(InputError, match="is not the encoder"):
-        load_solver(run.folder, bert)
+        load_solver(run.folder, classifier)
 
 
 def test_the_widgets_re_rank_and_take_a_typed_problem_as_text(run, problems, bert):
