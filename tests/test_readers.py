@@ -247,3 +247,40 @@ def test_a_pair_whose_sentences_are_spaced_differently_is_named(gap, named, tmp_
     (path := tmp_path / "pairs.jsonl").write_text("\n".join(map(json.dumps, rows)))
     with pytest.warns(UserWarning, match=rf"1 of 2 pairs .* pairs.jsonl:2 \({named}"):
         assert read_minimal_pairs(str(path))[1]["bad"][1] == f"It{gap}are."
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("a.txt", "a\nb\n\nc\n\nd\ne\n\nf\n", "line 4: this sentence has no partner"),
+        ("a.txt", "# mine\n# second try\na\nb\n", "line 1: '# mine' is a comment"),
+        ("a.txt", "a\t1\nb\t0\n", "has columns"),
+        ("a.csv", "a,1\nb,0\n", "odd and even are for plain text"),
+    ],
+)
+def test_alternate_lines_that_would_be_mispaired_are_refused(name, text, message, tmp_path):
+    with pytest.raises(InputError, match=message):
+        read_minimal_pairs(written(tmp_path, name, text), "good=odd,bad=even")
+
+
+def test_alternate_lines_may_be_double_spaced(tmp_path):
+    _, pairs = read_minimal_pairs(written(tmp_path, "a.txt", "a\n\nb\n\nc\n\nd\n"), "good=odd,bad=even")
+    assert list(pairs["good"]) == ["a", "c"]
+
+
+@pytest.mark.parametrize("study", ["train", "phase_shift", "verb_probe"])
+def test_the_files_of_a_folder_that_are_not_read_are_named(study, tmp_path):
+    read, row, _ = STUDIES[study]
+    pd.DataFrame([row]).to_csv(tmp_path / "a.csv", index=False)
+    for name in ("b.xls", "c.csv.bz2", "notes.md"):
+        written(tmp_path, name, "x")
+    with pytest.warns(UserWarning, match="not read: 'b.xls, c.csv.bz2'"):
+        assert len(read(str(tmp_path))) == 1
+
+
+def test_a_sentence_keeps_its_opening_apostrophe_and_cannot_be_a_date(tmp_path):
+    _, pairs = read_minimal_pairs(written(tmp_path, "a.csv", "good,bad\n'-ing' is a suffix,b\n"))
+    assert pairs["good"][0] == "'-ing' is a suffix"
+    pd.DataFrame({"good": [pd.Timestamp("2024-05-03")], "bad": "b"}).to_excel(path := tmp_path / "a.xlsx")
+    with pytest.raises(InputError, match="the sentence is the date 2024-05-03"):
+        read_minimal_pairs(str(path))

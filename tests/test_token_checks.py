@@ -4,6 +4,8 @@ from dataclasses import replace
 
 import pandas as pd
 import pytest
+import tokenizers
+import transformers
 from support import tiny_model
 
 import blmlib
@@ -12,7 +14,8 @@ from blmlib.acceptability.verb_probes import VerbProbeRun
 from blmlib.experiments.cells import CONFIGS, config_class
 from blmlib.experiments.parameters import Experiment
 from blmlib.experiments.runs import read_record
-from blmlib.models.token_check import TokenCheck
+from blmlib.models.encoders import find_encoder
+from blmlib.models.token_check import TokenCheck, check_choices
 
 # The tiny tokenizer drops accents, knows no Chinese, and makes a token of each other letter.
 PAIRS = [("il a mangé", "il a mange"), ("a 两 辆", "a 两 颗"), ("b c", "b d"), ("e f", "e g")]
@@ -81,3 +84,10 @@ def test_a_matrix_counts_if_a_wrong_candidate_has_the_tokens_of_the_answer(bert)
 def test_a_few_unknown_tokens_get_no_warning():
     assert TokenCheck(10, 0, 0.009).warning("m", "t") == ""
     assert TokenCheck(10, 0, 0.25).warning("m", "t") == "25.0% of the tokens of t are unknown to m."
+
+
+def test_letters_that_a_tokenizer_drops_count_as_unknown(tmp_path):
+    folder = tiny_model(tmp_path / "model", "gpt2")
+    core = tokenizers.Tokenizer(tokenizers.models.BPE({"a": 0, "b": 1, "c": 2}, []))
+    transformers.PreTrainedTokenizerFast(tokenizer_object=core).save_pretrained(folder)
+    assert check_choices(find_encoder(folder), [["aкот", "bкит"]]) == TokenCheck(1, 0, 0.75)

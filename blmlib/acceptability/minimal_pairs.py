@@ -16,6 +16,7 @@ from blmlib.data.corpora import (
     locate,
     read_entries,
     require_used,
+    warn_of_unread,
 )
 from blmlib.data.labels import Labels
 from blmlib.data.opening import open_text, unzipped
@@ -59,7 +60,9 @@ def read_minimal_pairs(
     reading, rows, used = Reading(columns, classes, encoding, quoting), [], set[str]()
     files = files_in(path, ENTRY_SUFFIXES)
     # Beside tables, a .txt file is more likely a licence than data.
-    for file in [file for file in files if unzipped(file).suffix.lower() not in _PLAIN_TEXT] or files:
+    files = [file for file in files if unzipped(file).suffix.lower() not in _PLAIN_TEXT] or files
+    warn_of_unread(path, files)
+    for file in files:
         known_as = Path(storable_name(unzipped(file).name))
         entries = alternate_lines(file, reading) or read_entries(file, PAIR_FIELDS, reading)
         for place, entry in enumerate(as_pairs(entries, file, reading), 1):
@@ -88,8 +91,7 @@ def alternate_lines(path: Path, reading: Reading) -> list[Entry]:
         return []
     with open_text(path, reading.encoding) as stream:
         lines = [(number, text) for number, line in enumerate(stream, 1) if (text := clean(line))]
-    if not lines:
-        raise InputError(f"{path} holds no sentences.")
+    _require_plain_pairs(lines, path)
     first, second = sorted(turns, key=lambda role: turns[role] == "even")
     return [
         Entry(f"{path}, line {number}", {first: odd, second: even}, turns, in_table=True)
@@ -113,6 +115,21 @@ def in_twos(rows: Sequence[Row], path: Path) -> Iterator[tuple[Row, Row]]:
     if len(rows) % 2:
         raise InputError(f"{path} has {len(rows):,} sentences, which cannot all be in pairs.")
     return zip(rows[::2], rows[1::2], strict=True)
+
+
+def _require_plain_pairs(lines: Sequence[tuple[int, str]], path: Path) -> None:
+    """One line too many or too few would swap good and bad from there on. `lines` are numbered, and not empty."""
+    if not lines:
+        raise InputError(f"{path} holds no sentences.")
+    if unzipped(path).suffix.lower() in set(ENTRY_SUFFIXES) - set(_PLAIN_TEXT):
+        raise InputError(f"{path}: odd and even are for plain text with a sentence a line, such as a .txt file.")
+    for number, text in lines:
+        if "\t" in text or text.startswith("# "):
+            raise InputError(f"{path}, line {number}: {shorten(text)} is a comment or has columns, and is no sentence.")
+    starts = [place for place in range(1, len(lines)) if lines[place][0] > lines[place - 1][0] + 1]
+    is_double_spaced = len(starts) == len(lines) - 1
+    if not is_double_spaced and (inside := next((place for place in starts if place % 2), None)):
+        raise InputError(f"{path}, line {lines[inside - 1][0]}: this sentence has no partner before the empty line.")
 
 
 def _warn_of_odd_spaces(name: str, pairs: pd.DataFrame) -> None:

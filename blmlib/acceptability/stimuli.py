@@ -10,7 +10,7 @@ import pandas as pd
 
 from blmlib._moved import keep_old_names
 from blmlib.acceptability.minimal_pairs import PAIR_FIELDS, alternate_lines, as_pairs, in_twos
-from blmlib.data.corpora import ENTRY_SUFFIXES, Entry, files_in, locate, read_entries, require_used
+from blmlib.data.corpora import ENTRY_SUFFIXES, Entry, files_in, locate, read_entries, require_used, warn_of_unread
 from blmlib.data.grammar import EXAMPLES, agreement_pairs
 from blmlib.data.opening import unzipped
 from blmlib.data.reading import USUAL, Reading, Tally
@@ -51,6 +51,7 @@ def read_stimuli(name: str, reading: Reading = USUAL) -> tuple[str, pd.DataFrame
     else:
         path = locate(name, "test")
         files = files_in(path, (".gold", *ENTRY_SUFFIXES))
+        warn_of_unread(path, files)
         name, found = short_name(path), [stimulus for file in files for stimulus in _read(file, reading, used)]
         require_used(reading.columns, used)
     kept = {item: stimulus for item, stimulus in enumerate(found, 1) if stimulus}

@@ -1,6 +1,7 @@
 """Treebanks in CoNLL-U."""
 
 import io
+import re
 from collections.abc import Mapping, Sequence
 from itertools import accumulate, pairwise
 from pathlib import Path
@@ -70,7 +71,8 @@ def read_treebank(path: Path, encoding: str | None = None) -> list[TaggedSentenc
     sentences: list[TaggedSentence] = []
     with open_text(path, encoding) as stream:
         try:
-            lines = io.StringIO(stream.read(), newline=None)  # conllu takes only \n for the end of a line
+            # conllu takes only \n for the end of a line, and would take two spaces in a field for a tab.
+            lines = io.StringIO("".join(re.sub(" {2,}", " ", x) if x.count("\t") > 8 else x for x in stream), None)
             for tokens in conllu.parse_incr(
                 lines, field_parsers={"feats": _unparsed, "deps": _unparsed, "misc": _unparsed}
             ):
@@ -95,6 +97,8 @@ def _sentence(lines: Sequence[Mapping[str, Any]], where: str) -> TaggedSentence:
             raise InputError(
                 f"{where}: word {expected}, {shorten(word['form'])}, has the id {word['id'] or 'of no word'}. {cause}"
             )
+    if any(word["head"] is None and word.get("deps", "").isdigit() for word in words):
+        raise InputError(f"{where}: not CoNLL-U: its heads are in the ninth column, as in CoNLL-2009.")
     if not words or not all(line["form"].strip() for line in lines):
         raise InputError(f"{where}: it has no words, or a line whose FORM is empty.")
     sentence = TaggedSentence(*(tuple(word[name] for word in words) for name in _CONLLU_COLUMNS))

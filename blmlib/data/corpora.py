@@ -1,5 +1,6 @@
 """Files of labelled sentences: entries with named fields, from a table, JSON or Parquet."""
 
+import warnings
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,6 +16,7 @@ from blmlib.data.textfiles import sentence_fault
 from blmlib.errors import InputError, shorten, suggest
 
 ENTRY_SUFFIXES = (*JSON_SUFFIXES, ".parquet", *SUFFIXES)
+_UNREAD_DATA_SUFFIXES = (".xls", ".xlsm", ".ods", ".numbers", ".zip", ".bz2", ".xz", ".zst", ".7z", ".arrow")
 
 
 class Entry(NamedTuple):
@@ -102,6 +104,20 @@ def files_in(path: Path, suffixes: Collection[str]) -> list[Path]:
     return files
 
 
+def warn_of_unread(path: Path, read: Collection[Path]) -> None:
+    """Name the files of a folder that look like data, and are not among those `read`."""
+    unread = [
+        each.name
+        for each in (sorted(path.iterdir()) if path.is_dir() else [])
+        if unzipped(each).suffix.lower() in (*ENTRY_SUFFIXES, *_UNREAD_DATA_SUFFIXES)
+        and not each.name.lower().startswith((".", "~", "readme", "licen"))
+        and each not in read
+    ]
+    if unread:
+        names = shorten(", ".join(unread), 120)
+        warnings.warn(f"{path.name} has files that were not read: {names}. Save any data as CSV.", stacklevel=3)
+
+
 def require_used(columns: str | None, used: Iterable[str]) -> None:
     """Refuse a name in `columns` that no file has. If it is misspelt, a default column was read in its place."""
     found = set(map(column_name, used))
@@ -122,7 +138,8 @@ def _table_entries(path: Path, fields: Fields, reading: Reading) -> Iterator[Ent
     def is_header(columns: list[str]) -> bool:
         return bool(fields.among(columns))
 
-    table = read_table(path, is_header, str(fields), fields.unquoted, fields.implied, replace(reading, columns=None))
+    unnamed = replace(reading, columns=None)
+    table = read_table(path, is_header, str(fields), fields.unquoted, fields.implied, unnamed, escaped=False)
     columns = fields.among(table.columns)
     places = {role: table.columns.index(name) for role, name in columns.items()}
     for number, cells in table.rows:

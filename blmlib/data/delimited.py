@@ -14,6 +14,7 @@ from blmlib.errors import shorten
 DELIMITERS = {"commas": ",", "tabs": "\t", "semicolons": ";", "bars": "|"}
 
 _QUOTED = re.compile(r'"(?:[^"]|"")*"')
+_QUOTED_AS_IN_R = re.compile(r'"(?:\\"|[^"])*"')
 _NUMBER = re.compile(r"[-+.\d]*|true|false", re.IGNORECASE)
 
 Row = tuple[int, list[str]]
@@ -24,13 +25,17 @@ class Unreadable(str):
     """The reason why a row cannot be split. It is raised only if the row turns out to be in the table's body."""
 
 
-def reader(path: Path, encoding: str, delimiter: str, quoted: bool) -> Reader:
-    """What goes through the file's rows from the top, each time that it is called."""
+def reader(path: Path, encoding: str, delimiter: str, quoted: bool, backslashed: bool = False) -> Reader:
+    """What goes through the file's rows from the top, each time that it is called.
+
+    With `backslashed`, a quotation mark inside a cell has a backslash before it, and is not doubled.
+    """
 
     def rows() -> Iterator[Row]:
         with reopen_text(path, encoding) as stream:
             quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-            lines = csv.reader(stream, delimiter=delimiter, quoting=quoting, strict=True, skipinitialspace=True)
+            text = (line.replace('\\"', '""') for line in stream) if backslashed else stream
+            lines = csv.reader(text, delimiter=delimiter, quoting=quoting, strict=True, skipinitialspace=True)
             for number in count(1):
                 try:
                     yield number, next(lines)
@@ -46,7 +51,8 @@ def tab_reader(path: Path, encoding: str, header_row: int, width: int, official:
     """Between tabs, quotation marks are text, unless they stand exactly where a spreadsheet or `csv` puts its own.
 
     Those programs double the marks inside a cell, or quote every cell of text, or every cell that holds a tab, a line
-    break or (Excel) a comma. An `official` corpus was not saved by Excel.
+    break or (Excel) a comma. An `official` corpus was not saved by Excel. R quotes the header too, and writes a
+    backslash before a mark inside a cell.
     """
     raw, quoted = (reader(path, encoding, "\t", each) for each in (False, True))
 
@@ -59,21 +65,27 @@ def tab_reader(path: Path, encoding: str, header_row: int, width: int, official:
     def is_rectangular(rows: Reader) -> bool:
         return all(len(row) >= width and not any(row[width:]) for row in body(rows))
 
+    def with_marks() -> Iterator[str]:
+        return (cell for cell in cells() if cell.startswith('"'))
+
+    header = [cell for number, row in islice(raw(), header_row) if number == header_row for cell in row]
+    header_is_quoted = any(cell.startswith('"') for cell in header)
     has_marks = has_doubled_marks = False
-    for cell in (cell for cell in cells() if cell.startswith('"')):
+    for cell in with_marks():
         if not _QUOTED.fullmatch(cell):
+            if header_is_quoted:
+                return reader(path, encoding, "\t", True, all(map(_QUOTED_AS_IN_R.fullmatch, with_marks())))
             return quoted if is_rectangular(quoted) and not is_rectangular(raw) else raw
         has_marks, has_doubled_marks = True, has_doubled_marks or '""' in cell
     if not has_marks:
         return raw
     all_are_quoted = all(cell.startswith('"') or _NUMBER.fullmatch(cell) for cell in cells())
-    header_is_quoted = any(cell.startswith('"') for _, row in islice(raw(), header_row) for cell in row)
     if has_doubled_marks or (all_are_quoted and header_is_quoted):
         return quoted
     as_excel = all(("," in cell) == ('"' in cell) == cell.startswith('"') for cell in cells())
     if official or not (all_are_quoted or as_excel):
         return raw
-    example = shorten(next(cell for cell in cells() if cell.startswith('"')))
+    example = shorten(next(with_marks()))
     which = "every cell of text" if all_are_quoted else "just the cells with a comma, as Excel saves them"
     warnings.warn(
         f"{path.name} has quotation marks around {which}, such as {example}. "
@@ -81,6 +93,21 @@ def tab_reader(path: Path, encoding: str, header_row: int, width: int, official:
         stacklevel=2,
     )
     return quoted
+
+
+def warning_of_joined_rows(rows: Iterator[Row], path: Path, delimiter: str, width: int) -> Iterator[Row]:
+    """The same rows. Two stray quotation marks can make one cell of the lines between them, and that gets a warning."""
+    has_warned = False
+    for number, cells in rows:
+        later_lines = (line for cell in cells if "\n" in cell or "\r" in cell for line in cell.splitlines()[1:])
+        if not has_warned and (line := next((x for x in later_lines if x.count(delimiter) >= max(1, width - 1)), "")):
+            has_warned = True
+            warnings.warn(
+                f"{path.name}, row {number}: quotation marks make {shorten(line)} part of a cell, though it looks like "
+                "a row of its own. If it is one, set the parameter quoting to none. If not, set it to csv.",
+                stacklevel=2,
+            )
+        yield number, cells
 
 
 def _explain(error: csv.Error) -> str:

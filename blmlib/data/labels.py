@@ -31,10 +31,16 @@ def class_name(label: str) -> str:
 
 
 class Labels:
-    """What the parameter `classes` makes of a file's labels. Case does not matter, and 1.0 is 1."""
+    """What the parameter `classes` makes of a file's labels. 1.0 is 1, and case matters only if both are named."""
 
     def __init__(self, classes: str | None) -> None:
-        self._meanings = {_standard(old): new for old, new in assignments(classes, "classes", "0=entailment")}
+        self._exact: dict[str, str] = {}
+        for old, new in assignments(classes, "classes", "0=entailment"):
+            if "=" not in new and self._exact.get(old, new) != new:
+                raise InputError(f"Parameter classes: it gives {old!r} two meanings, {self._exact[old]} and {new}.")
+            parts = [old, *new.split("=")]  # a label such as Number=Plur holds the sign itself
+            self._exact |= {"=".join(parts[:cut]): "=".join(parts[cut:]) for cut in range(1, len(parts))}
+        self._meanings = {_standard(old): new for old, new in self._exact.items()}
 
     def names(self, label: str) -> bool:
         """Whether `classes` says what the label means."""
@@ -42,7 +48,9 @@ class Labels:
 
     def renamed(self, label: str) -> str:
         """The label's new name, or else the label as it is written."""
-        return self._meanings.get(_standard(label), label) if self._meanings else label
+        if not self._exact:
+            return label
+        return self._exact.get(label) or self._meanings.get(_standard(label), label)
 
     def class_of(self, label: str, where: str) -> str | None:
         """The label's class in its standard spelling, or None if it says that the row has no label."""
@@ -91,7 +99,8 @@ def warn_of_slips(counts_by_file: Mapping[str, Counter[str]]) -> None:
 
 def _is_opposite(one: str, other: str) -> bool:
     shorter, longer = sorted((one, other), key=len)
-    return longer.endswith(shorter) and len(longer) - len(shorter) > 1
+    differ_in_sign = one[1:] == other[1:] and "+" in (one[0], other[0])
+    return differ_in_sign or (longer.endswith(shorter) and len(longer) - len(shorter) > 1)
 
 
 def _standard(label: str) -> str:

@@ -23,7 +23,7 @@ _UNICODE_AND_LATIN = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
     *("cp1252", "iso8859-15", "cp1250", "iso8859-2", "cp1254", "cp1257", "mac-roman"),
 )
-_OTHER_SCRIPT = re.compile(rb"[\x80-\xff]{4}")
+_OTHER_SCRIPT = re.compile(rb"[\x80-\xff]{4}|\x1b\$")  # the second starts Japanese or Korean in ISO 2022
 _UTF8_IN_A_WORD = re.compile(rb"[a-z](?:[\xc3-\xc5]|\xe2\x80)[\x80-\xbf]")
 _SAMPLED_LINES, _BLOCK = 1000, 2**16
 _REMEDY = "Save it as UTF-8. For labelled text, you can also name it with the parameter encoding, as in cp1251."
@@ -43,9 +43,7 @@ def require_file(path: Path) -> None:
 def check_size(size: int, path: Path) -> None:
     """Refuse content past `MAX_FILE_BYTES`."""
     if size > MAX_FILE_BYTES:
-        raise InputError(
-            f"{path}: {size / 2**30:.1f} GiB is past the limit of {MAX_FILE_BYTES / 2**30:g} GiB. Split it."
-        )
+        raise InputError(f"{path}: its content is past the limit of {MAX_FILE_BYTES / 2**30:g} GiB. Split it.")
 
 
 def unzipped(path: Path) -> Path:
@@ -108,7 +106,8 @@ def _guess(path: Path) -> str:
     # chardet weighs only the first 16 kB that it gets, so it gets only the lines that are not plain ASCII.
     with open_bytes(path) as stream:
         lines = iter(lambda: stream.readline(_BLOCK), b"")
-        sample = b"".join(islice((line for line in lines if not line.isascii() or b"\0" in line), _SAMPLED_LINES))
+        telling = (line for line in lines if not line.isascii() or b"\0" in line or b"\x1b$" in line)
+        sample = b"".join(sampled := list(islice(telling, _SAMPLED_LINES)))
     if b"\0" in sample:  # a line of UTF-16 or UTF-32 is cut off inside its last character
         sample += bytes(-len(sample) % 4)
     found = chardet.detect(sample, include_encodings=None if _OTHER_SCRIPT.search(sample) else _UNICODE_AND_LATIN)
@@ -116,7 +115,8 @@ def _guess(path: Path) -> str:
         raise InputError(f"{path}: this is not a text file. Save it as CSV (UTF-8), .xlsx or Parquet, or gzip it.")
     if encoding.lower().startswith("utf"):
         return encoding
-    if _UTF8_IN_A_WORD.search(sample):
+    in_utf8 = sum(not line.isascii() and line.decode(errors="ignore").encode() == line for line in sampled)
+    if _UTF8_IN_A_WORD.search(sample) or 2 * in_utf8 > len(sampled):
         raise InputError(f"{path}: the file mixes UTF-8 with another encoding. Save it as UTF-8.")
     words = dict.fromkeys(
         word for word in re.findall(r"[^\s,;]+", sample.decode(encoding, "replace")) if max(word) > "~"

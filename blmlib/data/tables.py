@@ -2,6 +2,7 @@
 
 import csv
 import re
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
@@ -56,6 +57,7 @@ def read_table(
     unquoted: HeaderTest | None = None,
     implied: Sequence[str] = (),
     reading: Reading = USUAL,
+    escaped: bool = True,
 ) -> Table:
     """Open a table. Every cell stays text, and only wholly empty rows are passed over.
 
@@ -64,6 +66,7 @@ def read_table(
     A tab-separated header that satisfies `unquoted` is that of an official corpus, such as GLUE's.
     A tab-separated file with no header is read if its first row fits the `implied` names.
     Each `name=mine` of `reading.columns` gives the file's column `mine` that name.
+    `escaped` is for a kind of file that `write_table` may have written, and takes off the apostrophes that it adds.
     """
     renames = [(column_name(new), column_name(old)) for new, old in assignments(reading.columns, "columns", "id=mine")]
 
@@ -77,6 +80,8 @@ def read_table(
         table = _table_of_objects(path, fits, expected, reading.encoding)
     else:
         table = _table_with_header(path, fits, expected, unquoted, implied, reading)
+        if escaped:
+            table = replace(table, rows=((number, [*map(_unescaped, cells)]) for number, cells in table.rows))
     for new, old in renames:
         if not any(name in table.columns for role, name in renames if role == new):
             known = [name for name in table.columns if name]
@@ -145,7 +150,10 @@ def _table_with_header(
     if name == "with tabs" and reading.quoting == "auto":
         official = not header_row or bool(unquoted and unquoted(columns))
         readers[name] = delimited.tab_reader(path, encoding, header_row, len(titles), official)
-    return Table(path, columns, titles, _body_rows(path, readers[name](), header_row, titles))
+    rows = readers[name]()
+    if reading.quoting == "auto" and (delimiter := delimited.DELIMITERS.get(name.removeprefix("with "))):
+        rows = delimited.warning_of_joined_rows(rows, path, delimiter, len(titles))
+    return Table(path, columns, titles, _body_rows(path, rows, header_row, titles))
 
 
 def _table_of_objects(path: Path, fits: HeaderTest, expected: str, encoding: str | None) -> Table:
@@ -195,19 +203,31 @@ def _find_header(rows: Iterator[Row], fits: HeaderTest, path: Path) -> Row | Non
     return None
 
 
+def _unescaped(cell: str) -> str:
+    return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell
+
+
+def _check_title(cells: list[str], width: int, where: str, header_row: int) -> None:
+    """Sorting a sheet can leave rows of data above its header."""
+    filled, advice = sum(bool(cell.strip()) for cell in cells), "Move the header up, or remove this row."
+    if filled >= max(3, 0.75 * width):
+        raise InputError(
+            f"{where}: this is too full for a title, yet the header is below it, in row {header_row}. {advice}"
+        )
+    if filled == width == 2:  # it may still be a title with a comma
+        warnings.warn(f"{where} is above the header, and so is not read. It looks like data. {advice}", stacklevel=2)
+
+
 def _body_rows(path: Path, rows: Iterator[Row], header_row: int, titles: list[str]) -> Iterator[Row]:
     width = len(titles)
     for number, raw in rows:
         if number <= header_row:
-            if number < header_row and sum(bool(cell.strip()) for cell in raw) >= max(3, 0.75 * width):
-                raise InputError(
-                    f"{path}, row {number}: this is too full for a title, yet the header is below it, in row "
-                    f"{header_row}. Move the header up, or remove this row."
-                )
+            if number < header_row:
+                _check_title(raw, width, f"{path}, row {number}", header_row)
             continue
         if raw and isinstance(raw[0], Unreadable):
             raise InputError(f"{path}, row {number}: {raw[0]}")
-        cells = [cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell for cell in map(clean, raw)]
+        cells = [clean(cell) for cell in raw]
         if not any(cells):
             continue
         if any(cells[width:]):

@@ -21,6 +21,7 @@ MAX_NESTING = 100
 MAX_YAML_VALUES = 500_000  # with its aliases written out. Long text counts once for every 100 characters
 
 _INVISIBLE = "\ufeff\u200b"
+_DATE = re.compile(r"\d{4}-\d\d-\d\d 00:00:00")  # as a workbook gives one
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _HALF_A_CHARACTER = "holds half of a character (a lone surrogate), as when text is cut inside an emoji. Remove it."
 _TOO_DEEP = f"lists and mappings are nested past the limit of {MAX_NESTING} levels."
@@ -53,6 +54,8 @@ def sentence_fault(text: str) -> str | None:
             f"the sentence {shorten(text)} holds a line break. "
             "Remove it, or close the quotation mark that joins two rows."
         )
+    if _DATE.fullmatch(text):
+        return f"the sentence is the date {text[:10]}, perhaps made by a spreadsheet. Format the cell as text."
     if not text.isascii() and _SURROGATE.search(text):
         return f"the sentence {shorten(text)} {_HALF_A_CHARACTER}"
     return None

@@ -3,7 +3,7 @@
 import io
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from itertools import chain
@@ -32,10 +32,17 @@ def readers_by_sheet(path: Path) -> dict[str, Reader]:
 
     with open_bytes(path) as stream:
         content = io.BytesIO(stream.read())
+
+    def sheets(values: bool) -> Any:
+        return load_workbook(content, read_only=True, data_only=values, keep_links=False)
+
     with _workbook_faults(path):
-        _check_sizes(zipfile.ZipFile(content).infolist(), path)
-        sheets = load_workbook(content, read_only=True, data_only=True, keep_links=False).worksheets
-    return {sheet.title: partial(_rows, sheet, path) for sheet in sheets}
+        archive = zipfile.ZipFile(content)
+        if "[Content_Types].xml" not in archive.namelist():
+            raise InputError(f"{path}: this is a zip archive, and not a readable .xlsx workbook. Unpack it first.")
+        _check_sizes(archive.infolist(), path)
+        formulas = partial(sheets, values=False)
+        return {sheet.title: partial(_rows, sheet, formulas, path) for sheet in sheets(values=True).worksheets}
 
 
 def write_workbook(draft: Path, header: Sequence[str], rows: Iterable[list[str]], path: Path) -> None:
@@ -54,8 +61,11 @@ def write_workbook(draft: Path, header: Sequence[str], rows: Iterable[list[str]]
     workbook.save(draft)
 
 
-def _rows(sheet: Any, path: Path) -> Iterator[Row]:
+def _rows(sheet: Any, formulas: Callable[[], Any], path: Path) -> Iterator[Row]:
+    from openpyxl.utils.escape import unescape
+
     sheet.reset_dimensions()  # some programs state too few rows, and the rest would be lost
+    blank = set()
     with _workbook_faults(path):
         for number, cells in enumerate(sheet.iter_rows(), 1):
             if number > MAX_SHEET_ROWS:
@@ -64,8 +74,20 @@ def _rows(sheet: Any, path: Path) -> Iterator[Row]:
                 continue
             if failed := next((cell for cell in cells if cell.data_type == "e"), None):
                 yield number, [Unreadable(f"cell {failed.coordinate} holds the error {failed.value}.")]
+            elif all(cell.value is None and cell.data_type != "str" for cell in cells):  # str: a formula gave ""
+                blank.add(number)
             else:
-                yield number, ["" if cell.value is None else str(cell.value) for cell in cells]
+                yield number, ["" if cell.value is None else unescape(str(cell.value)) for cell in cells]
+        if blank:
+            yield from _uncomputed_rows(formulas()[sheet.title], blank)
+
+
+def _uncomputed_rows(sheet: Any, blank: Collection[int]) -> Iterator[Row]:
+    """A program may save formulas without their results, and a row of those looks empty."""
+    sheet.reset_dimensions()
+    for number, cells in enumerate(sheet.iter_rows(max_row=max(blank)), 1):
+        if number in blank and any(cell.data_type == "f" for cell in cells):
+            yield number, [Unreadable("its formulas have no results. Open the workbook in a spreadsheet and save it.")]
 
 
 def _check_sizes(parts: list[zipfile.ZipInfo], path: Path) -> None:

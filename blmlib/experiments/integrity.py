@@ -1,6 +1,7 @@
 """Checksums in a run record, and what becomes of a record that is damaged."""
 
 import json
+import re
 import warnings
 from collections.abc import Mapping
 from contextlib import suppress
@@ -100,6 +101,8 @@ def damage_in(folder: Path) -> str | None:
         return f"{folder / SUMMARY} is missing"
     try:
         summary = read_summary(folder)
+        if re.fullmatch("[0-9a-f]{16}", folder.name) and summary["identity"] != folder.name:
+            return f"{folder} holds the record of another run, {summary['identity']}"
         for name in summary.get(_FILE_CHECKSUMS, [PREDICTIONS]):
             checked_file(folder, name, summary)
         if _FILE_CHECKSUMS not in summary:  # an older record can only be parsed

@@ -143,11 +143,13 @@ def find_records(folder: str | os.PathLike[str]) -> list[Record]:
     if not root.is_dir():
         raise InputError(f"{root}: no such folder of runs.")
     records: dict[str, Record] = {}
-    for place in sorted({path.parent for name in (SUMMARY, PREDICTIONS) for path in root.rglob(name)}):
+    # rglob alone would not enter a record's folder that is a symbolic link.
+    patterns = [f"{depth}{name}" for depth in ("", "**/*/") for name in (SUMMARY, PREDICTIONS, WEIGHTS)]
+    for place in sorted({path.parent for pattern in patterns for path in root.glob(pattern)}):
         if any(part.startswith(".") for part in place.relative_to(root).parts):
             continue  # a draft that a killed run left, or a record that was set aside
         if not (place / SUMMARY).exists():
-            warnings.warn(f"{place} has predictions but no {SUMMARY}, so it counts as no run.", stacklevel=2)
+            warnings.warn(f"{place} has files of a record but no {SUMMARY}, so it counts as no run.", stacklevel=2)
             continue
         record = read_record(place)
         twin = records.setdefault(record.summary["identity"], record)

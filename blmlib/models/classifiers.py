@@ -30,7 +30,9 @@ def with_new_head(encoder: Encoder, classes: Sequence[str]) -> Any:
     vars(body.config).pop(encoders.ORIGIN, None)  # fine-tuning makes this note untrue
     model = getattr(transformers, _KIND).from_config(body.config, dtype=torch.float32)
     with trying(encoder.name, "be fine-tuned as a classifier"):
-        weights = body.state_dict()
+        # Some families have a pooler only under a head, and it is then part of the new head.
+        weights = {name: value for name, value in model.base_model.state_dict().items() if "pooler" in name}
+        weights |= body.state_dict()
         model.base_model.load_state_dict({name: weights[name] for name in model.base_model.state_dict()})
         if shared := _shared_with_language_model(model):
             stored, missing = encoders.load_with_gaps(encoder, "AutoModelForMaskedLM")

@@ -12,7 +12,10 @@ from blmlib.models.pooling import BERT_LIKE
 MARK = "corrected 1"
 NOTE = {"correction": 1}  # in a record, so that its runs are never joined with those from before
 # Their logits change when an example is padded, through a convolution, a pooling or a summary of the last place.
-PADDING_LEAKS = ("xlnet", "convbert", "fnet", "funnel", "canine", "nystromformer", "yoso", "mra", "reformer")
+PADDING_LEAKS = (
+    *("xlnet", "convbert", "mobilebert", "fnet", "funnel"),
+    *("canine", "nystromformer", "yoso", "mra", "reformer"),
+)
 _BLOCK_SPARSE = ("big_bird", "bigbird_pegasus", "pegasus_x")  # the model's own padding was pooled too
 _LAYERS_MISNUMBERED = ("mamba", "mamba2", "falcon_mamba", "rwkv", "xlstm", "canine")
 _PRETRAINED_HEAD = ("modernbert", "modernvbert")

@@ -14,7 +14,7 @@ from safetensors import SafetensorError
 
 from blmlib.data.textfiles import read_json
 from blmlib.errors import InputError, Unavailable, shorten
-from blmlib.models import folders, hub, sentence_models
+from blmlib.models import fit_to_class, folders, hub, sentence_models
 
 DEFAULT_ENCODER = "FacebookAI/xlm-roberta-base"
 ORIGIN = "blmlib_pretraining"  # the key of config.json that says how blmlib pre-trained a model
@@ -198,18 +198,22 @@ def load_with_gaps(encoder: Encoder, kind: str, precision: str = "float32") -> t
     import transformers
 
     _refuse_adapter(encoder)
+    fit_to_class.require_stock_positions(encoder.name, encoder.config)
     sentence_models.own_steps(lambda name: encoder.file(name, download=True))  # for those who embed later, offline
     # Given a Hub model without safetensors, transformers would ask a public service to open a pull request on it.
     os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
     # With `dtype`, and not by a cast afterwards, each family keeps in float32 what must stay so.
     options = {"dtype": getattr(torch, precision), "weights_only": True, "output_loading_info": True}
+    options |= {"return_dict": True, "chunk_size_feed_forward": 0}  # whatever the config says; they change no value
     model, report = _load(getattr(transformers, kind), encoder, _WEIGHTS, **options)
     if encoder.folder:
         for weights in (*model.parameters(), *model.buffers()):  # they may be mapped from a file that is saved again
             weights.data = weights.data.clone()
     _require_unchanged(encoder)
+    fit_to_class.check_unused(encoder.name, encoder.config, model, report["unexpected_keys"])
     keep_sparse_attention(model)
-    return model, set(report["missing_keys"])
+    # Marian's positions are computed, and never saved.
+    return model, {key for key in report["missing_keys"] if encoder.family != "marian" or "embed_positions" not in key}
 
 
 def keep_sparse_attention(model: Any) -> None:
@@ -272,8 +276,8 @@ def _read_config(path: Path) -> dict[str, Any]:
 def _refuse_adapter(encoder: Encoder) -> None:
     if encoder.file(_ADAPTER, download=True):
         raise InputError(
-            f"Encoder {encoder.name} has an adapter, such as LoRA, which blmlib does not apply ({_ADAPTER}). Merge it "
-            "with peft's merge_and_unload, and save the model and its tokenizer in a new folder."
+            f"Encoder {encoder.name} has an adapter, such as LoRA, which blmlib does not apply ({_ADAPTER}). "
+            f"{fit_to_class.MERGE_ADVICE}"
         )
 
 
@@ -301,6 +305,8 @@ def _load(auto_class: Any, encoder: Encoder, files: Sequence[str], **options: An
         cause = first_line(error)
         if isinstance(error, SafetensorError):
             cause = f"a file of its weights is cut short or damaged ({cause}). Save or download it again."
+        elif "ignore_mismatched_sizes" in cause:
+            cause = "the sizes in its config.json are not those of its weights."
         raise InputError(f"Encoder {encoder.name} cannot be loaded: {cause}") from error
 
 

@@ -1,7 +1,7 @@
 """What a tokenizer hides from its model: differences between sentences, and words that it does not know."""
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -81,6 +81,15 @@ def _tokenised(tokenizer: Any, sentences: Sequence[str]) -> Ids:
     return ids
 
 
+def _dropped_letters(tokenizer: Any, sentences: Iterable[str]) -> int:
+    """A tokenizer with no unknown token leaves out the letters that it lacks. Each counts as an unknown token."""
+    counts = {letter: count for letter, count in Counter("".join(sentences)).items() if letter.isalnum()}
+    ids = _tokenised(tokenizer, ["aa", *(f"a{letter}a" for letter in counts)])
+    if tokenizer.unk_token_id in ids["aa"]:
+        return 0
+    return sum(count for letter, count in counts.items() if ids[f"a{letter}a"] == ids["aa"])
+
+
 def _check(
     encoder: Encoder, groups: Sequence[Sequence[str]], items: int, count_same: Callable[[Ids], int], kind: object
 ) -> TokenCheck:
@@ -89,7 +98,8 @@ def _check(
     def compute(missing: list[str]) -> Iterator[tuple[list[str], np.ndarray]]:
         tokenizer = encoders.load_tokenizer(encoder)
         ids, unknown = _tokenised(tokenizer, [each for group in groups for each in group]), tokenizer.unk_token_id
-        share = sum(each.count(unknown) for each in ids.values()) / max(1, sum(map(len, ids.values())))
+        dropped, kept = _dropped_letters(tokenizer, ids), sum(map(len, ids.values()))
+        share = (dropped + sum(each.count(unknown) for each in ids.values())) / max(1, dropped + kept)
         yield missing, np.array([[count_same(ids), share]])
 
     key = digest(["token check", encoder.revision])[:32]

@@ -119,14 +119,14 @@ def labels_of(encoder: Encoder, given: str | None = None) -> list[str]:
             f"{encoder.name} is a {heads[0]}, not a classifier of pairs. "
             "Name one that is, or train this one with system=finetuned and a train file."
         )
-    named = config.get("id2label") or {str(number): "" for number in range(config.get("num_labels", 2))}
-    stated = [class_name(str(named[number])) for number in sorted(named, key=int)]
+    stated = _stated_classes(encoder)
     if given:
         labels = [class_name(label) for label in given.split(",")]
         if len(labels) != len(stated) or not all(labels):
             raise InputError(f"Parameter labels: {encoder.name} has {len(stated)} outputs. Give a class for each.")
         # Outputs may be merged or renamed, but a class that both name must be at the output where the config has it.
-        if any(name in labels and (name, name) not in zip(labels, stated, strict=True) for name in stated):
+        ours, theirs = ([*map(_meaning, names)] for names in (labels, stated))
+        if any(name in ours and (name, name) not in zip(ours, theirs, strict=True) for name in theirs):
             raise InputError(
                 f"Parameter labels: the config of {encoder.name} gives another order, {','.join(stated)}. Name the "
                 "outputs in that order. If the config is wrong, save the model in a folder and mend its id2label."
@@ -141,6 +141,25 @@ def labels_of(encoder: Encoder, given: str | None = None) -> list[str]:
     if len(set(labels)) < 2:
         raise InputError(f"{encoder.name} must tell at least two classes apart, and has only {labels[0]}.")
     return labels
+
+
+def _stated_classes(encoder: Encoder) -> list[str]:
+    """Each output's class in the config, or "" where it has none. A config that contradicts itself says nothing."""
+    config = encoder.config
+    named = config.get("id2label") or dict.fromkeys(range(config.get("num_labels", 2)), "")
+    if not isinstance(named, dict) or not all(str(number).isdecimal() for number in named):
+        raise InputError(f"The id2label in the config of {encoder.name} must give a name for each output's number.")
+    stated = [class_name(str(named[number])) for number in sorted(named, key=int)]
+    numbers = {class_name(name): str(number) for name, number in (config.get("label2id") or {}).items()}
+    for name in set(stated) & set(numbers):
+        if numbers[name] not in (str(place) for place, each in enumerate(stated) if each == name):
+            return [""] * len(stated)
+    return stated
+
+
+def _meaning(name: str) -> str:
+    """The usual class that a name such as `entails` or `contradicts` stands for, or else the name."""
+    return next((usual for usual in USUAL_ORDER if name[:6] == usual[:6]), name)
 
 
 def _compile_patterns(pattern: str | None) -> list[re.Pattern[str]]:

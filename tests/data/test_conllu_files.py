@@ -68,3 +68,11 @@ def test_the_tagger_refuses_untagged_words_and_warns_of_contractions(tmp_path):
         Tagger(read_treebank(conllu(tmp_path, *[CAT] * 10, GOATS.replace("VERB", "_"))))
     with pytest.warns(UserWarning, match="splits 10 of its tokens into several words, such as 'du'"):
         Tagger(read_treebank(conllu(tmp_path, *[CAT] * 10)))
+
+
+def test_only_tabs_part_the_columns_of_a_line_that_has_them_and_conll_2009_is_refused(tmp_path):
+    (path := tmp_path / "a.conllu").write_text("1\tHi\th  i\tINTJ\t_\t_\t0\troot\t_\t_\n")
+    assert read_treebank(path)[0].tags == ("INTJ",)
+    path.write_text("1\tHi\thi\thi\tUH\tUH\t_\t_\t0\t0\tROOT\tROOT\t_\t_\n")
+    with pytest.raises(InputError, match="as in CoNLL-2009"):
+        read_treebank(path)

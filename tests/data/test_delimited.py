@@ -58,3 +58,26 @@ def test_marks_around_every_cell_but_the_headers_are_not_taken_off_unsaid(tmp_pa
     (path := tmp_path / "a.tsv").write_text('good\tbad\n"She is."\t"She are."\n')
     with pytest.warns(UserWarning, match="around every cell of text.*They were taken off"):
         assert list(read_table(path, lambda names: "good" in names, "").rows) == [(2, ["She is.", "She are."])]
+
+
+def test_a_quoted_header_rules_out_raw_marks_and_rs_backslashes_are_read(tmp_path):
+    text = '"good"\t"bad"\n"He said \\"no\\"."\t"\\"No\\""\n"It is."\t"It are."\n'
+    assert rows_of(tmp_path / "a.tsv", text) == [['He said "no".', '"No"'], ["It is.", "It are."]]
+    with pytest.raises(InputError, match="row 2: a quotation mark"):
+        rows_of(tmp_path / "a.tsv", text.replace("\\", ""))
+
+
+@pytest.mark.parametrize(
+    "text",
+    ['good,bad,note\na,b,"\nc,d,"\n', 'good\tbad\tnote\na\tb\t"He left.\nc\td\ne\tf\tShe came."\n'],
+    ids=["ditto marks", "a quotation over three rows"],
+)
+def test_rows_that_stray_marks_join_are_named(text, tmp_path, recwarn):
+    assert len(rows_of(tmp_path / "a.txt", text)) == 1
+    assert "row 2: quotation marks make" in str(recwarn.pop().message)
+    assert len(rows_of(tmp_path / "a.txt", quoting="none")) == text.count("\n") - 1 and not recwarn
+
+
+def test_data_above_a_header_of_two_columns_is_named(tmp_path):
+    with pytest.warns(UserWarning, match="row 1 is above the header, and so is not read"):
+        assert rows_of(tmp_path / "a.csv", "a is,a are\ngood,bad\nb is,b are\n") == [["b is", "b are"]]

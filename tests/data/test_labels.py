@@ -2,7 +2,8 @@ from collections import Counter
 
 import pytest
 
-from blmlib.data.labels import warn_of_slips
+from blmlib.data.labels import Labels, warn_of_slips
+from blmlib.errors import InputError
 
 
 @pytest.mark.parametrize(
@@ -24,8 +25,21 @@ def test_a_label_that_looks_like_a_slip_is_named(files, message):
 
 @pytest.mark.parametrize(
     "labels",
-    ["entailment neutral contradiction", "entailment not_entailment", "grammatical ungrammatical", "bin_1 bin_2"],
+    [
+        "entailment neutral contradiction",
+        "entailment not_entailment",
+        "grammatical ungrammatical",
+        "bin_1 bin_2",
+        "+anim -anim",
+    ],
 )
 def test_classes_that_are_meant_get_no_warning(labels, recwarn):
     warn_of_slips({"a": Counter(labels.split() * 5)})
     assert not recwarn
+
+
+def test_classes_can_part_two_spellings_and_rename_a_label_with_an_equals_sign():
+    labels = Labels("n=small,N=big,Number=Sing=sg,Number=Plur=pl,Yes=1")
+    assert [*map(labels.renamed, ["n", "N", "Number=Sing", "Number=Plur", "YES"])] == ["small", "big", "sg", "pl", "1"]
+    with pytest.raises(InputError, match="gives '1' two meanings"):
+        Labels("1=neutral,1=contradiction")

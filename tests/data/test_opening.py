@@ -19,6 +19,7 @@ WRITTEN = [
     ("她买了两辆车。,她买了两颗车。\n他养了两匹马。,他养了两辆马。\n", "gbk"),
     (RUSSIAN, "cp1251"),
     (RUSSIAN, "koi8-r"),
+    ("猫が寝ている。\n", "iso2022_jp"),
     ("Η γάτα κοιμάται στον καναπέ.\n", "cp1253"),
     # A lone è or à has the byte of a Russian word.
     ("Il gatto è sul tavolo.\nLa ragazza è arrivata ieri.\nLa chiave è nella borsa.\n", "cp1252"),
@@ -62,11 +63,12 @@ def test_an_encoding_that_is_named_is_used_without_a_word(tmp_path):
     [
         (("L'été\n" * 2).encode() + "été\n".encode("cp1252"), None, "mixes UTF-8 with another"),
         (("L'été\n" * 5000).encode() + "été\n".encode("cp1252"), None, "line 5001: not valid utf-8"),
+        ((RUSSIAN * 3).encode() + b"\xe9\n", None, "mixes UTF-8 with another"),
         ("a\nb\nété\n".encode("cp1252"), "utf-8", "line 3: not valid utf-8"),
         (gzip.compress(ENGLISH.encode())[:-9], None, "gzip file is cut short"),
         (b"abc", "zip", "'zip' is no encoding"),
     ],
-    ids=["mixed", "mixed late", "wrongly named", "cut gzip", "no encoding"],
+    ids=["mixed", "mixed late", "mixed Cyrillic", "wrongly named", "cut gzip", "no encoding"],
 )
 def test_damaged_text_is_refused_with_its_cause(content, encoding, message, tmp_path):
     with pytest.raises(InputError, match=message):

@@ -144,3 +144,19 @@ def test_written_text_cannot_act_as_a_formula_or_an_error(tmp_path):
     write_table(tmp_path / "out.xlsx", header, [cells])
     assert {cell.data_type for cell in openpyxl.load_workbook(tmp_path / "out.xlsx").active[2]} == {"s"}
     assert rows_of(tmp_path / "out.xlsx")[1] == [cells]
+
+
+def test_a_workbooks_escape_for_a_carriage_return_is_not_text(tmp_path):
+    assert rows_of(workbook(tmp_path / "a.xlsx", one=[["Sent_1"], ["It is._x000D_"]]))[1] == [["It is."]]
+
+
+def test_a_row_of_formulas_without_results_is_not_taken_for_an_empty_one(tmp_path):
+    with pytest.raises(InputError, match="row 3: its formulas have no results"):
+        rows_of(workbook(tmp_path / "a.xlsx", one=[["Sent_1"], ["a"], ['=A2&"b"'], ["c"]]))
+
+
+def test_a_zip_archive_is_called_one(tmp_path):
+    with zipfile.ZipFile(path := tmp_path / "a.csv.zip", "w") as archive:
+        archive.writestr("a.csv", CLEAN)
+    with pytest.raises(InputError, match=r"is a zip archive.*Unpack it"):
+        rows_of(path)

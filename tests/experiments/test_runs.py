@@ -129,7 +129,7 @@ def test_a_reader_says_that_it_skips_a_record_without_its_summary(tmp_path):
     write(tmp_path / "one")
     write(tmp_path / "two")
     (tmp_path / "two/run.json").unlink()
-    with pytest.warns(UserWarning, match="two has predictions but no run.json"):
+    with pytest.warns(UserWarning, match="two has files of a record but no run.json"):
         assert len(load_runs(tmp_path)) == 2
 
 
@@ -150,3 +150,12 @@ def test_solve_redoes_a_damaged_record(tmp_path):
     (first.records[0].folder / "predictions.parquet").write_bytes(b"PAR1")
     with pytest.warns(UserWarning, match="does not match its checksum"):
         pd.testing.assert_frame_equal(solve(problems, **options).predictions, expected)
+
+
+def test_a_linked_record_counts_and_a_copy_under_another_runs_name_is_not_that_run(tmp_path):
+    write(elsewhere := tmp_path / "elsewhere" / ("a" * 16))
+    (runs := tmp_path / "runs").mkdir()
+    (runs / elsewhere.name).symlink_to(elsewhere)
+    assert has_record(runs / elsewhere.name) and len(load_runs(runs)) == 2
+    copy = shutil.copytree(elsewhere, runs / ("b" * 16))
+    assert not has_record(copy) and "another run" in damage_in(copy)

@@ -23,7 +23,7 @@ from blmlib.models.embedding import EmbeddingSpec, embed_tokens, embed_views
 from blmlib.models.encoders import find_encoder
 from blmlib.models.finetune import Transformer
 
-pytestmark = pytest.mark.filterwarnings("ignore:At layer")
+pytestmark = pytest.mark.filterwarnings("ignore:At layer", "error:.*have no place in")
 
 # The first two differ in their first word only.
 SENTENCES = ["a b c d", "z b c d", "q r", "g h i j k l m"]
@@ -38,8 +38,10 @@ def each_with(head, families):
 # A family's language model, and what it needs beyond the common sizes.
 FAMILIES = {
     **each_with(MASKED, "bert roberta xlm-roberta distilbert albert electra deberta-v2 mpnet roformer xlm fnet"),
+    "nomic_bert": (MASKED, {}),
     "modernbert": (MASKED, {"cls_token_id": 0, "sep_token_id": 2}),
     "convbert": (MASKED, {"conv_kernel_size": 3}),
+    "mobilebert": (MASKED, {"embedding_size": 8, "intra_bottleneck_size": 8, "true_hidden_size": 8}),
     "longformer": (MASKED, {"attention_window": 16}),
     "big_bird": (MASKED, {"block_size": 1, "num_random_blocks": 1}),
     "funnel": (MASKED, {"block_sizes": [1, 1], "block_repeats": None}),
@@ -47,7 +49,7 @@ FAMILIES = {
     **each_with(CAUSAL, "gpt2 gpt_neox opt bloom llama qwen2 mistral mixtral gemma2 phi falcon olmo2"),
     "gpt_neo": (CAUSAL, {"attention_types": [[["global"], LAYERS]]}),
     "gptj": (CAUSAL, {"rotary_dim": 4}),
-    **each_with(SEQ2SEQ, "bart mbart pegasus"),
+    **each_with(SEQ2SEQ, "bart mbart marian pegasus"),
     "t5": (SEQ2SEQ, {"decoder_start_token_id": 0}),
     **each_with(CAUSAL, "mamba falcon_mamba"),
     "mamba2": (CAUSAL, {"num_heads": 4, "n_groups": 1, "state_size": 4, "chunk_size": 4}),
@@ -55,9 +57,9 @@ FAMILIES = {
 }
 # The cause that each refusal must give. Everything else must work.
 NO_VECTORS = {"funnel": "merges tokens between layers"}
-NO_SCORES = dict.fromkeys(["bart", "mbart", "t5", "pegasus"], "neither a masked nor a causal language model")
+NO_SCORES = dict.fromkeys(["bart", "mbart", "marian", "t5", "pegasus"], "neither a masked nor a causal")
 NO_SCORES["xlnet"] = "no such model of type xlnet"
-NO_CLASSES = {name: f"no such model of type {name}" for name in ("pegasus", "mamba", "mamba2", "falcon_mamba", "rwkv")}
+NO_CLASSES = dict.fromkeys(["marian", "pegasus", "mamba", "mamba2", "falcon_mamba", "rwkv"], "no such model of type")
 
 
 @pytest.fixture(scope="module", params=FAMILIES)

@@ -1,5 +1,6 @@
 """Folders and configurations that differ from their family's usual one."""
 
+import json
 import shutil
 import warnings
 
@@ -18,6 +19,7 @@ from models.families import (
     save_modules,
     small_config,
 )
+from safetensors.torch import load_file, save_file
 
 from blmlib import InputError, embed, score_sentences
 from blmlib.models import embedding, encoders, folders
@@ -213,3 +215,50 @@ def test_half_precision_keeps_in_float32_what_the_family_keeps(family, head, pre
     model = encoders.load_model(spec.encoder, precision=precision)
     tensors = (*model.named_parameters(), *model.named_buffers())
     assert {value.dtype for name, value in tensors if name.endswith(kept)} == {torch.float32}
+
+
+def edit_config(folder, **changes):
+    path = folder / "config.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"position_embedding_type": "relative_key"}, "positions of the kind relative_key"),
+        ({"intermediate_size": 64}, "the sizes in its config.json are not those of its weights"),
+    ],
+)
+def test_a_config_that_would_give_another_model_is_refused(changes, message, copy):
+    edit_config(copy, **changes)
+    with pytest.raises(InputError, match=message):
+        embed([SENTENCE], copy)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"num_hidden_layers": 2}, "16 of its weights, such as encoder.layer.2"),
+        ({"auto_map": {"AutoModel": "mine.Model"}}, "has code of its own"),
+    ],
+)
+def test_weights_or_code_that_are_left_out_are_named(changes, message, copy):
+    edit_config(copy, **changes)
+    for work in (embed, score_sentences):
+        with pytest.warns(UserWarning, match=message):
+            work([SENTENCE], copy)
+
+
+def test_an_adapter_among_the_weights_is_refused(copy):
+    path = copy / "model.safetensors"
+    weights = {name: value.clone() for name, value in load_file(path).items()}
+    save_file(weights | {"bert.encoder.layer.0.attention.self.query.lora_A.weight": torch.ones(2, 16)}, path)
+    with pytest.raises(InputError, match="an adapter among its weights"):
+        embed([SENTENCE], copy)
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_settings_that_change_no_value_change_no_result(copy, masked):
+    edit_config(copy, return_dict=False, chunk_size_feed_forward=2)
+    assert torch.equal(embed([SENTENCE], copy), embed([SENTENCE], masked))
+    assert score_sentences([SENTENCE], copy) == score_sentences([SENTENCE], masked)

@@ -220,7 +220,7 @@ def test_a_new_head_keeps_the_body_and_padding_changes_nothing(family, tmp_path)
         ({"system": "convnet"}, "train must be given for system convnet"),
         ({"system": "finetuned", "choose_by_acceptance": True}, "needs an entropy_weight"),
         ({"entropy_weight": 1}, "entropy_weight applies to finetuned"),
-        ({"labels": "a,b,c"}, "row 4: the label 'entailment' is none of the model's classes"),
+        ({"labels": "x,y,z"}, "row 4: the label 'entailment' is none of the model's classes"),
         ({"test": "nowhere.csv"}, "Parameter test: 'nowhere.csv' is neither"),
         ({"treebank": "nowhere"}, "Parameter treebank"),
     ],

@@ -93,6 +93,9 @@ def test_label_order_is_read_and_never_guessed():
         (model("contradiction", "entailment"), "e,c", "gives another order"),
         (three, "not_entailment,not_entailment,entailment", "gives another order, entailment,neutral"),
         (three, "neutral,neutral,entailment", "gives another order"),
+        (model("ENTAILS", "NEUTRAL", "CONTRADICTS"), "c,n,e", "gives another order"),
+        (Encoder("m", "r", None, three.config | {"label2id": {"entailment": 2}}), None, "does not say which output"),
+        (Encoder("m", "r", None, {"id2label": {"entailment": 0}}), None, "a name for each output's number"),
         (model(head="BertForMaskedLM"), None, "not a classifier"),
     ):
         with pytest.raises(InputError, match=message):

@@ -11,7 +11,7 @@ from blmlib.blm.files.layouts import Entry, json_folder_entries, object_entries,
 from blmlib.blm.files.published import with_known_groups, with_recovered_labels
 from blmlib.blm.problems import Problem
 from blmlib.data import tables
-from blmlib.data.corpora import ENTRY_SUFFIXES
+from blmlib.data.corpora import ENTRY_SUFFIXES, warn_of_unread
 from blmlib.data.labels import Labels
 from blmlib.data.objects import JSON_SUFFIXES, holds_objects
 from blmlib.data.opening import unzipped
@@ -39,6 +39,7 @@ def read_path(path: Path, reading: Reading = USUAL) -> list[Problem]:
     )
     if not files:
         raise InputError(f"{path}: the folder holds no table, JSON Lines file or x.json. Subfolders are not searched.")
+    warn_of_unread(path, files)
     return read_files(files, reading)
 
 

@@ -1,5 +1,6 @@
 """A probing task from a file: SentEval's own layout, or any table of sentences and their labels."""
 
+import warnings
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -30,6 +31,7 @@ FIELDS = Fields(
     hint="Or use SentEval's layout: no header, and tr, va or te, a class and a sentence, with tabs between.",
 )
 
+_USUAL_UNLABELLED_SHARE = 0.05
 _SENTEVAL = ("part", "label", "text")
 _PART_NAMES = PARTS | {part: part for part in PARTS.values()} | dict.fromkeys(("val", "valid", "validation"), "dev")
 
@@ -47,6 +49,7 @@ def read_sentences(path: Path, reading: Reading = USUAL, seed: int = 0) -> tuple
     entries, has_header = _entries(path, reading)
     require_used(reading.columns, (column for entry in entries for column in entry.columns.values()))
     labels, tally, found, first_spelling = Labels(reading.classes), Tally(len(entries)), {}, dict[str, str]()
+    spellings = set[tuple[str, str]]()
     has_parts = any("part" in entry.cells for entry in entries)
     for place, entry in enumerate(entries):
         label = labels.renamed(entry.cells["label"])
@@ -58,16 +61,35 @@ def read_sentences(path: Path, reading: Reading = USUAL, seed: int = 0) -> tuple
             tally.left_out["with an empty sentence"] += 1
         else:
             text, part = entry.sentence("text"), _part(entry) if has_parts else ""
+            spellings.add((name, label))
             found[place] = (part, first_spelling.setdefault(name, label), entry.cells.get("group") or text, text)
     if not found:
         raise InputError(f"{path}: none of its {len(entries):,} rows has both a label and a sentence.")
     rows = pd.DataFrame(list(found.values()), list(found), COLUMNS)
     tally.say(short_name(path))
+    _warn_of_lost_classes(spellings, first_spelling, tally)
     if unzipped(path).stem not in TASKS:  # SentEval's own classes are alike on purpose, as NN and NNS are
         warn_of_slips({f"the part for {part}": Counter(each) for part, each in rows.groupby("part")["label"]})
     if not has_parts:
         rows["part"] = dealt_parts(rows.loc[shuffled(rows.index, "parts", seed)])
     return rows, tally
+
+
+def _warn_of_lost_classes(spellings: set[tuple[str, str]], first_spelling: dict[str, str], tally: Tally) -> None:
+    """A user's classes may be anything, such as n beside N, or - beside +."""
+    for name, label in sorted(spellings):
+        if label != first_spelling[name]:
+            warnings.warn(
+                f"The labels {first_spelling[name]!r} and {label!r} are taken as one class. If they are two, say so "
+                f"with the parameter classes, as in {first_spelling[name]}=one,{label}=other.",
+                stacklevel=3,
+            )
+    if tally.left_out[NO_LABEL] > _USUAL_UNLABELLED_SHARE * tally.rows:
+        warnings.warn(
+            "The labels -, -1 and hidden say that a row has none. If one of them is a class, rename it with the "
+            "parameter classes, as in -=minus.",
+            stacklevel=3,
+        )
 
 
 def _entries(path: Path, reading: Reading) -> tuple[list[Entry], bool]:
@@ -89,6 +111,8 @@ def _senteval_entries(path: Path, encoding: str | None) -> Iterator[Entry]:
             raise InputError(
                 f"{where}: {shorten(' '.join(cells))} is not tr, va or te, a class and a sentence, with tabs between."
             )
+        if " " not in cells[-1] and any(" " in cell for cell in cells[2:-1]):
+            raise InputError(f"{where}: the sentence must be the last cell, and that is {shorten(cells[-1])}.")
         yield Entry(where, dict(zip(_SENTEVAL, (*cells[:2], cells[-1]), strict=True)), {}, in_table=True)
 
 

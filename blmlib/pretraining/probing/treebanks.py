@@ -43,7 +43,7 @@ def read_trees(name: str, role: str, parsed: bool = True, encoding: str | None =
             raise InputError(f"{where}: {shorten(text)} has {roots} roots, and a tree has one.")
         if parsed and not depth(sentence):
             raise InputError(f"{where}: the heads of {shorten(text)} form no tree.")
-        if not parsed and {None, "_"} & set(sentence.tags):
+        if not parsed and {None, "_", ""} & set(sentence.tags):
             raise InputError(f"{where}: a word of {shorten(text)} has no UPOS tag.")
     return Treebank(short_name(path), sentences)
 

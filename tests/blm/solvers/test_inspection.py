@@ -1,6 +1,5 @@
 """Masking, traversals and the explorer, on one small run."""
 
-
 import pytest
 import torch
 

@@ -109,3 +109,18 @@ def test_sentences_that_the_tokenizer_cannot_tell_apart_are_reported(bert, tmp_p
     path = senteval(tmp_path / "mine.txt", [*ROWS, ("te", "ACT", "ж"), ("te", "PASS", "я")])
     with pytest.warns(UserWarning, match="In 2 of the 22 items of mine.txt"):
         SentenceProbeRun(SentenceProbeConfig(encoder=bert, test=str(path), runs=str(tmp_path)))
+
+
+@pytest.mark.parametrize(
+    ("labels", "said", "classes"),
+    [(["n", "N"], "'n' and 'N' are taken as one class", "n=one,N=other"), (["+", "-"], "as in -=minus", "-=minus")],
+)
+def test_two_classes_do_not_become_one_unsaid(labels, said, classes, tmp_path, recwarn):
+    path = table(tmp_path, TABLE.assign(label=labels * 30))
+    assert read_sentences(path)[0]["label"].nunique() == 1 and any(said in str(each.message) for each in recwarn)
+    assert read_sentences(path, Reading(classes=classes))[0]["label"].nunique() == 2
+
+
+def test_an_id_after_the_sentence_is_not_taken_for_it(tmp_path):
+    with pytest.raises(InputError, match="the sentence must be the last cell, and that is 'id7'"):
+        read_senteval(senteval(tmp_path / "a.txt", [(*row, "id7") for row in ROWS]))
