@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from blmlib._moved import keep_old_names
 from blmlib.data.objects import JSON_SUFFIXES, as_cell, holds_objects, read_objects
 from blmlib.data.opening import unzipped
+from blmlib.data.public import find_or_download
 from blmlib.data.reading import USUAL, Reading, assignments
-from blmlib.data.storage import find_data
 from blmlib.data.tables import SUFFIXES, HeaderTest, column_name, read_table
 from blmlib.data.textfiles import sentence_fault
 from blmlib.errors import InputError, shorten, suggest
@@ -88,8 +88,8 @@ MINIMAL_PAIRS = Fields(
 
 
 def locate(name: str, parameter: str) -> Path:
-    """The full path of a file or folder, looked for in the working folder and then under `BLMLIB_DATA`."""
-    if not name.strip() or (path := find_data(name)) is None:
+    """The full path of a file or folder, in the working folder, under `BLMLIB_DATA`, or else of a public data set."""
+    if not name.strip() or (path := find_or_download(name)) is None:
         raise InputError(f"Parameter {parameter}: {name!r} is neither a path here nor one under BLMLIB_DATA.")
     return path.resolve()
 

@@ -29,6 +29,11 @@ def data_folder() -> Path | None:
     return Path(folder).expanduser() if folder else None
 
 
+def public_folder() -> Path:
+    """Where the public data sets are downloaded to. It is laid out as `BLMLIB_DATA` would be."""
+    return cache_folder() / "downloads" / "public"
+
+
 def find_data(name: str | os.PathLike[str]) -> Path | None:
     """The path if it exists, or else the same path under `BLMLIB_DATA` if that does."""
     # Path's own methods would raise for a name that merely starts with a tilde, or is too long for a file.
@@ -49,12 +54,10 @@ def names_in(listed: str | None) -> list[str]:
 
 def short_name(path: Path, parts: int = 1) -> str:
     """A path as a record names it: relative to `BLMLIB_DATA`, or else its last `parts`, to hide local folders."""
-    data = data_folder()
-    if data and data.resolve() in path.parents:
-        name = path.relative_to(data.resolve()).as_posix()
-    else:
-        name = "/".join(path.parts[1:][-parts:])
-    return storable_name(name)
+    for root in (data_folder(), public_folder()):
+        if root and root.resolve() in path.parents:
+            return storable_name(path.relative_to(root.resolve()).as_posix())
+    return storable_name("/".join(path.parts[1:][-parts:]))
 
 
 def storable_name(name: str) -> str:

@@ -11,8 +11,9 @@ import pandas as pd
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 from blmlib._moved import keep_old_names
+from blmlib.data.public import find_or_download
 from blmlib.data.sources import blob_id
-from blmlib.data.storage import check_format, find_data, require_writable
+from blmlib.data.storage import check_format, require_writable
 from blmlib.data.textfiles import read_yaml
 from blmlib.errors import InputError, StorageError, Unavailable
 from blmlib.experiments import integrity, runs
@@ -169,7 +170,7 @@ class Sweep:
 
     def _check_files(self) -> None:
         for name, expected in self.file.checksums.items():
-            path = find_data(name)
+            path = find_or_download(name)
             if path is None or not path.is_file():
                 raise Unavailable(f"{self.path}: the file {name} is neither here nor under BLMLIB_DATA.")
             if (found := blob_id(path)) != expected:

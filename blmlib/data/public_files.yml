@@ -1,0 +1,153 @@
+# The public files of part two. Each is `place under BLMLIB_DATA: [name at the source, git blob id of our copy]`.
+# The name fills {} in the url. If the url is of a zip archive, it is also the member's name.
+# With `lines`, our copy is that many lines from the top.
+- what: "MNLI and SNLI: the development sets, without their unlabelled pairs"
+  url: "https://raw.githubusercontent.com/anthonywchen/generative-nli/5780c5aff1b0038182ca8fe10dcd910614a39037/data/{}"
+  files:
+    mnli/dev_matched.jsonl: [mnli/dev.jsonl, 736e107207eeea670aa20e301bdb98a9b380c486]
+    snli/dev.jsonl: [snli/dev.jsonl, 7ec713d684bd1018cd69bd7defdc288a76906da3]
+- what: "MNLI: 10,000 training pairs inside a prompt, with their last full stops removed"
+  url: "https://raw.githubusercontent.com/technion-cs-nlp/LLMsKnow/f72fcc77358eb0f0bf1d1414b5c0eface1150ecc/data/{}"
+  files:
+    mnli/train_10k_llmsknow.csv: [mnli_train.csv, af3d1b8cddb9690730dd4dc045c0b337d3c2bd83]
+- what: "MNLI: 3,000 training pairs"
+  url: "https://raw.githubusercontent.com/cmnfriend/O-LoRA/b51298af353f5846122467f07ef31cf29a61ab1c/CL_Benchmark/NLI/MNLI/{}"
+  files:
+    mnli/train_3k_olora.json: [train.json, 7051cb0145c7dd70572581b9a0021a68ba4099fc]
+- what: "ANLI 1.0: the development set of round 1"
+  url: "https://dl.fbaipublicfiles.com/anli/anli_v1.0.zip"
+  files:
+    anli/R1/dev.jsonl: [anli_v1.0/R1/dev.jsonl, 11c80e04591bc4b0d9909e22799d5d9bcb550787]
+- what: "OCNLI: 3,000 training pairs, and the development set"
+  url: "https://raw.githubusercontent.com/CLUEbenchmark/OCNLI/b53efdee1725/data/ocnli/{}"
+  files:
+    ocnli/dev.json: [dev.json, 562b7c18c7ec7cdca0650df37bcd88e07bb2ee2b]
+    ocnli/train.3k.json: [train.3k.json, 19863c49eff030f7a0cbdd158c8ed2f01c41e050]
+- what: "BLiMP: the first 150 of the 1,000 pairs of each paradigm"
+  url: "https://raw.githubusercontent.com/alexwarstadt/blimp/3e56b06fcabc/data/{}"
+  lines: 150
+  files:
+    blimp/adjunct_island.jsonl: [adjunct_island.jsonl, 39f3e05900ae103fc8a6fc69b0092847714de1d6]
+    blimp/anaphor_gender_agreement.jsonl: [anaphor_gender_agreement.jsonl, ff793f897009af637e669c22786e6368050b761d]
+    blimp/anaphor_number_agreement.jsonl: [anaphor_number_agreement.jsonl, 137be86835cb99e32df1d1586f1b1ffa9b05c8a5]
+    blimp/animate_subject_passive.jsonl: [animate_subject_passive.jsonl, ff556a8cf6b160cf7174eb8ebaf657373c640869]
+    blimp/animate_subject_trans.jsonl: [animate_subject_trans.jsonl, fddb1701fd1fbdb2f8b3af5fa0e35ebee0bce1d3]
+    blimp/causative.jsonl: [causative.jsonl, 5d1d993cd3a4c3761e02614d2207c1a78d3aa973]
+    blimp/complex_NP_island.jsonl: [complex_NP_island.jsonl, 7cb2291fe98aae9153b766d9b82768c7929df964]
+    blimp/coordinate_structure_constraint_complex_left_branch.jsonl: [coordinate_structure_constraint_complex_left_branch.jsonl, 00c153f82944787a06b04b131c6aa5d2e1345fd9]
+    blimp/coordinate_structure_constraint_object_extraction.jsonl: [coordinate_structure_constraint_object_extraction.jsonl, e9c4e8140fb3842d68a470ff123f5c8f34af061b]
+    blimp/determiner_noun_agreement_1.jsonl: [determiner_noun_agreement_1.jsonl, e7a67f04438023f018d986af79fa3d08c5945092]
+    blimp/determiner_noun_agreement_2.jsonl: [determiner_noun_agreement_2.jsonl, a1f5ff57f0e57147e253201a14dccc40442f20c9]
+    blimp/determiner_noun_agreement_irregular_1.jsonl: [determiner_noun_agreement_irregular_1.jsonl, c7328a0f3d842ab0735164b196ed104ff9e68e16]
+    blimp/determiner_noun_agreement_irregular_2.jsonl: [determiner_noun_agreement_irregular_2.jsonl, f7e6a5205110e0f996855929a3a921728f777680]
+    blimp/determiner_noun_agreement_with_adj_2.jsonl: [determiner_noun_agreement_with_adj_2.jsonl, cff83e2462dfb0b6fba68ba7cfb72b280a673fd7]
+    blimp/determiner_noun_agreement_with_adj_irregular_1.jsonl: [determiner_noun_agreement_with_adj_irregular_1.jsonl, b4c063c2e21c2e18f290a9af6b35e23c4189cba0]
+    blimp/determiner_noun_agreement_with_adj_irregular_2.jsonl: [determiner_noun_agreement_with_adj_irregular_2.jsonl, 22b956a6ba19a16564902ab7a75df49b8bdf9a2d]
+    blimp/determiner_noun_agreement_with_adjective_1.jsonl: [determiner_noun_agreement_with_adjective_1.jsonl, 085addc5f6f783c7b52b38e02adddb80907ede41]
+    blimp/distractor_agreement_relational_noun.jsonl: [distractor_agreement_relational_noun.jsonl, b472ba26fc5dbdb7f9647f7fb8bf011b233eacbc]
+    blimp/distractor_agreement_relative_clause.jsonl: [distractor_agreement_relative_clause.jsonl, fe1fc9ef7b4b378eca33fde220bdc2067e73eac8]
+    blimp/drop_argument.jsonl: [drop_argument.jsonl, 588758e0eb6d542a1e3dfdc38a6fc1604e2dbe70]
+    blimp/ellipsis_n_bar_1.jsonl: [ellipsis_n_bar_1.jsonl, 8cf03f29462a71124e64bb47dd50e7a83486124d]
+    blimp/ellipsis_n_bar_2.jsonl: [ellipsis_n_bar_2.jsonl, f97b40c58ff727badac7ba7113f75bdfd974e277]
+    blimp/existential_there_object_raising.jsonl: [existential_there_object_raising.jsonl, 26e622bfdfcb4379634aea0a35cf6298fcb1d6d0]
+    blimp/existential_there_quantifiers_1.jsonl: [existential_there_quantifiers_1.jsonl, 688c1f4d05002a76095214e54ac16610763e4a4f]
+    blimp/existential_there_quantifiers_2.jsonl: [existential_there_quantifiers_2.jsonl, a5f52c95654a28acf9440b6f680f4473128bda29]
+    blimp/existential_there_subject_raising.jsonl: [existential_there_subject_raising.jsonl, 28142ff118b08d6efd9ac01bb66d95ec32e18751]
+    blimp/expletive_it_object_raising.jsonl: [expletive_it_object_raising.jsonl, ed5545e87f77e7096c3e7165702b1bbeb9e117da]
+    blimp/inchoative.jsonl: [inchoative.jsonl, 6751b2f263806a407f33b08e21c6f72e903e12b2]
+    blimp/intransitive.jsonl: [intransitive.jsonl, 55ff86a187bf14e6e1d1f311fe0e385bc1f2861f]
+    blimp/irregular_past_participle_adjectives.jsonl: [irregular_past_participle_adjectives.jsonl, 6173538c038f1f2b552cc01e20fdd043fdb0bdcd]
+    blimp/irregular_past_participle_verbs.jsonl: [irregular_past_participle_verbs.jsonl, 0d57a5fd7423283bb9fde05298ef817e08a096cf]
+    blimp/irregular_plural_subject_verb_agreement_1.jsonl: [irregular_plural_subject_verb_agreement_1.jsonl, df21bbdd2dd9e4b488f59926ac0642bb09a0ec66]
+    blimp/irregular_plural_subject_verb_agreement_2.jsonl: [irregular_plural_subject_verb_agreement_2.jsonl, 7b8e7dc13af2ba0386f5717620644eaf287aa45b]
+    blimp/left_branch_island_echo_question.jsonl: [left_branch_island_echo_question.jsonl, c108d5f5d9718a1f599e00e4690b73c093004d26]
+    blimp/left_branch_island_simple_question.jsonl: [left_branch_island_simple_question.jsonl, 606a93cab683fa7fefbc52154fc9f3be10bfa97f]
+    blimp/matrix_question_npi_licensor_present.jsonl: [matrix_question_npi_licensor_present.jsonl, bd3e8646ae0bad035db8a1fdc4fc35daecc29fe8]
+    blimp/npi_present_1.jsonl: [npi_present_1.jsonl, 9e7008a050da97c9ebf6a2c84de416011b25a300]
+    blimp/npi_present_2.jsonl: [npi_present_2.jsonl, 559c89501929f60f71b833b73e021ef3d7558b7b]
+    blimp/only_npi_licensor_present.jsonl: [only_npi_licensor_present.jsonl, a9e0c01999c6f83162c66f263dbd82bd37911299]
+    blimp/only_npi_scope.jsonl: [only_npi_scope.jsonl, e8dcb92b31c1d3fe6c530503092aa4ab3059922a]
+    blimp/passive_1.jsonl: [passive_1.jsonl, 6abe269f67e8ff2c6edd96783f9a0060c37345ea]
+    blimp/passive_2.jsonl: [passive_2.jsonl, 8ba7a5e8d1a012de1317b7ec386515eb7f146d55]
+    blimp/principle_A_c_command.jsonl: [principle_A_c_command.jsonl, 3aa1d6cf3dc2fa9065f357bf239af51bf4c4fa6a]
+    blimp/principle_A_case_1.jsonl: [principle_A_case_1.jsonl, 91e3db42bfb6331f1cbb34080911b663bae3280d]
+    blimp/principle_A_case_2.jsonl: [principle_A_case_2.jsonl, e80438c8080f94be8a1f8b2bc5ede5315f5098a8]
+    blimp/principle_A_domain_1.jsonl: [principle_A_domain_1.jsonl, 0d0b5e840e9fa7ebb9feebcce876db360f7cc2fb]
+    blimp/principle_A_domain_2.jsonl: [principle_A_domain_2.jsonl, 0b7c67f57e48239874dfab328638e55c9e6a03a8]
+    blimp/principle_A_domain_3.jsonl: [principle_A_domain_3.jsonl, 79c818567ad4ec07fc81bcdbdaa8b4e560e1ac4a]
+    blimp/principle_A_reconstruction.jsonl: [principle_A_reconstruction.jsonl, ebb37b5adcca1d44fcacc00241206003962ef6d9]
+    blimp/regular_plural_subject_verb_agreement_1.jsonl: [regular_plural_subject_verb_agreement_1.jsonl, 1e644b968142b4c5d409e9902e7a8c6d1f62b9a4]
+    blimp/regular_plural_subject_verb_agreement_2.jsonl: [regular_plural_subject_verb_agreement_2.jsonl, 7f8791c00ab7c40c8bba32a658adcb3c2beee151]
+    blimp/sentential_negation_npi_licensor_present.jsonl: [sentential_negation_npi_licensor_present.jsonl, 7f27e82b375d787093b9c24ca4bf577145c23b10]
+    blimp/sentential_negation_npi_scope.jsonl: [sentential_negation_npi_scope.jsonl, 6ada6020531bebf79386012262723f159d179128]
+    blimp/sentential_subject_island.jsonl: [sentential_subject_island.jsonl, 0eb32bca65c5a7e048279f4dc34a0b56bd425eab]
+    blimp/superlative_quantifiers_1.jsonl: [superlative_quantifiers_1.jsonl, e7a14d3f492eb47c868c541d9524411c911d341e]
+    blimp/superlative_quantifiers_2.jsonl: [superlative_quantifiers_2.jsonl, 240007746cc41c99e54445eacdaccc6130f34abf]
+    blimp/tough_vs_raising_1.jsonl: [tough_vs_raising_1.jsonl, c0071ba55dbfad076bfa8fe681e4415c93e57967]
+    blimp/tough_vs_raising_2.jsonl: [tough_vs_raising_2.jsonl, 42813c0f397cc13eab5dff7ad3568709bdb2f555]
+    blimp/transitive.jsonl: [transitive.jsonl, 38c31b47942c492f4533118613a19361493fa1b9]
+    blimp/wh_island.jsonl: [wh_island.jsonl, f11f3ec975c4f5e79c3164163556a70ac8f4fcbc]
+    blimp/wh_questions_object_gap.jsonl: [wh_questions_object_gap.jsonl, ec2943ac2fbd9c7781a1ceac00f5dc37893bb970]
+    blimp/wh_questions_subject_gap.jsonl: [wh_questions_subject_gap.jsonl, badb1ca56e25c7a0fd3498a3ed4e6e56ef807c87]
+    blimp/wh_questions_subject_gap_long_distance.jsonl: [wh_questions_subject_gap_long_distance.jsonl, c7eb1c334568bf1fedd3207bacf6293fc1d6a679]
+    blimp/wh_vs_that_no_gap.jsonl: [wh_vs_that_no_gap.jsonl, 12ad3307aadb3e3ac383ce874abeb31647aed12b]
+    blimp/wh_vs_that_no_gap_long_distance.jsonl: [wh_vs_that_no_gap_long_distance.jsonl, 22aad83f52696b38af8dabc405ab029dc2c4811e]
+    blimp/wh_vs_that_with_gap.jsonl: [wh_vs_that_with_gap.jsonl, ca8d72c0b8d09096c4e5454e4166801e90289339]
+    blimp/wh_vs_that_with_gap_long_distance.jsonl: [wh_vs_that_with_gap_long_distance.jsonl, f6544145c6a64a09c8ee647ba0dbf9ccb48241e8]
+- what: "The English Web Treebank"
+  url: "https://raw.githubusercontent.com/UniversalDependencies/UD_English-EWT/15d613d8447b/{}"
+  files:
+    ud_ewt/en_ewt-ud-dev.conllu: [en_ewt-ud-dev.conllu, a994b6990643429070ecc6e236d26ad6a04bfefb]
+    ud_ewt/en_ewt-ud-test.conllu: [en_ewt-ud-test.conllu, c59667960ae967636606f47bc35f132a5557ad39]
+    ud_ewt/en_ewt-ud-train.conllu: [en_ewt-ud-train.conllu, 34731d23bafeeff233fdcee18ffc0254b1aa0e28]
+- what: "WikiText-2, tokenised"
+  url: "https://raw.githubusercontent.com/ProFatXuanAll/demo-dataset/4532f32bb07fdca619722d320e97dc16a8eaeb0f/wikitext-2/{}.zip"
+  files:
+    wikitext-2/wiki.test.tokens: [wiki.test.tokens, 6f3fc88e4cd88456ea892971f9f12243e8428624]
+    wikitext-2/wiki.train.tokens: [wiki.train.tokens, 2d84b35af79e411d73ea7cae83c73964c6ac83b4]
+- what: "CoLA, as GLUE has it"
+  url: "https://dl.fbaipublicfiles.com/glue/data/CoLA.zip"
+  files:
+    glue/CoLA/dev.tsv: [CoLA/dev.tsv, f0472d159cfe97644ce3cb9f58c25fc236ec0cb3]
+    glue/CoLA/train.tsv: [CoLA/train.tsv, f450b31cce0cc7792bed5aeef6faded331a6b6d0]
+- what: "SST-2: GLUE's development set"
+  url: "https://dl.fbaipublicfiles.com/glue/data/SST-2.zip"
+  files:
+    glue/SST-2/dev.tsv: [SST-2/dev.tsv, b1285ff5696fd163af4737dfd5adf134525d2296]
+- what: "SST-2: the first 25,000 of GLUE's training rows"
+  url: "https://dl.fbaipublicfiles.com/glue/data/SST-2.zip"
+  lines: 25001
+  files:
+    glue/SST-2/train.tsv: [SST-2/train.tsv, a47d9f427ea67432c848e7fbc50336f5d3425692]
+- what: "PAWS-Wiki: the development and test sets"
+  url: "https://raw.githubusercontent.com/mizt07/paraphrase-generation/7e426da9c9d3373dbc1e4d847160fd9b2f60a8b6/data/paws/{}"
+  files:
+    paws/dev.tsv: [dev.tsv, 3bb745968c0cf4019531fb295baf14a220590568]
+    paws/test.tsv: [test.tsv, fa0925dfec952ae06b20d6b2f679fc5360352956]
+- what: "Linzen's agreement sentences, as Gulordava and colleagues selected them"
+  url: "https://raw.githubusercontent.com/facebookresearch/colorlessgreenRNNs/dbffbf0f2ef8/data/linzen_testset/{}"
+  files:
+    agreement/linzen/subj_agr_filtered.gold: [subj_agr_filtered.gold, 7f39dce5e849fb1b8e6089d57ca135329b6f1e25]
+    agreement/linzen/subj_agr_filtered.text: [subj_agr_filtered.text, 2cce8c3907e5e0bfa40d074f81bf038c0a6e9344]
+- what: "Gulordava's English agreement sentences"
+  url: "https://raw.githubusercontent.com/facebookresearch/colorlessgreenRNNs/dbffbf0f2ef8/data/agreement/English/{}"
+  files:
+    agreement/gulordava/generated.tab: [generated.tab, 61393e22b6ec3bec615845fd37db50c7cd110057]
+- what: "Marvin and Linzen's subject-verb conditions, as CLAMS has them"
+  url: "https://raw.githubusercontent.com/aaronmueller/clams/299d80a80e98bd14a1f74b942f18ef05059d860b/en_evalset/{}"
+  files:
+    agreement/marvin_linzen/long_vp_coord.txt: [long_vp_coord.txt, 93371b4b3d823aa4345f85d42d7bdab8cf418f0c]
+    agreement/marvin_linzen/obj_rel_across_anim.txt: [obj_rel_across_anim.txt, c7d63dee9c89cd7662afca91a2780b3be33f797a]
+    agreement/marvin_linzen/obj_rel_across_inanim.txt: [obj_rel_across_inanim.txt, e3b861cc27f9f59043b7c87d7113e6cc2ccf80b4]
+    agreement/marvin_linzen/obj_rel_no_comp_across_anim.txt: [obj_rel_no_comp_across_anim.txt, b45d91013cfceed0d7ab9545e48796199e24195a]
+    agreement/marvin_linzen/obj_rel_no_comp_across_inanim.txt: [obj_rel_no_comp_across_inanim.txt, 8d3e03bd33b2739bce6c7e14c49c8de1b4136f3a]
+    agreement/marvin_linzen/obj_rel_no_comp_within_anim.txt: [obj_rel_no_comp_within_anim.txt, 503a7c2604a023adb5a77a7521f73809c03707ce]
+    agreement/marvin_linzen/obj_rel_no_comp_within_inanim.txt: [obj_rel_no_comp_within_inanim.txt, e88b9b131765d1900c100782900065d06c88458a]
+    agreement/marvin_linzen/obj_rel_within_anim.txt: [obj_rel_within_anim.txt, b1627f8066b2d08dbf25d129703c03ba344b17b5]
+    agreement/marvin_linzen/obj_rel_within_inanim.txt: [obj_rel_within_inanim.txt, 4d61a1b00e3a21b04b7a49c6ed360fbcfd263815]
+    agreement/marvin_linzen/prep_anim.txt: [prep_anim.txt, ba7f2d55fe67a8c184f29b79963614e367b4193b]
+    agreement/marvin_linzen/prep_inanim.txt: [prep_inanim.txt, 51dea61b8c763aa15f80d74ee8a3f76b071ce5d0]
+    agreement/marvin_linzen/sent_comp.txt: [sent_comp.txt, 2b67a25a2d7715a22ccab7846433a8201d5d28a9]
+    agreement/marvin_linzen/simple_agrmt.txt: [simple_agrmt.txt, ab8bfb910fc7d6c8a69262ca204b0c3706894b20]
+    agreement/marvin_linzen/subj_rel.txt: [subj_rel.txt, 081bf9ce02e0e2d6db133056ea8b970e8eab95de]
+    agreement/marvin_linzen/vp_coord.txt: [vp_coord.txt, a16eb4fa20715fb8ef8cd28d2e532b09b593d780]
