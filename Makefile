@@ -34,6 +34,7 @@ lint: $(READY)
 sync: $(READY)  ## write each .ipynb from its .py, without outputs, and the README's figures from the records
 	$(BIN)/python tests/pairing.py
 	$(BIN)/python book/headline.py
+	$(BIN)/python book/parameter_tables.py
 
 setup: $(READY)
 

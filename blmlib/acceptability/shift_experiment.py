@@ -26,16 +26,26 @@ from blmlib.models.training import Fit
 
 
 class ShiftConfig(ReadsFiles):
-    """One language model on one set of minimal pairs."""
+    """One language model on one set of minimal pairs.
+
+    :param columns: An example is `good=acceptable,bad=starred`.
+    :param classes: These are the labels of alternate rows, as in `ok=good,starred=bad`.
+    """
 
     cell_rules: ClassVar = CellRules(incidental=READING_FIELDS, test_column="shift")
 
     test: str = EXAMPLES
+    """One file or folder of minimal pairs."""
     per_paradigm: PositiveInt | None = None
+    """At most this many pairs of each paradigm are scored."""
     data_seed: NonNegativeInt = 0
+    """Decides which pairs `per_paradigm` draws."""
     encoder: str = "openai-community/gpt2"
+    """A masked or a causal language model."""
     shifts: str = "0,100,200,300"
+    """The numbers to add to every position, with commas between them. 0 is always added."""
     pin_first: bool = False
+    """Whether to leave the token that begins the text at its own position."""
 
     @field_validator("shifts")
     @classmethod

@@ -38,9 +38,13 @@ class VerbProbeConfig(Evaluation, ReadsFiles):
     cell_rules: ClassVar = CellRules(incidental=READING_FIELDS)
 
     encoder: str = "FacebookAI/roberta-base"
+    """It must be a masked language model."""
     test: str = EXAMPLES
+    """A file of stimuli, or a folder of them."""
     test_limit: PositiveInt | None = None
+    """At most this many pairs, drawn by `data_seed` before any is skipped."""
     even: bool = False
+    """Whether to draw equally many pairs of each condition."""
 
     @cached_property
     def data(self) -> tuple[str, int, pd.DataFrame]:

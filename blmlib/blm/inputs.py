@@ -31,7 +31,11 @@ ENCODER_FIELDS = ("encoder", "layer", "pooling", "precision")
 
 
 class TrainInputs(ReadsFiles):
-    """From Python, `train` and `test` may also be lists of problems, and `vectors` a mapping from sentences."""
+    """From Python, `train` and `test` may also be lists of problems, and `vectors` a mapping from sentences.
+
+    :param columns: An example is `Sent_1=first`.
+    :param classes: These are the labels of the candidates.
+    """
 
     shared: ClassVar[Mapping[str, Sequence[str]]] = {
         "data_sets": _SOURCE_FIELDS,
@@ -41,23 +45,48 @@ class TrainInputs(ReadsFiles):
     _in_memory: dict[str, Any] = PrivateAttr(default_factory=dict)
 
     train: str = "agreement/I:768"
+    """The data set to train on, or several files with commas between them."""
     test: str | None = None
+    """The data sets to test on, with commas between them. `None` holds out a part of `train`."""
     lexicon: str | None = None
+    """Your own lexicon, for the generated sets."""
     split: Literal["random", "lexical"] = "random"
+    """`random`, or `lexical` to test on words that training lacks."""
     data_seed: NonNegativeInt = 0
+    """Decides the generated problems and the split."""
     folds: int = Field(TEST_FOLDS, ge=2)
+    """One part in this many is held out."""
     fold: NonNegativeInt = 0
+    """Which part is held out, counting from 0."""
     limit: int | None = Field(None, ge=3)
+    """At most this many problems are taken from `train`: for training and development, and for its test part if `test`
+    is `None`.
+    """
     test_limit: PositiveInt | None = None
+    """At most this many problems are kept in each test set."""
     recombine_dev: bool = False
+    """Whether to choose the epoch on type III problems, made by drawing each sentence of a development problem from
+    another of the same pattern. The problems need factors.
+    """
     context_rows: str | None = None
+    """The rows that the system sees, counting from 1, such as `7` or `5,6,7`. `None` is all of them."""
     disturb: str | None = None
+    """Further tests of the trained system, with commas between them: `words`, `context-words`, `rows`, `shift-K` and
+    `pinned-shift-K`. Words are split at spaces and punctuation.
+    """
 
     encoder: str = DEFAULT_ENCODER
+    """A Hugging Face name, `name@revision`, or a folder."""
     layer: int = -1
+    """The encoder's layer. 0 is the input embeddings, and -1 the last layer."""
     pooling: Literal["cls", "mean", "last", "tokens"] = "cls"
+    """`cls` (the first token), `mean` (special tokens included) or `last`. The matcher also takes `tokens`, which is
+    every token's vector.
+    """
     precision: Literal["float32", "float16", "bfloat16"] = "float32"
+    """The number format for embedding. On a GPU it may also be `float16` or `bfloat16`."""
     vectors: str | None = None
+    """An `.npz` file of your own vectors, in place of the encoder."""
 
     @classmethod
     def check(cls, values: Mapping[str, Any]) -> Self:

@@ -41,18 +41,28 @@ _SYSTEMS_THAT_TAKE = {
 
 
 class PuzzleExperiment(ReadsFiles):
-    """A run on sets of puzzles. A default must never change: fields at their defaults are left out of the identity."""
+    """A run on sets of puzzles. A default must never change: fields at their defaults are left out of the identity.
+
+    :param columns: An example is `story=text,target=answer`.
+    :param classes: These are the answers, as in `mum=mother`.
+    """
 
     shared: ClassVar[Mapping[str, Sequence[str]]] = {"data": ("train", "test", "data_seed", "limit", *READING_FIELDS)}
     # A graph model cannot tell the puzzles of one pattern apart, so intervals count patterns and not puzzles.
     cell_rules: ClassVar = CellRules(incidental=READING_FIELDS, cluster_column="pattern", counts_clusters=True)
 
     train: str
+    """One set of puzzles. A fifth of it chooses the best epoch."""
     test: str | None = "kinship/test/1.2-10:100"
+    """Sets of puzzles, with commas between them. `None` holds out a tenth of `train`."""
     data_seed: NonNegativeInt = 0
+    """Decides the generated sets and the split."""
     limit: int | None = Field(None, ge=2)
+    """At most this many puzzles are taken from `train`."""
     entities: int = Field(20, ge=3, le=1000)
+    """How many placeholders there are for names. Give at least the most people in one story."""
     seed: NonNegativeInt = 0
+    """Decides the first weights, the order of training and the placeholders."""
 
     @cached_property
     def data(self) -> PuzzleSplit:
@@ -77,14 +87,28 @@ class ClutrrConfig(PuzzleExperiment):
 
     train: str = "kinship/train/1.2-3:1000"
     system: str = "composer"
+    """`bilstm-mean`, `bilstm-attention`, `rn`, `mac`, `bert`, `bert-lstm`, `gat`, `composer` or `rules`."""
     encoder: str = "google-bert/bert-base-uncased"
+    """Any Hugging Face name or folder, for `bert` and `bert-lstm`. A base-size model caches about 1.5 GB for a release.
+    """
     rounds: PositiveInt | None = None
+    """GAT's rounds, MAC's steps, or a limit on the composer's rounds. `None` is 3 for GAT, 6 for MAC, and no limit for
+    the composer.
+    """
     untyped: str = "unknown"
+    """What a graph model gets for an edge with no type: `unknown`, `drop`, or a kinship word."""
     rule_cost: NonNegativeFloat | None = None
+    """For the composer, the nats added to the loss for each whole entry of its table. `None` is 0.001, which was chosen
+    from 0, 0.0001 and 0.001 on longer chains that are in no test set.
+    """
     batch_size: PositiveInt | None = None
+    """The puzzles in a batch. `None` is the paper's: 100, but 16 for `rn` and `mac`, and 32 on an encoder."""
     lr: PositiveFloat | None = None
+    """The learning rate of Adam. `None` is 0.001, or 0.1 for the composer."""
     epochs: PositiveInt = 15
+    """The most passes over the training puzzles."""
     patience: PositiveInt | None = None
+    """Stop after this many epochs without a better development score. `None` never stops early."""
 
     @field_validator("system", "untyped")
     @classmethod

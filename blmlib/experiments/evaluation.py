@@ -29,7 +29,9 @@ class Evaluation(Experiment):
     classifies: ClassVar[bool] = False  # whether the model gets a head and is fine-tuned
 
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
+    """A Hugging Face name or a folder."""
     data_seed: NonNegativeInt = 0
+    """Decides what is drawn at random from the data."""
 
     @cached_property
     def model(self) -> Encoder:

@@ -16,9 +16,13 @@ class ReadsFiles(Experiment):
     """The options hold for all the files of a run. `Reading` describes them."""
 
     columns: str | None = None
+    """Other names for the columns of the files."""
     classes: str | None = None
+    """Other names for the labels in the files."""
     encoding: str | None = None
+    """The encoding of the files, such as `cp1251`. `None` finds it."""
     quoting: Literal["auto", "csv", "none"] = "auto"
+    """`csv` if quotation marks enclose cells, and `none` if they are text. `auto` is `csv`, except between tabs."""
 
     @field_validator("encoding")
     @classmethod

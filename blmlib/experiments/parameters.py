@@ -54,7 +54,22 @@ class Parameters(BaseModel):
 
 
 class Experiment(Parameters):
-    """The parameters of a notebook that does one run and writes one record. A sweep knows only this much."""
+    """The parameters of a notebook that does one run and writes one record. A sweep knows only this much.
+
+    The docstring under a field says what it means. A subclass can say more of a field that it inherits, in a `:param`
+    line of its own docstring. The manual's tables of parameters are written from both.
+
+    :param runs: The folder for the record.
+    :param device: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`. `auto` takes CUDA, else MPS, else the CPU.
+
+    >>> class Counting(Experiment):
+    ...     words: int = 10
+    >>> Counting.check({"words": "25"}).for_record()
+    {'device': 'auto', 'words': 25}
+    >>> Counting.check({"wrods": 25})
+    Traceback (most recent call last):
+    blmlib.errors.InputError: Parameter wrods is unknown. Did you mean words?
+    """
 
     # Cached properties that take long, each with the only fields that it depends on.
     shared: ClassVar[Mapping[str, Sequence[str]]] = {}

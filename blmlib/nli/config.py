@@ -38,7 +38,13 @@ _HASHED_BY_CONTENT = {"test", "train", *_LAYOUT_FIELDS, "encoder", "labels", "ve
 
 
 class NliConfig(ReadsFiles):
-    """One model on permuted pairs. A default must never change: fields at their defaults are not in the identity."""
+    """One model on permuted pairs. A default must never change: fields at their defaults are not in the identity.
+
+    :param columns: They are tried before the usual ones, as in `premise=first,label=gold`. A role may be given twice,
+        for two files.
+    :param classes: Numbers must be named, since data sets differ in them, as in
+        `0=entailment,1=neutral,2=contradiction`.
+    """
 
     shared: ClassVar[Mapping[str, Sequence[str]]] = {
         "tests": ("test", *_LAYOUT_FIELDS),
@@ -48,27 +54,53 @@ class NliConfig(ReadsFiles):
     cell_rules: ClassVar = CellRules(incidental=_LAYOUT_FIELDS, cluster_column="premise")
 
     test: str = EXAMPLES
+    """The files of pairs to test on, with commas between them."""
     test_limit: PositiveInt | None = None
+    """At most this many pairs of each file, drawn at random from those that are not dropped."""
     permutations: int | None = Field(None, ge=1, le=10_000)
+    """How many permutations each pair gets. `None` is 100, or 10 for `examples/nli`."""
     language: str = "en"
+    """A spaCy code such as `en` or `fr`, `xx` for any language with spaces, or `zh`."""
     data_seed: NonNegativeInt = 0
+    """Decides the sample, the permutations, the development pairs and the controls."""
     pattern: str | None = None
+    """Splits a column that has the role `text` into the two sentences, as in `P: {premise} H: {hypothesis}`."""
     treebank: str | None = None
+    """A CoNLL-U file in that language. It trains a tagger, and turns the mini-trees on."""
 
     system: Literal["pretrained", "finetuned", "infersent", "bilstm", "convnet"] = "pretrained"
+    """`pretrained`, `finetuned`, `infersent`, `bilstm` or `convnet`."""
     encoder: str = "FacebookAI/roberta-large-mnli"
+    """A Hugging Face name or a folder. `infersent`, `bilstm` and `convnet` take their word vectors from its input
+    embeddings.
+    """
     labels: str | None = None
+    """For `pretrained`, the class of each of the model's outputs, with commas between them. It is needed if the model's
+    config says only `LABEL_0`, and refused if it reorders what that config says.
+    """
     vectors: str | None = None
+    """A file of word vectors in GloVe's text layout, in place of `encoder`."""
 
     train: str | None = None
+    """The files to train on, with commas between them. A pair that repeats counts once. A fifth of the pairs, and at
+    most 1,000, choose the best weights.
+    """
     limit: int | None = Field(None, ge=10)
+    """At most this many training pairs are used."""
     add_full_stops: bool = False
+    """Whether to add a full stop to each training sentence that ends in a letter or digit."""
     entropy_weight: NonNegativeFloat = 0.0
+    """The weight λ of the entropy in maximum-entropy training."""
     choose_by_acceptance: bool = False
+    """With an entropy weight, whether to prefer the weights that accept fewer permuted development pairs."""
     epochs: PositiveInt | None = None
+    """The passes over the training pairs. `None` is 2 for `finetuned`, and else 20."""
     lr: PositiveFloat | None = None
+    """The learning rate. `None` is 0.00005 for `finetuned`, and else 0.001."""
     batch_size: PositiveInt | None = None
+    """The natural pairs in a batch. `None` is 32 for `finetuned`, and else 128."""
     seed: NonNegativeInt = 0
+    """Decides the first weights and the order of training."""
 
     @model_validator(mode="after")
     def _fits_the_system(self) -> Self:

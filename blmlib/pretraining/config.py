@@ -44,32 +44,61 @@ class PretrainConfig(Experiment):
     cell_rules: ClassVar = PretrainCellRules(incidental=("snapshots", "models"), test_column="kind")
 
     corpus: str = EXAMPLES
+    """The natural text: files or folders, with commas between them."""
     test: str | None = None
+    """Held-out text. `None` sets aside one sentence in 50, by a hash, so a repeated sentence is never on both sides."""
     layout: str = "sentences"
+    """What a line of the corpus is: `sentences`, `paragraphs` or `wikitext`."""
     min_words: PositiveInt = 1
+    """Shorter sentences are left out of both `corpus` and `test`."""
     max_words: PositiveInt | None = None
+    """Longer sentences are left out of both. A text that is scored must fit the window."""
     variant: str = NATURAL
+    """What the model is trained on: `natural`, `shuffle-1` to `shuffle-4`, `frequency`, `uniform`, `no-positions` or
+    `untrained`.
+    """
     data_seed: NonNegativeInt = 0
+    """Decides the shuffles and the texts that are scored."""
     tokenizer: str | None = None
+    """A masked language model to take the tokenizer from. `None` learns byte-level BPE from the natural text."""
     vocabulary: Annotated[int, Field(ge=300)] = 4000
+    """The most pieces that the tokenizer may learn."""
     lowercase: bool = True
+    """Whether that tokenizer ignores case."""
     layers: PositiveInt = 2
+    """The layers of the model, which is a RoBERTa."""
     width: PositiveInt = 128
+    """The width of its hidden states. The feed-forward layers are four times as wide."""
     heads: PositiveInt = 4
+    """Its attention heads."""
     window: Annotated[int, Field(ge=8)] = 512
+    """The most tokens in an example. A longer training sentence is cut."""
     pack: bool = False
+    """Whether to fill each example with whole sentences, and not with only one."""
     sinusoids: bool = True
+    """Whether to start the learnt positions from sinusoids, which a short run needs."""
     dropout: Share = 0.0
+    """The rate of dropout. It is saved with the model, and so holds in fine-tuning too."""
     masking: Annotated[float, Field(gt=0, lt=1)] = 0.25
+    """The share of the tokens to predict."""
     steps: PositiveInt | None = None
+    """The steps of training. `None` is 4,000, or 400 for the examples."""
     batch_size: PositiveInt = 64
+    """The examples in a step."""
     batch_parts: PositiveInt = 1
+    """A step's examples are computed in so many parts."""
     lr: PositiveFloat = 0.002
+    """The peak learning rate of AdamW. It then falls in a line to 0."""
     warmup: Share = 0.06
+    """The share of the steps over which the rate climbs."""
     precision: Literal["float32", "bfloat16"] = "float32"
+    """`float32` or `bfloat16`."""
     seed: NonNegativeInt = 0
+    """Decides the first weights, which all variants share, and the batches and masks."""
     snapshots: str | None = None
+    """Earlier steps whose models are saved too, with commas between them."""
     models: str | None = None
+    """The folder for the models. `None` is `RUNS/models/HASH`, named like the folder of the run's record."""
 
     @field_validator("variant")
     @classmethod

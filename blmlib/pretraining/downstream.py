@@ -46,7 +46,12 @@ class DownstreamCellRules(CellRules):
 
 
 class DownstreamConfig(Evaluation, ReadsFiles):
-    """One encoder, fine-tuned on one task."""
+    """One encoder, fine-tuned on one task.
+
+    :param data_seed: That is both samples, and the shuffles.
+    :param columns: The roles are `first`, `second` and `label`, as in `first=text,label=gold`.
+    :param classes: The Hub's copy of RTE needs `0=entailment,1=not_entailment`.
+    """
 
     notebook: ClassVar = "downstream"
     classifies: ClassVar = True
@@ -57,18 +62,33 @@ class DownstreamConfig(Evaluation, ReadsFiles):
     )
 
     task: str = "cola"
+    """`cola`, `sst-2`, `rte`, `qnli`, `mrpc`, `qqp`, `paws` or `mnli`."""
     train: str = EXAMPLES
+    """The task's official training file, or a table, JSON Lines or Parquet with its column names and labels."""
     test: str = EXAMPLES
+    """The file to test on, in the same form. GLUE hides its test labels, so give its `dev.tsv`."""
     header: str | None = None
+    """The column names for a tab-separated file that has no header, as in `question1,question2,label`."""
     limit: PositiveInt | None = None
+    """At most this many training items are used. A tenth of them, and at most 2,000, choose the best epoch."""
     test_limit: PositiveInt | None = None
+    """At most this many test items are used."""
     train_order: Literal["natural", "shuffled"] = "natural"
+    """The word order of the training items, `natural` or `shuffled`. The epoch is always chosen on natural text."""
     permutations: NonNegativeInt = 5
+    """How many unigram shuffles each test item gets. The paper has 100, and 0 tests none."""
     description_length: bool = False
+    """Whether also to measure the online code of the first 10,000 training labels, with 3 epochs for each block."""
     epochs: PositiveInt = 3
+    """The passes over the training items. The paper has 10."""
     lr: PositiveFloat | None = None
+    """The learning rate. `None` is 0.00002, or 0.0001 for the examples. The paper tries 0.00001 to 0.00003, and a small
+    model needs more.
+    """
     batch_size: PositiveInt = 32
+    """The items in a step."""
     seed: NonNegativeInt = 0
+    """Decides the head's first weights and the batches."""
 
     @field_validator("task")
     @classmethod

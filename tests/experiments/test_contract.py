@@ -2,7 +2,9 @@
 
 import copy
 import re
+import runpy
 from functools import cache
+from types import SimpleNamespace
 
 import pairing
 import papermill
@@ -20,8 +22,8 @@ from blmlib.pretraining import results as pretraining
 from blmlib.runner.notebooks import Notebook
 
 EXPERIMENTS = [path.stem for path in pairing.SOURCES if "#     config: " in path.read_text("utf-8")]
-MANUAL = {"train": "training", "clutrr_train": "clutrr", "proofs_train": "clutrr", "nli": "word_order"}
-MANUAL |= {"phase_shift": "word_order"}
+TABLES = SimpleNamespace(**runpy.run_path(str(ROOT / "book/parameter_tables.py")))
+MANUAL = {page.name: page.read_text("utf-8") for page in sorted(ROOT.glob("book/*.md"))}
 # The only fields, besides device and runs, in which the runs of one cell may differ.
 READING = {"columns", "classes", "encoding", "quoting"}
 POOLED = {
@@ -103,12 +105,32 @@ def test_the_notebook_the_config_and_the_manual_have_the_same_parameters(name):
     defaults = config_class(name)().model_dump()
     assert Notebook.find(name).defaults == defaults == defaults_of(name)
     assert set(papermill.inspect_notebook(str(ROOT / f"notebooks/{name}.ipynb"))) == set(defaults)
-    manual = (ROOT / f"book/{MANUAL.get(name, 'pretraining')}.md").read_text("utf-8")
-    if name in MANUAL:
-        assert set(defaults) <= set(re.findall(r"^\| `(\w+)` \|", manual, re.M))
-    else:
-        section = manual.partition(f"## Parameters of `{name}`")[2].partition("\n## ")[0]
-        assert set(defaults) - {"device", "runs"} <= set(re.findall(r"`(\w+)`", section))
+    [table] = [found[0] for page in MANUAL.values() for found in TABLES.TABLE.finditer(page) if found[1] == name]
+    shown = dict(re.findall(r"^\| `(\w+)` \| `(.*?)` \| \S.* \|$", table, re.M))
+    assert shown == {field: str(default) for field, default in defaults.items()}
+
+
+def test_no_table_of_parameters_is_stale():
+    assert [name for name, page in MANUAL.items() if TABLES.refreshed(page) != page] == [], "Run make sync."
+
+
+def test_an_edited_table_is_put_right_and_the_prose_around_it_is_kept():
+    page = MANUAL["training.md"]
+    edited = page.replace("| `epochs` | `120` |", "| `epochs` | `12` |")
+    assert edited != page == TABLES.refreshed(edited)
+
+
+def test_a_study_adds_to_the_meaning_of_a_shared_field():
+    shared, added = (TABLES.meanings(config_class(name))["columns"] for name in ("verb_probe", "nli"))
+    assert added.startswith(shared) and "premise=first" in added
+
+
+def test_a_field_with_no_meaning_is_refused():
+    class Undescribed(config_class("train")):
+        momentum: float = 0.9
+
+    with pytest.raises(ValueError, match="needs a docstring under momentum"):
+        TABLES.meanings(Undescribed)
 
 
 @each_experiment

@@ -25,21 +25,41 @@ class SolverSettings(Parameters):
     """The `train` notebook and `BlmSolver` share these, and a system reads them as its `settings`."""
 
     standardise: bool | None = None
+    """Whether to scale each dimension by the training sentences' mean and deviation. `None` does so only for
+    `no-context` and the matcher.
+    """
     shuffle_dimensions: bool = False
+    """Whether to permute the vector's dimensions, by the seed, before it is folded into an array."""
 
     system: str = Field("1x2+5", validate_default=True)
+    """A latent (`5`, `1x2`, `1x2+5`), `ffnn`, `no-context`, or blmlib's own solver `matcher` and its twin
+    `matcher-no-context`. For your own system, write `module:Class`.
+    """
     shape: str | None = None
+    """The array that a vector is folded into, such as `32x24`. `None` takes the squarest one."""
     kernel: str | None = None
+    """The size of the convolution's window on that array, such as `15x15`. `None` scales it to the shape."""
     temperature: PositiveFloat = 0.5
+    """The temperature of the Gumbel-softmax, which samples a discrete latent."""
 
     recipe: Literal["matched", "paper", "released"] = "matched"
+    """How the system is trained and tested: `matched`, `paper` or `released`."""
     kl_weight: NonNegativeFloat | None = None
+    """The weight of the KL term in the loss. `None` is the recipe's: 5/768 for `matched`, 1 for `paper`, and the
+    continuous size over 768 for `released`.
+    """
     candidate_weight: NonNegativeFloat = 1.0
+    """The weight of the matcher's loss on each candidate."""
     batch_size: PositiveInt | None = None
+    """The problems in a batch. `None` is 100, or 10 for the matcher."""
     lr: PositiveFloat = 0.001
+    """The learning rate of Adam."""
     epochs: PositiveInt = 120
+    """The most passes over the training problems."""
     patience: PositiveInt | None = None
+    """Stop after this many epochs without a better development F1. `None` never stops early."""
     seed: NonNegativeInt = 0
+    """Decides the first weights, the order of the batches and the latent's noise."""
 
     @field_validator("system", mode="before")
     @classmethod

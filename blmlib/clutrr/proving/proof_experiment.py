@@ -35,15 +35,27 @@ class ProofConfig(PuzzleExperiment):
     train: str = "kinship/train/1.2+4+6:2000"
     test: str | None = "kinship/test/1.2-10:20"
     proof: Literal["sp", "spr", "lp", "lpr", "np"] = "sp"
+    """The format of the proofs: `sp` (short), `spr` (short, reversed), `lp` (long), `lpr` (long, reversed) or `np` (no
+    proof).
+    """
     layers: PositiveInt = 2
+    """The layers of the transformer."""
     width: PositiveInt = 48
+    """The width of its states. The feed-forward layers are four times as wide."""
     heads: PositiveInt = Field(3, validate_default=True)
+    """Its attention heads."""
     window: PositiveInt = 1024
+    """The most tokens in a sequence."""
     dropout: float = Field(0.0, ge=0, lt=1)
+    """The rate of dropout, everywhere in the model."""
     tokens: PositiveInt = 1_500_000
+    """About how many tokens to train on, in 20 stages. Each stage is checked on up to 300 development puzzles."""
     batch_size: PositiveInt = 16
+    """The puzzles in a batch."""
     lr: PositiveFloat = 0.004
+    """The learning rate of Adam, at its peak."""
     warmup: float = Field(0.05, gt=0, lt=1)
+    """The share of the steps over which the rate climbs. It then falls in a line to 0."""
 
     @field_validator("heads")
     @classmethod

@@ -38,7 +38,12 @@ SETTINGS = [Setting(), *(Setting((hidden,), dropout) for hidden in (50, 100, 200
 
 
 class SentenceProbeConfig(Evaluation, ReadsFiles):
-    """One probing task, on one sentence vector of one encoder."""
+    """One probing task, on one sentence vector of one encoder.
+
+    :param columns: The roles are `text`, `label`, `part` and `group`, as in `text=mine`.
+    :param classes: An example is `0=active,1=passive`.
+    :param quoting: In SentEval's layout, quotation marks are text.
+    """
 
     notebook: ClassVar = "sentence_probe"
     method: ClassVar = METHOD
@@ -47,12 +52,23 @@ class SentenceProbeConfig(Evaluation, ReadsFiles):
     cell_rules: ClassVar = CellRules(incidental=READING_FIELDS)
 
     task: str = "subj_number"
+    """The name of one of SentEval's ten files, without `.txt`, or your own task's name. With the default, a file of
+    your own gives its name to the task.
+    """
     test: str = EXAMPLES
+    """That file or its folder; a table of labelled sentences; or a CoNLL-U file or a folder of them, from which seven
+    tasks can be derived.
+    """
     limit: PositiveInt | None = None
+    """At most this many training sentences, drawn by `data_seed`."""
     layer: int = -1
+    """The encoder's layer. 0 is the input embeddings, and -1 the last layer."""
     pooling: Literal["mean", "cls", "last"] = "mean"
+    """`mean`, `cls` (the first token) or `last`."""
     epochs: PositiveInt | None = None
+    """The passes over the training sentences. `None` is enough for 100,000 sentences, but from 4 to 40."""
     seed: NonNegativeInt = 0
+    """Decides the first weights and the batches."""
 
     @model_validator(mode="after")
     def _known_task(self) -> Self:

@@ -37,16 +37,31 @@ class WordProbeConfig(Evaluation):
     shared: ClassVar = {"treebanks": (*files, "task", "limit", "data_seed")}
 
     task: Literal["pos", "arcs", "parsing"] = "arcs"
+    """`pos`, `arcs` or `parsing`."""
     train: str = EXAMPLES
+    """The CoNLL-U file to train on."""
     dev: str = EXAMPLES
+    """The CoNLL-U file that chooses the epoch and the configuration."""
     test: str = EXAMPLES
+    """The CoNLL-U file to test on."""
     limit: PositiveInt | None = None
+    """At most this many training sentences, drawn by `data_seed`."""
     layer: int = -1
+    """The encoder's layer. 0 is the input embeddings, and -1 the last layer."""
     probe: Literal["mlp", "linear"] = "mlp"
+    """`mlp` or `linear`."""
     configurations: PositiveInt = 8
+    """How many probes are tried. Dropout is drawn from 0 to 0.5. An MLP has 0 to 5 layers, the first 32 to 1,024 wide.
+    A linear probe's α is 0, or from 2⁻¹⁰ to 2³.
+    """
     epochs: PositiveInt = 5
+    """The passes over the training sentences, with 32 in a step and a rate that falls to 0. Under 3,200 training
+    sentences, a step has a hundredth of them.
+    """
     lr: PositiveFloat | None = None
+    """The learning rate. `None` is 0.002 for `mlp`, and 0.01 for `linear`."""
     seed: NonNegativeInt = 0
+    """Decides the configurations, the first weights and the batches."""
 
     @cached_property
     def treebanks(self) -> list[Treebank]:
