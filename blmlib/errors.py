@@ -13,7 +13,15 @@ class BlmlibError(Exception):
 
 
 class InputError(BlmlibError, ValueError):
-    """A file, name or parameter that cannot be used."""
+    """A file, name or parameter that cannot be used. It is a `ValueError`, and its message names the cause.
+
+    >>> import blmlib
+    >>> try:
+    ...     blmlib.permutations("The baker opened her shop.", count=0)
+    ... except blmlib.InputError as error:
+    ...     print(error)
+    Parameter count: 0 is not a whole number from 1.
+    """
 
 
 class Unavailable(InputError):

@@ -44,6 +44,14 @@ def read_stimuli(name: str, reading: Reading = USUAL) -> tuple[str, pd.DataFrame
     """The name for a record, and a row for each pair of a file or folder, numbered as `item` from 1.
 
     Pairs that do not differ in exactly one word have no gap, and are left out. `attrs["tally"]` counts them.
+
+    :param name: A file or a folder of agreement stimuli, or `examples/grammar` for blmlib's own examples.
+    :param reading: The options for reading a file, as in `blmlib.data.reading.Reading(columns="good=acceptable")`.
+
+    >>> from blmlib.acceptability.stimuli import read_stimuli
+    >>> name, rows = read_stimuli("examples/grammar")
+    >>> rows.loc[0, ["before", "good", "bad", "after"]].tolist()
+    ['The pilots ', 'warn', 'warns', ' that young soldier beside that king.']
     """
     used = set[str]()
     if name == EXAMPLES:

@@ -29,7 +29,21 @@ def build_solver(config: TrainConfig, context_length: int, training_vectors: Ten
 
 
 def load_solver(folder: str | os.PathLike[str], encoder: str | os.PathLike[str] | None = None) -> Trained:
-    """The solver of a record that has its weights. Give `encoder` if the run's encoder was a local folder."""
+    """Load the trained solver of a run, to try it on new sentences.
+
+    The result has the network as `solver`, the run's `config`, and the `context_length` that it reads.
+
+    :param folder: The folder of one `train` run that has its weights. The book's own records have none.
+    :param encoder: The encoder's folder, if the run's encoder was a local one.
+
+    >>> import blmlib
+    >>> from blmlib.blm.building import load_solver
+    >>> encoder = "sentence-transformers/all-MiniLM-L6-v2"
+    >>> cell = blmlib.solve("agreement/I:20", encoder=encoder, pooling="mean", epochs=2)
+    >>> trained = load_solver(cell.records[0].folder)
+    >>> trained.config.system, trained.context_length
+    ('1x2+5', 7)
+    """
     record = read_record(folder)
     summary, weights = record.summary, record.weights
     if summary["experiment"] != "train":

@@ -35,7 +35,23 @@ SAMPLED_UNITS = 200  # test problems whose latent units stay in the predictions,
 
 
 class Run(TrainingRun):
-    """Making one checks the parameters, data, encoder, device and runs folder. Then call `train`, and `record`."""
+    """One run of the `train` notebook, step by step. `blmlib.solve` does the same in one call.
+
+    Making one checks the parameters, data, encoder, device and runs folder. Then call `train`, and `record`.
+
+    :param config: The parameters, as `TrainConfig.check` gives them.
+
+    >>> from blmlib.blm.config import TrainConfig
+    >>> from blmlib.blm.experiment import Run
+    >>> encoder = "sentence-transformers/all-MiniLM-L6-v2"
+    >>> run = Run(TrainConfig.check({"train": "agreement/I:20", "encoder": encoder, "pooling": "mean", "epochs": 2}))
+    >>> len(run.train().history)
+    2
+    >>> len(run.predictions)  # a tenth of the problems is held out
+    2
+    >>> run.record()
+    True
+    """
 
     notebook, method = "train", METHOD
 

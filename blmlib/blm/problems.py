@@ -15,11 +15,22 @@ Factors = Mapping[str, str]
 class Problem:
     """Context sentences, candidate answers, and the index of the one that continues the pattern.
 
-    `labels` say which rule each candidate breaks, in the paper's terms, and `source_labels` are the file's own
-    names for them. `groups` are the lexical seeds whose words the problem uses, where they are known.
-    Generated problems carry their factors, and each sentence its own.
+    :param context: The sentences that set the pattern, in order.
+    :param answers: The candidates.
+    :param correct: The index of the right candidate, counting from 0.
+    :param labels: For each candidate, the rule that it breaks, in the paper's terms.
+    :param id: The name by which a run's predictions refer to the problem.
+    :param source_labels: A file's own names for the labels.
+    :param groups: The lexical seeds whose words the problem uses, where they are known.
+    :param factors: For a generated problem, the choices that made it, such as the subject's number.
+    :param context_factors: The same for each context sentence.
+    :param answer_factors: The same for each candidate.
+    :param origin: The file and row that it came from, for messages.
 
-    >>> Problem(("The key is here.", "The keys are here."), ("The cat are here.", "The cat is here."), 1).answer
+    >>> from blmlib import Problem
+    >>> context = ("The key is here.", "The keys are here.")
+    >>> problem = Problem(context, ("The cat are here.", "The cat is here."), correct=1)
+    >>> problem.answer
     'The cat is here.'
     """
 

@@ -26,6 +26,16 @@ class Results:
 
     `runs` has a row for each record. `rows` has one for each system, seed and test puzzle; its `source` joins test sets
     of one folder or release that differ in task or length, and `beyond` marks chains longer than any in training.
+
+    :param folder: Where the run records are, at any depth. A list of `Record` will do too.
+    :param experiment: `clutrr_train` or `proofs_train`.
+
+    >>> from blmlib.clutrr.results import Results
+    >>> from blmlib.runner.notebooks import book_results
+    >>> rows = Results(book_results() / "clutrr_length").rows
+    >>> longest = rows.query("source == 'clutrr/k23' and length == 10")
+    >>> longest.groupby("system")["solved"].mean()[["gat", "composer"]].round(2).to_dict()
+    {'gat': 0.17, 'composer': 1.0}
     """
 
     def __init__(self, folder: Runs, experiment: str = "clutrr_train") -> None:

@@ -66,7 +66,18 @@ def segment(text: str, language: str = "en") -> Sentence:
 
 
 def permutations(text: str, count: int = 100, seed: int = 0, language: str = "en") -> list[str]:
-    """`count` different reorderings of `text`, in which no word keeps its place and the punctuation stays."""
+    """Different reorderings of a sentence, in which no word keeps its place and the punctuation stays.
+
+    :param text: The sentence.
+    :param count: How many reorderings to give. A sentence that has fewer is refused.
+    :param seed: Decides which are drawn.
+    :param language: How to split the words: a spaCy code such as `en` or `fr`, `xx` for any language with spaces, or
+        `zh`.
+
+    >>> import blmlib
+    >>> blmlib.permutations("The baker opened her shop early.", count=2)
+    ['early The her opened baker shop .', 'shop early baker The opened her .']
+    """
     if not isinstance(count, int) or count < 1:
         raise InputError(f"Parameter count: {count!r} is not a whole number from 1.")
     sentence = segment(text, language)

@@ -19,6 +19,14 @@ class CellRules:
     :param test_column: The column of the predictions that says which test set a row belongs to.
     :param cluster_column: The column that names the items that succeed or fail together.
     :param counts_clusters: Whether a cluster counts as one item, even where nothing is missed.
+
+    >>> from blmlib.experiments.cell_rules import CellRules
+    >>> from blmlib.experiments.parameters import Experiment
+    >>> class Counting(Experiment):
+    ...     cell_rules = CellRules(repeats=("sample",), cluster_column="author")
+    ...     sample: int = 0
+    >>> Counting.cell_rules.repeats  # runs that differ only in `sample` are averaged
+    ('sample',)
     """
 
     repeats: tuple[str, ...] = ("seed", "fold")

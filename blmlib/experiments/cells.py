@@ -41,7 +41,20 @@ PROVENANCE = (
 class Cell:
     """The runs that differ only by seed or fold, on one test set. `solve` and `load_results` give cells.
 
-    `name` tells it from the other cells of its folder, `test` names the test set, and `records` are the runs.
+    :param records: The runs.
+    :param test: The name of the test set. `None` keeps all the test sets of the runs.
+    :param name: What tells the cell from the others of its folder.
+    :param sources: Where `with_sentences` finds the data, if the recorded names do not say.
+    :param test_place: The test set's place among each run's, for runs that were recorded under other file names.
+
+    >>> import blmlib
+    >>> from blmlib.runner.notebooks import book_results
+    >>> cells = blmlib.load_results(book_results() / "agrf")
+    >>> cell = next(cell for cell in cells if cell.name == "1x2+5")
+    >>> print("{score:.2f}, from {low:.2f} to {high:.2f}".format(**cell.score()))
+    0.99, from 0.97 to 1.00
+    >>> print(f"{cell.minus('no_context').value:.2f}")  # the gain over the control
+    0.58
     """
 
     def __init__(
@@ -73,14 +86,19 @@ class Cell:
         return rows.assign(cluster=self._rules.clusters(rows, self.config))
 
     def table(self, name: str) -> pd.DataFrame:
-        """A further table, of those runs that have it."""
+        """A further table, of those runs that have it.
+
+        :param name: The name of its file in a record, without `.parquet`, such as `traversals`.
+        """
         return self._joined([record.table(name) for record in self.records])
 
     def with_sentences(self, **sources: Any) -> pd.DataFrame:
         """The predictions on matrices, with each problem's `context`, `answers`, `answer` and `chosen_answer`.
 
-        A record holds no text, so the data is read again, and must have the recorded checksum. Where a recorded name
-        no longer finds it, give `train`, `test` or `lexicon` as the run had them.
+        A record holds no text, so the data is read again, and must have the recorded checksum.
+
+        :param sources: Where a recorded name no longer finds the data, give `train`, `test` or `lexicon` as the run had
+            them.
         """
         return pd.concat(
             self._rules.sentences(record.summary, self._test_in(record), rows, self._sources | sources)
@@ -91,8 +109,9 @@ class Cell:
         """The `score`, with a 95% interval from `low` to `high` that covers other runs and other items.
 
         It is the share solved, but Matthews' correlation on CoLA and the pseudo-perplexity after pre-training.
-        `column` names a control in `predictions` to score in place of the system, such as `no_context`.
         On kinship puzzles, fewer than ten patterns give NaN for `low` and `high`: report `by_run` in their place.
+
+        :param column: A control in `predictions` to score in place of the system, such as `no_context`.
         """
         values, metric = self._values(column), self._rules.metric(self.config)
         if metric == "accuracy":
@@ -106,7 +125,10 @@ class Cell:
         return dict(zip(("score", "low", "high"), bounds.tolist(), strict=True))
 
     def by_run(self, column: str = "solved") -> pd.DataFrame:
-        """A row for each run, with its `successes` in a column of outcomes, its `trials`, and their `groups`."""
+        """A row for each run, with its `successes` in a column of outcomes, its `trials`, and their `groups`.
+
+        :param column: The column of `predictions` to count.
+        """
         rows = self.predictions
         return counts_by_run(rows[one_of(column, list(rows.columns), "column")], rows["run"], rows["cluster"])
 
@@ -115,6 +137,8 @@ class Cell:
 
         The difference is paired: it uses the items and the seeds that both have. With no seed in common, the two
         scores count as independent. Perplexities are compared by their logarithms.
+
+        :param other: Another cell on the same test set, or a column of `predictions` such as `no_context`.
         """
         if isinstance(other, str):
             return self.mean(self._values() - self._values(other))

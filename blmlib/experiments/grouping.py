@@ -17,8 +17,9 @@ def load_results(folder: str | os.PathLike[str], experiment: str | None = None) 
     :param folder: Where the run records are, at any depth.
     :param experiment: The name of one notebook, such as `train`, to leave out the runs of the others.
 
+    >>> import blmlib
     >>> from blmlib.runner.notebooks import book_results
-    >>> cells = {cell.name: cell for cell in load_results(book_results() / "agrf")}
+    >>> cells = {cell.name: cell for cell in blmlib.load_results(book_results() / "agrf")}
     >>> joint, continuous = cells["1x2+5"], cells["7"]
     >>> low, high = joint.minus(continuous).interval()
     >>> low < 0 < high

@@ -28,12 +28,18 @@ class Parameters(BaseModel):
 
     @classmethod
     def check(cls, values: Mapping[str, Any]) -> Self:
-        """The parameters, or an `InputError` that names each one at fault."""
+        """The parameters, or an `InputError` that names each one at fault.
+
+        :param values: The parameters by name. Those left out get their defaults.
+        """
         return validated(cls, values, "Parameter")
 
     @classmethod
     def from_notebook(cls, namespace: Mapping[str, Any]) -> Self:
-        """Check a running notebook's `globals()`."""
+        """Check the parameters of a running notebook, and refuse a misspelt one.
+
+        :param namespace: The notebook's `globals()`.
+        """
         require_known(namespace, cls.model_fields)
         return cls.check({name: namespace[name] for name in cls.model_fields if name in namespace})
 
@@ -62,13 +68,14 @@ class Experiment(Parameters):
     :param runs: The folder for the record.
     :param device: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`. `auto` takes CUDA, else MPS, else the CPU.
 
+    >>> from blmlib.experiments.parameters import Experiment
     >>> class Counting(Experiment):
     ...     words: int = 10
     >>> Counting.check({"words": "25"}).for_record()
     {'device': 'auto', 'words': 25}
     >>> Counting.check({"wrods": 25})
     Traceback (most recent call last):
-    blmlib.errors.InputError: Parameter wrods is unknown. Did you mean words?
+    blmlib.errors.InputError: Parameter wrods is unknown. Did you mean 'words'?
     """
 
     # Cached properties that take long, each with the only fields that it depends on.
@@ -104,7 +111,10 @@ class Experiment(Parameters):
 
     @classmethod
     def share_work(cls, experiments: Sequence[Self]) -> None:
-        """Compute each `shared` property once for all the experiments that agree on its fields."""
+        """Compute each `shared` property once for all the experiments that agree on its fields.
+
+        :param experiments: The configs of all the runs of a sweep.
+        """
         for name, fields in cls.shared.items():
             made: dict[tuple[Any, ...], Any] = {}
             for experiment in experiments:
@@ -115,15 +125,24 @@ class Experiment(Parameters):
 
     @classmethod
     def prepare(cls, experiments: Sequence[Self]) -> None:
-        """Download and embed, once, all that the experiments need; they can then run offline."""
+        """Download and embed, once, all that the experiments need; they can then run offline.
+
+        :param experiments: The configs of all the runs of a sweep.
+        """
         raise NotImplementedError
 
     def record_folder(self, identity: str) -> Path:
-        """Where the run of that identity is recorded."""
+        """Where the run of that identity is recorded.
+
+        :param identity: The run's hash, as `identity` gives it.
+        """
         return Path(self.runs).expanduser() / identity
 
     def products(self, identity: str) -> list[Path]:
-        """What later runs need of that run, besides its record. A sweep redoes a run that lacks any of them."""
+        """What later runs need of that run, besides its record. A sweep redoes a run that lacks any of them.
+
+        :param identity: The run's hash, as `identity` gives it.
+        """
         return []
 
     def notebook_file(self, identity: str) -> Path:

@@ -29,7 +29,17 @@ _WARNINGS_SHOWN = 3
 
 @dataclass(frozen=True)
 class Record:
-    """A stored run. `summary` is its run.json. Every other file is compared with its checksum when it is read."""
+    """A stored run. Each of its tables, and its weights, are compared with their checksum when they are read.
+
+    :param folder: The run's folder.
+    :param summary: The content of its run.json: the settings, the metrics and the history.
+
+    >>> from blmlib.experiments.runs import find_records
+    >>> from blmlib.runner.notebooks import book_results
+    >>> record = find_records(book_results() / "agrf")[0]
+    >>> "dev_score" in record.history, "solved" in record.predictions
+    (True, True)
+    """
 
     folder: Path
     summary: dict[str, Any]
@@ -47,7 +57,10 @@ class Record:
         return predictions if vectors is None else predictions.join(vectors)
 
     def table(self, name: str) -> pd.DataFrame | None:
-        """A further table of the run, if it has one of that name."""
+        """A further table of the run, if it has one of that name.
+
+        :param name: The name of its file, without `.parquet`, such as `traversals`.
+        """
         return self._table(f"{name}.parquet")
 
     @property
@@ -109,6 +122,25 @@ def write_record(
 
     The columns of `predictions` that hold arrays are large, and no report needs them. Like the weights, they get a
     file of their own, which can be left out when records are shared.
+
+    :param folder: The run's own folder, as `Experiment.record_folder` gives it.
+    :param summary: What goes into run.json. It needs the entries of the example below.
+    :param predictions: A row for each test item.
+    :param weights: The trained weights by name. It may be empty.
+    :param tables: Further tables by name, which `Record.table` reads.
+
+    >>> from pathlib import Path
+    >>> import pandas as pd
+    >>> import blmlib
+    >>> from blmlib.experiments.runs import write_record
+    >>> summary = {"identity": "first", "experiment": "counting", "config": {"seed": 0}, "seconds": 1.0}
+    >>> summary["metrics"] = {"my test": {"accuracy": 0.5}}
+    >>> predictions = pd.DataFrame({"item": [1, 2], "solved": [True, False]})
+    >>> write_record(Path("my_runs/first"), summary, predictions, weights={})
+    True
+    >>> blmlib.load_runs("my_runs")[["experiment", "test", "accuracy"]]
+      experiment     test  accuracy
+    0   counting  my test       0.5
     """
     if has_record(folder):
         return False
@@ -133,7 +165,18 @@ def write_record(
 
 
 def read_record(folder: str | os.PathLike[str]) -> Record:
-    """The run stored in `folder`."""
+    """The run stored in a folder, as a `Record`.
+
+    :param folder: The folder of one run, which holds its run.json.
+
+    >>> import blmlib
+    >>> from blmlib.experiments.runs import read_record
+    >>> from blmlib.runner.notebooks import book_results
+    >>> runs = blmlib.load_runs(book_results() / "agrf")
+    >>> record = read_record(runs["folder"][0])
+    >>> record.summary["experiment"], record.summary["config"]["train"]
+    ('train', 'agrf/I')
+    """
     return Record(Path(folder), integrity.read_summary(Path(folder)))
 
 
@@ -193,6 +236,15 @@ def load_runs(folder: str | os.PathLike[str]) -> pd.DataFrame:
     The columns are `run` (its folder's name), the config's fields, `test` (one test set's name), that set's
     metrics such as `f1`, `seconds`, and `folder`. `revision`, `correction`, `train_checksum`, `test_checksum` and
     `method` tell apart runs whose models or files merely have the same names.
+
+    :param folder: Where the run records are, at any depth.
+
+    >>> import blmlib
+    >>> from blmlib.runner.notebooks import book_results
+    >>> runs = blmlib.load_runs(book_results() / "agrf")
+    >>> joint = runs.query("system == '1x2+5' and split == 'random'")
+    >>> print(f"{len(joint)} runs, with a mean F1 of {joint['f1'].mean():.2f}")
+    5 runs, with a mean F1 of 0.99
     """
     repeat_warnings(records := find_records(folder))
     return pd.DataFrame(

@@ -33,7 +33,19 @@ SAVE_EVERY_SECONDS = 5.0
 
 @dataclass(frozen=True)
 class EmbeddingSpec:
-    """Everything that decides a sentence's vector. `layer` counts from 0, the input embeddings."""
+    """Everything that decides a sentence's vector. Make one with `EmbeddingSpec.of`, which checks the values.
+
+    :param encoder: The model, already resolved to one revision.
+    :param layer: The layer, counting from 0, the input embeddings.
+    :param pooling: `cls`, `mean`, `last` or `tokens`.
+    :param precision: `float32`, or on a GPU also `float16` or `bfloat16`.
+    :param shift: How the positions are moved, if they are.
+
+    >>> from blmlib.models.embedding import EmbeddingSpec
+    >>> spec = EmbeddingSpec.of("sentence-transformers/all-MiniLM-L6-v2", layer=-1, pooling="mean")
+    >>> spec.layer, spec.width
+    (6, 384)
+    """
 
     encoder: Encoder
     layer: int
@@ -51,7 +63,15 @@ class EmbeddingSpec:
         shift: int = 0,
         pin_first: bool = False,
     ) -> "EmbeddingSpec":
-        """Check the values and resolve the encoder. A negative layer counts from the last."""
+        """Check the values and resolve the encoder. A negative layer counts from the last.
+
+        :param encoder: A Hugging Face name, `name@revision`, or a folder.
+        :param layer: 0 is the input embeddings, and -1 the last layer.
+        :param pooling: `cls` (the first token), `mean`, `last`, or `tokens` for every token's vector.
+        :param precision: `float32`, or on a GPU also `float16` or `bfloat16`.
+        :param shift: A number to add to every token's position.
+        :param pin_first: Whether the first special token keeps its own position in spite of `shift`.
+        """
         one_of(pooling, POOLINGS, "pooling")
         one_of(precision, PRECISIONS, "precision")
         model = encoder if isinstance(encoder, Encoder) else find_encoder(encoder)
@@ -101,12 +121,23 @@ def embed(
     shift: int = 0,
     pin_first: bool = False,
 ) -> Tensor:
-    """A float32 (sentences, width) tensor on the CPU, one row a sentence.
+    """Turn sentences into vectors: a float32 (sentences, width) tensor on the CPU.
 
-    `encoder` is a Hugging Face name, `name@revision`, or a folder. `layer` 0 is the input embeddings and -1 the
-    last layer. `pooling` is `cls` (the first token), `mean` or `last`. `precision` may be `float16` or
-    `bfloat16` on a GPU. `shift` is added to every position, but with `pin_first` not to the first token's. The model is
-    loaded only if the cache lacks a sentence.
+    Vectors are kept on disk, and the model is loaded only if the cache lacks a sentence.
+
+    :param sentences: A list of sentences.
+    :param encoder: A Hugging Face name, `name@revision`, or a folder.
+    :param layer: 0 is the input embeddings, and -1 the last layer.
+    :param pooling: How the tokens become one vector: `cls` (the first token), `mean` or `last`.
+    :param device: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`.
+    :param precision: `float32`, or on a GPU also `float16` or `bfloat16`.
+    :param shift: A number to add to every token's position.
+    :param pin_first: Whether the first special token keeps its own position in spite of `shift`.
+
+    >>> import blmlib
+    >>> sentences = ["The key is here.", "The keys are here."]
+    >>> blmlib.embed(sentences, "sentence-transformers/all-MiniLM-L6-v2", pooling="mean").shape
+    torch.Size([2, 384])
     """
     spec = EmbeddingSpec.of(encoder, layer, pooling, precision, shift, pin_first)
     return embed_views(sentences, [spec], device)[spec]
@@ -115,7 +146,21 @@ def embed(
 def embed_views(
     sentences: Iterable[str], specs: Sequence[EmbeddingSpec], device: str = "auto"
 ) -> dict[EmbeddingSpec, Tensor]:
-    """`embed` for several layers and poolings of one encoder, from one pass over each sentence."""
+    """`embed` for several layers and poolings of one encoder, from one pass over each sentence.
+
+    The result is a dict with a (sentences, width) tensor for each of `specs`.
+
+    :param sentences: A list of sentences.
+    :param specs: An `EmbeddingSpec` for each layer and pooling.
+    :param device: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`.
+
+    >>> from blmlib.models.embedding import EmbeddingSpec, embed_views
+    >>> encoder = "sentence-transformers/all-MiniLM-L6-v2"
+    >>> early, late = EmbeddingSpec.of(encoder, 1, "mean"), EmbeddingSpec.of(encoder, -1, "mean")
+    >>> vectors = embed_views(["The key is here."], [early, late])
+    >>> vectors[early].shape
+    torch.Size([1, 384])
+    """
     if any(spec.pooling == "tokens" for spec in specs):
         raise InputError("Parameter pooling: tokens gives no single vector for a sentence. Use embed_tokens.")
     texts = checked_sentences(sentences)
@@ -126,7 +171,20 @@ def embed_views(
 
 
 def embed_tokens(sentences: Iterable[str], spec: EmbeddingSpec, device: str = "auto") -> Tokens:
-    """Every token's vector at the layer of `spec`, special tokens included, in float32 on the CPU."""
+    """Every token's vector at the layer of `spec`, special tokens included, in float32 on the CPU.
+
+    The result's `vectors` is (tokens, width), one sentence after another, and `lengths` counts each one's tokens.
+
+    :param sentences: A list of sentences.
+    :param spec: The encoder and the layer. Its pooling is ignored.
+    :param device: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`.
+
+    >>> from blmlib.models.embedding import EmbeddingSpec, embed_tokens
+    >>> spec = EmbeddingSpec.of("sentence-transformers/all-MiniLM-L6-v2", layer=4)
+    >>> tokens = embed_tokens(["The key is here.", "Come in."], spec)
+    >>> tokens.lengths.tolist(), tokens.vectors.shape
+    ([7, 5], torch.Size([12, 384]))
+    """
     spec = replace(spec, pooling="tokens")
     return _gathered(checked_sentences(sentences), [spec], device)[spec]
 

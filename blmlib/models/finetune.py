@@ -153,12 +153,35 @@ def finetune(
     choose_by_acceptance: bool = False,
     metric: Callable[[np.ndarray, np.ndarray], float] | None = None,
 ) -> Fit:
-    """Minimise the cross-entropy, less `entropy_weight` times the mean entropy on scrambled examples.
+    """Train a classifier, leave it with its best weights, and give the history of training.
 
-    The best weights have the highest development accuracy, or `metric` of the targets and the answers. With an entropy
-    term, the entropy on scrambled development examples counts too, as a share of its maximum: accuracy alone might
-    choose weights that are still sure of scrambled text. With `choose_by_acceptance`, the share of those examples that
-    still get their label counts against the weights, as far as it is above chance.
+    It minimises the cross-entropy, less `entropy_weight` times the mean entropy on scrambled examples. The best weights
+    have the highest development score. With an entropy term, the entropy on scrambled development examples counts too,
+    as a share of its maximum: accuracy alone might choose weights that are still sure of scrambled text.
+
+    :param model: The classifier, such as `Transformer.with_new_head` gives.
+    :param train: The training examples, each a tuple of one or two sentences, and their class numbers.
+    :param dev: The development examples, which choose the best weights.
+    :param schedule: The epochs, the learning rate, the batch size and the seed.
+    :param checkpoint: A file in which training is saved on the way, and from which it resumes.
+    :param scramble: A function that takes an example and a `random.Random`, and gives a scrambled example or None.
+    :param entropy_weight: The weight of the entropy term. It needs `scramble`.
+    :param choose_by_acceptance: Whether the share of scrambled development examples that still get their label counts
+        against the weights, as far as it is above chance.
+    :param metric: A function of the targets and the answers that gives the development score. `None` is accuracy.
+
+    >>> import torch
+    >>> from blmlib.models.encoders import find_encoder
+    >>> from blmlib.models.finetune import Labelled, Transformer, finetune
+    >>> from blmlib.models.training import Schedule
+    >>> encoder = find_encoder("sentence-transformers/all-MiniLM-L6-v2")
+    >>> model = Transformer.with_new_head(encoder, ["bad", "good"])
+    >>> train = Labelled([("The keys is here.",), ("The keys are here.",)], torch.tensor([0, 1]))
+    >>> dev = Labelled([("The cats is here.",), ("The cats are here.",)], torch.tensor([0, 1]))
+    >>> len(finetune(model, train, dev, Schedule(epochs=2, lr=0.00005)).history)
+    2
+    >>> model(dev.examples).shape  # a score for each example and class
+    torch.Size([2, 2])
     """
 
     def scrambled(examples: Sequence[Example], random: Random) -> dict[int, Example]:

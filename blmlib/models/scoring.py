@@ -41,11 +41,23 @@ def score_sentences(
     mean: bool = False,
     device: str = "auto",
 ) -> np.ndarray:
-    """Each sentence's log-probability in nats, as (sentences,). With `mean`, it is divided by the count of tokens.
+    """Each sentence's log-probability in nats, as an array. A higher score means a more probable sentence.
 
     A causal model predicts each token from those before it, starting from its beginning-of-text token. A masked model
-    predicts each with that one token masked, which gives the pseudo-log-likelihood. `shift` is added to every
-    position, but with `pin_first` not to the first special token's. Scores are kept on disk, and never computed twice.
+    predicts each with that one token masked, which gives the pseudo-log-likelihood. Scores are kept on disk, and never
+    computed twice.
+
+    :param sentences: A list of sentences.
+    :param encoder: A causal or a masked language model: a Hugging Face name, `name@revision`, or a folder.
+    :param shift: A number to add to every token's position.
+    :param pin_first: Whether the first special token keeps its own position in spite of `shift`.
+    :param mean: Whether to divide each score by the count of tokens.
+    :param device: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`.
+
+    >>> import blmlib
+    >>> good, bad = blmlib.score_sentences(["The keys are here.", "The keys is here."], "openai-community/gpt2")
+    >>> print(good > bad)
+    True
     """
     model = encoders.find_encoder(encoder)
     totals, counts = totals_and_counts(checked_sentences(sentences), model, Shift.of(model, shift, pin_first), device)

@@ -38,7 +38,17 @@ def outcomes(solved: pd.Series, accepted: pd.Series, q: int, classes: int) -> di
 
 
 def omega_curve(accepted: Counts, q: int) -> pd.Series:
-    """The share of items with more than x of their q permutations accepted, for x from 0 to (q - 1) / q."""
+    """The share of items with more than x of their q permutations accepted, for x from 0 to (q - 1) / q.
+
+    A permutation is accepted if the model gives it the gold label of the original pair.
+
+    :param accepted: For each item, how many of its permutations were accepted.
+    :param q: How many permutations each item has.
+
+    >>> from blmlib.nli.acceptance import omega_curve
+    >>> omega_curve([0, 1, 3, 4], q=4).to_dict()
+    {0.0: 0.75, 0.25: 0.5, 0.5: 0.5, 0.75: 0.25}
+    """
     return pd.Series((np.asarray(accepted)[:, None] > np.arange(q)).mean(0), np.arange(q) / q)
 
 
@@ -46,6 +56,19 @@ def measures(rows: pd.DataFrame, q: int, classes: int, control: str = "") -> pd.
     """A row for each measure, of the model or of a `control`: `score`, `low`, `high` and the count of `items`.
 
     The 95% interval is over premises, and over seeds if `rows` has several. A measure that no item counts for is NaN.
+
+    :param rows: A row for each pair, as in the predictions of an `nli` run. It needs the columns of the example.
+    :param q: How many permutations each pair has.
+    :param classes: How many labels there are, which sets the level of chance.
+    :param control: `bag`, `hypothesis` or `random`, to measure that control in place of the model.
+
+    >>> import pandas as pd
+    >>> from blmlib.nli.acceptance import measures
+    >>> rows = pd.DataFrame({"item": [1, 2, 3, 4], "premise": [1, 2, 3, 4]})
+    >>> rows["solved"] = [True, True, False, False]  # as the pair is written
+    >>> rows["accepted"] = [10, 5, 1, 0]  # permutations that got the gold label
+    >>> measures(rows, q=10, classes=3)["score"][["accuracy", "omega_max", "p_correct"]].round(2).to_dict()
+    {'accuracy': 0.5, 'omega_max': 0.75, 'p_correct': 0.75}
     """
     prefix = f"{control}_" if control else ""
     found = outcomes(rows[f"{prefix}solved"], rows[f"{prefix}accepted"], q, classes)

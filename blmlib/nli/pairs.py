@@ -65,11 +65,24 @@ def read_pairs(
     encoding: str | None = None,
     quoting: str = "auto",
 ) -> list[Pair]:
-    """The labelled pairs of a file. Those labelled `-`, on which the annotators did not agree, are left out.
+    """The labelled pairs of a file. Each has a `premise`, a `hypothesis` and a `label`.
 
-    `columns` names other columns, as in `premise=first,label=gold`. `pattern` splits a column that holds both
-    sentences, as in `P: {premise} H: {hypothesis}`. `classes` says what labels mean, as in `0=entailment,1=neutral`.
-    `encoding` names the file's own, and `quoting` is `csv` or `none`, for a file that `auto` does not suit.
+    Those labelled `-`, on which the annotators did not agree, are left out.
+
+    :param path: The file, or `examples/nli` for blmlib's own few pairs.
+    :param columns: Other names for the columns, as in `premise=first,label=gold`.
+    :param pattern: Splits a column that holds both sentences, as in `P: {premise} H: {hypothesis}`.
+    :param classes: What the labels mean, as in `0=entailment,1=neutral`.
+    :param encoding: The encoding of a file, such as `cp1251`. `None` finds it.
+    :param quoting: `csv` if quotation marks enclose cells, and `none` if they are text. `auto` is `csv`, except between
+        tabs.
+
+    >>> import blmlib
+    >>> pair = blmlib.read_pairs("examples/nli")[0]
+    >>> pair.premise
+    'The baker opened her shop an hour before sunrise.'
+    >>> pair.hypothesis, pair.label
+    ('The shop was open early in the morning.', 'entailment')
     """
     found = read_set(str(path), columns, pattern, classes, "path", encoding, quoting)
     require_used(columns, found.columns)

@@ -16,7 +16,19 @@ DRAWS, SENTENCES_A_DRAW = 5, 100
 
 
 def draw_texts(sentences: Iterable[str], counts: Counter[str], seed: int = 0) -> pd.DataFrame:
-    """Five draws of 100 sentences with replacement, each as text of every kind: `kind`, `draw`, `item` and `text`."""
+    """Five draws of 100 sentences with replacement, each as text of every kind: `kind`, `draw`, `item` and `text`.
+
+    :param sentences: The natural sentences to draw from.
+    :param counts: How often each word occurs, for the kinds `frequency` and `uniform`.
+    :param seed: Decides the draws and the shuffles.
+
+    >>> from blmlib.pretraining.corpus.shuffling import count_words
+    >>> from blmlib.pretraining.perplexity import draw_texts
+    >>> sentences = ["the baker opened her shop early", "the keys are on the table"]
+    >>> texts = draw_texts(sentences, count_words(sentences))
+    >>> texts.groupby("kind", sort=False)["text"].first()[["natural", "shuffle-1"]].tolist()
+    ['the keys are on the table', 'are on table the keys the']
+    """
     pool = list(sentences)
     items = Random(repr(("perplexity", seed))).choices(range(len(pool)), k=DRAWS * SENTENCES_A_DRAW)
     drawn = pd.DataFrame({"draw": np.arange(len(items)) // SENTENCES_A_DRAW, "item": items})
@@ -26,12 +38,37 @@ def draw_texts(sentences: Iterable[str], counts: Counter[str], seed: int = 0) ->
 
 
 def scored(texts: pd.DataFrame, encoder: str | os.PathLike[str], device: str = "auto") -> pd.DataFrame:
-    """Add the column `pll`: the mean log-probability of a text's tokens when each is masked in turn."""
+    """Add the column `pll`: the mean log-probability of a text's tokens when each is masked in turn.
+
+    :param texts: A table with the column `text`, as `draw_texts` gives it.
+    :param encoder: A masked language model. A causal one predicts each token from those before it.
+    :param device: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`.
+
+    >>> import pandas as pd
+    >>> from blmlib.pretraining.perplexity import scored
+    >>> texts = pd.DataFrame({"text": ["The baker opened her shop.", "shop. her The opened baker"]})
+    >>> natural, shuffled = scored(texts, "openai-community/gpt2")["pll"]
+    >>> natural > shuffled
+    True
+    """
     return texts.assign(pll=score_sentences(texts["text"], encoder, mean=True, device=device))
 
 
 def perplexities(rows: pd.DataFrame, column: str = "pll") -> pd.DataFrame:
-    """For each kind, BPPL = exp(-mean PLL) as `score`, with a 95% interval over sentences and any `run` column."""
+    """For each kind of text, the pseudo-perplexity exp(-mean PLL) as `score`, with `low` and `high`.
+
+    A lower score means less surprise. The 95% interval is over sentences, and over any `run` column.
+
+    :param rows: A table with the columns `kind`, `item` and `pll`, as `scored` gives it.
+    :param column: The column of mean log-probabilities, such as `unigram` for a run's control.
+
+    >>> import pandas as pd
+    >>> from blmlib.pretraining.perplexity import perplexities
+    >>> rows = pd.DataFrame({"kind": ["natural"] * 2 + ["shuffle-1"] * 2, "item": [0, 1, 0, 1]})
+    >>> rows["pll"] = [-1.5, -2.5, -4.5, -5.5]
+    >>> perplexities(rows)["score"].round(1).to_dict()
+    {'natural': 7.4, 'shuffle-1': 148.4}
+    """
     found = {}
     for kind, part in rows.groupby("kind", sort=False):
         loss = stats.mean_over_runs_and_items(-part[column], part.get("run", np.zeros(len(part))), part["item"])

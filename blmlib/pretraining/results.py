@@ -59,11 +59,22 @@ def read_cells(
     crossed: Collection[str] = (),
     searched: Collection[str] = (),
 ) -> list[EncoderCell]:
-    """The runs of one notebook, from the variant with the most word order to that with the least.
+    """The runs of one notebook in cells, from the variant with the most word order to that with the least.
 
-    Runs that differ in a setting are never joined, and the difference goes into the model's name. But the caller shows
-    the settings in `apart`, each value in a table of its own, and those in `crossed`, whose values it compares. Of
-    cells that differ only in `searched`, those with the most runs compete, and the best on development data is kept.
+    Runs that differ in a setting are never joined, and the difference goes into the name of the cell's `model`.
+
+    :param folder: Where the run records are, at any depth. A list of `Record` will do too.
+    :param experiment: `pretrain`, `downstream`, `word_probe`, `sentence_probe` or `verb_probe`.
+    :param apart: Settings to leave out of the names, because you show each value in a table of its own.
+    :param crossed: Settings to leave out of the names, because you compare their values.
+    :param searched: Settings that were tuned. Of cells that differ only in these, those with the most runs compete, and
+        the best on development data is kept.
+
+    >>> from blmlib.pretraining.results import read_cells
+    >>> from blmlib.runner.notebooks import book_results
+    >>> cells = read_cells(book_results() / "pretraining", "pretrain")
+    >>> cells[0].model, len(cells[0].records)
+    ('natural', 3)
     """
     records = sorted(records_of(folder, experiment), key=_order)
     cells = group_records(records, by_test=False, apart=[*apart, *crossed, *searched])

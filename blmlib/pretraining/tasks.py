@@ -74,7 +74,25 @@ def read_task(
     encoding: str | None = None,
     quoting: str = "auto",
 ) -> ItemSet:
-    """Every row but those with no label or with an empty sentence. `role` is the parameter that gave `name`."""
+    """The labelled items of a task such as CoLA: every row but those with no label or with an empty sentence.
+
+    Each of the result's `items` has its `sentences`, and a `label` that is an index into the task's classes.
+
+    :param task: `cola`, `sst-2`, `rte`, `qnli`, `mrpc`, `qqp`, `paws` or `mnli`.
+    :param name: The file, or `examples/grammar` for blmlib's own examples.
+    :param role: `train` or `test`. Messages name it, and it chooses the part of the examples.
+    :param columns: Other names for the roles `first`, `second` and `label`, as in `first=text,label=gold`.
+    :param header: The column names for a tab-separated file that has no header, as in `question1,question2,label`.
+    :param classes: Other names for the labels, as in `0=entailment,1=not_entailment`.
+    :param encoding: The encoding of a file, such as `cp1251`. `None` finds it.
+    :param quoting: `csv` if quotation marks enclose cells, and `none` if they are text. `auto` is `csv`, except between
+        tabs.
+
+    >>> from blmlib.pretraining.tasks import read_task
+    >>> item = read_task("cola", "examples/grammar").items[0]
+    >>> item.sentences, item.label
+    (('Those workers thank that proud singer.',), 1)
+    """
     if name == EXAMPLES:
         return _example_items(task, role)
     path, known, labels = locate(name, role), TASKS[task].classes, Labels(classes)

@@ -24,7 +24,22 @@ from blmlib.experiments.stats import Estimate
 class BlmCell(BaseCell):
     """The runs of one system with one set of options, on one task: a training set, a test set and an encoder.
 
-    `unusual` holds the options in which it differs from most of its kind in the study.
+    A `Study` gives these. They have all that a `Cell` has, and can also say which wrong candidates were chosen.
+
+    :param task: The task's name in its study.
+    :param test: The name of the test set.
+    :param system: The system's name.
+    :param options: The settings that the runs share.
+    :param unusual: The options in which it differs from most of its kind in the study.
+    :param records: The runs.
+
+    >>> from blmlib.blm.analysis.study import Study
+    >>> from blmlib.runner.notebooks import book_results
+    >>> [cell] = Study(book_results() / "agrf").find("agrf/I, lexical split", "1x2+5")
+    >>> cell.f1_by_run.round(2).tolist()
+    [0.8, 0.88, 0.73, 0.68, 0.74, 0.82, 0.91, 0.79]
+    >>> print(f"{cell.chose(['WN1', 'WN2']).mean():.2f}")  # how often an attractor had the wrong number
+    0.09
     """
 
     task: str
@@ -76,7 +91,11 @@ class BlmCell(BaseCell):
         return self.predictions.groupby("run")["solved"].mean()
 
     def chose(self, labels: Collection[str], column: str = "label") -> pd.Series:
-        """For each row of `predictions`, 1 if the chosen candidate has one of `labels`, alone or in a compound."""
+        """For each row of `predictions`, 1 if the chosen candidate has one of `labels`, alone or in a compound.
+
+        :param labels: The labels of candidates, such as `["WN1", "WN2"]`.
+        :param column: `label` for the paper's terms, or `source_label` for the file's own.
+        """
         chosen = self.predictions[column]
         hits = [label for label in chosen.unique() if label in labels or set(self.rules_of(label)) & set(labels)]
         return chosen.isin(hits).astype(float)
@@ -119,7 +138,11 @@ class BlmCell(BaseCell):
         return str(self.shortcuts.mean().idxmax()) if "position" in self.shortcuts else None
 
     def minus(self, other: "BlmCell", labels: Collection[str] = (CORRECT,)) -> Estimate | None:  # type: ignore[override]
-        """How much more often this chooses `labels` than `other` does, on the same problems with the same seeds."""
+        """How much more often this chooses `labels` than `other` does, on the same problems with the same seeds.
+
+        :param other: Another cell of the same task. The result is None if the two share no problem and seed.
+        :param labels: The labels to count. By default that is the right answer's, which compares the scores.
+        """
         return self._paired(self.chose(labels), other, other.chose(labels))
 
     @property

@@ -32,8 +32,22 @@ _OPTIONS = [name for name in _DEFAULTS if name not in _NOT_OPTIONS]
 class Study:
     """The `train` runs of a folder or a list, in cells. Only runs that differ in seed or fold alone share a cell.
 
-    With `disturbed`, only the runs that have the parameter `disturb`. Otherwise such a run yields to its plain twin.
-    Without `variants`, no run on an encoder that blmlib pre-trained. In the book, those have a chapter of their own.
+    A task is a training set, a test set and an encoder. The study finds the cells of a task that can be compared.
+
+    :param folder: Where the run records are, at any depth. A list of `Record` will do too.
+    :param disturbed: Whether to keep only the runs that have the parameter `disturb`. Otherwise such a run yields to
+        its plain twin.
+    :param variants: Whether to keep the runs on encoders that blmlib pre-trained. In the book, those have a chapter of
+        their own.
+
+    >>> from blmlib.blm.analysis.study import Study
+    >>> from blmlib.runner.notebooks import book_results
+    >>> study = Study(book_results() / "agrf")
+    >>> study.tasks
+    ['agrf/I', 'agrf/I, lexical split']
+    >>> [joint] = study.find("agrf/I", "1x2+5")
+    >>> study.twin(joint, "ffnn").name
+    'ffnn'
     """
 
     def __init__(self, folder: Runs, disturbed: bool = False, variants: bool = True) -> None:
@@ -71,7 +85,12 @@ class Study:
         return [cell for cell in firsts if cell]
 
     def find(self, task: str | None = None, system: str | None = None, **unusual: Any) -> list[BlmCell]:
-        """The cells of a task and a system, or of any, whose unusual options are exactly those given."""
+        """The cells of a task and a system, or of any, whose unusual options are exactly those given.
+
+        :param task: One of `tasks`, or `None` for any.
+        :param system: A system's name, or `None` for any.
+        :param unusual: The options in which a cell differs from most of its kind, as in `recipe="paper"`.
+        """
         return [
             cell
             for cell in self.cells
@@ -79,7 +98,13 @@ class Study:
         ]
 
     def twin(self, cell: BlmCell, system: str | None = None, **changes: Any) -> BlmCell | None:
-        """The cell that differs from `cell` only in its system, or in the options given."""
+        """The cell that differs from `cell` only in its system, or in the options given. It is None if that was not
+        run.
+
+        :param cell: The cell to start from.
+        :param system: The twin's system. `None` keeps the cell's.
+        :param changes: The twin's other options, as in `recipe="paper"`.
+        """
         wanted = (cell.task, system or cell.system, {**cell.options, **changes})
         return next((other for other in self.cells if (other.task, other.system, other.options) == wanted), None)
 
@@ -90,7 +115,11 @@ class Study:
         return max(cells, key=lambda cell: cell.dev_scores[list(shared) or slice(None)].mean(), default=None)
 
     def pairs(self, system: str, rival: str) -> Iterator[tuple[BlmCell, BlmCell]]:
-        """Each cell of `system` with its twin of `rival`, where the two share a seed and fold."""
+        """Each cell of `system` with its twin of `rival`, where the two share a seed and fold.
+
+        :param system: A system's name, such as `1x2+5`.
+        :param rival: The name of the system to compare it with.
+        """
         for cell in self.cells:
             other = self.twin(cell, rival) if cell.system == system else None
             if other and set(cell.predictions["run"]) & set(other.predictions["run"]):

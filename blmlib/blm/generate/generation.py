@@ -22,8 +22,17 @@ _GIVE_UP_AFTER = 2_000  # this many repeated problems in a row mean that the lex
 class Generator:
     """Generates the problems of one set of a template, with the template's lexicon or another.
 
-    `template` is a built-in name (`agreement`, `spray-load`) or a file. `set_name` may be left out where the
-    template has one set, or one named `standard`.
+    :param template: A built-in name (`agreement`, `spray-load`) or a file.
+    :param set_name: One of the template's sets. It may be left out where there is one set, or one named `standard`.
+    :param lexicon: A file of your own words, in place of the template's.
+
+    >>> from blmlib.blm.generate.generation import Generator
+    >>> generator = Generator("spray-load", "ALT-ATL")
+    >>> problems = generator.generate("I", count=5)
+    >>> len(problems)
+    5
+    >>> problems[0].context[0]
+    'The camper sprinkled the omelette with pepper.'
     """
 
     def __init__(
@@ -41,11 +50,17 @@ class Generator:
         self.patterns = self.language.patterns(self.set_name)
 
     def capacity(self, seeds: Collection[str] | None = None) -> int:
-        """How many different type I problems there are."""
+        """How many different type I problems there are.
+
+        :param seeds: The lexical seeds whose words may be used. `None` allows all.
+        """
         return len(self.patterns) * len(self._word_sets(seeds))
 
     def default_count(self, kind: str) -> int:
-        """The template's size for a type, within what the lexicon allows for type I."""
+        """The template's size for a type, within what the lexicon allows for type I.
+
+        :param kind: The type, `I`, `II` or `III`.
+        """
         sizes = self.language.template.sets[self.set_name].sizes
         size = next((size for name, size in sizes.items() if name == kind), None)
         return min(size or MAX_PROBLEMS, self.capacity()) if kind == "I" or size is None else size
@@ -53,9 +68,12 @@ class Generator:
     def generate(
         self, kind: str = "I", count: int | None = None, seed: int = 0, seeds: Collection[str] | None = None
     ) -> list[Problem]:
-        """`count` different problems of type `kind`, from the lexical `seeds` given or from all.
+        """A list of different problems, in which every form is the answer equally often.
 
-        Every form is the answer equally often. A smaller count gives the start of a larger one.
+        :param kind: The type, `I`, `II` or `III`.
+        :param count: How many to make. `None` is `default_count`. A smaller count gives the start of a larger one.
+        :param seed: Decides the random choices.
+        :param seeds: The lexical seeds whose words may be used. `None` allows all.
         """
         lexicon = self.language.lexicon
         if kind not in TYPES:

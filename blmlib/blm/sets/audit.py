@@ -85,9 +85,21 @@ class Report:
 
 
 def audit(problems: Problems, against: Problems | None = None) -> Report:
-    """Check problems, a file or a named set. With `against`, a training set, also measure what the two share.
+    """Check matrices for repeats, and for shortcuts that solve them without the pattern, and give a report.
 
-    The shortcuts that learn do so from `against`, or else from four fifths of `problems`.
+    Print the report to read it. Its `flagged` lists the checks that found something, and `table` has a row for each.
+
+    :param problems: A list of `Problem`, a data set's name, or a path.
+    :param against: A training set, given in the same way. The audit then also measures what the two sets share. The
+        shortcuts that learn do so from `against`, or else from four fifths of `problems`.
+
+    >>> import blmlib
+    >>> problems = blmlib.read_problems("agreement/I:60")
+    >>> report = blmlib.audit(problems[:20], against=problems[10:])
+    >>> report.findings["problems seen"].value
+    0.5
+    >>> "problems seen" in report.flagged
+    True
     """
     problems, against = as_problems(problems), as_problems(against or [])
     if not problems:

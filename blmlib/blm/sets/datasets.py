@@ -71,12 +71,24 @@ def read_problems(
     encoding: str | None = None,
     quoting: str = "auto",
 ) -> list[Problem]:
-    """The problems of a file, a folder, files with commas between them, or a name.
+    """Read or generate matrices, and give a list of `Problem`.
 
-    Each has `.context`, `.answers`, `.correct` (an index) and `.labels`. A name is a download such as `agrf/I`,
-    or a generated set, `TEMPLATE[/SET]/TYPE[:COUNT]`, such as `agreement/I` or `spray-load/ALT-ATL/III:500`.
-    `data_seed` and `lexicon` apply to generated sets. The other options apply to files: `columns` as in
-    `Sent_1=first`, `classes` to rename the candidates' labels, `encoding`, and `quoting`, which is `csv` or `none`.
+    :param source: A file, a folder, files with commas between them, or a name. A name is a download such as `agrf/I`,
+        or a generated set, `TEMPLATE[/SET]/TYPE[:COUNT]`, such as `agreement/I` or `spray-load/ALT-ATL/III:500`.
+    :param data_seed: Decides the problems of a generated set.
+    :param lexicon: Your own lexicon, for a generated set.
+    :param columns: Other names for a file's columns, as in `Sent_1=first`.
+    :param classes: Other names for the labels of a file's candidates.
+    :param encoding: The encoding of a file, such as `cp1251`. `None` finds it.
+    :param quoting: `csv` if quotation marks enclose cells, and `none` if they are text. `auto` is `csv`, except between
+        tabs.
+
+    >>> import blmlib
+    >>> problems = blmlib.read_problems("spray-load/ALT-ATL/I:20")
+    >>> len(problems), len(problems[0].context)
+    (20, 7)
+    >>> problems[0].answer
+    'The camper sprinkled pepper over the omelette.'
     """
     data_set = find_data_set(source, data_seed, lexicon, Reading(columns, classes, encoding, quoting))
     if lexicon and isinstance(data_set, Stored):

@@ -14,7 +14,17 @@ from blmlib.errors import InputError
 
 
 def write_problems(problems: Problems, path: str | os.PathLike[str]) -> None:
-    """Write .csv, .tsv, .xlsx or .jsonl, by the name's ending. A file of that name is replaced."""
+    """Write matrices to a file that `read_problems` can read.
+
+    :param problems: A list of `Problem`, a data set's name, or a path.
+    :param path: The file to write. Its ending decides the format: `.csv`, `.tsv`, `.xlsx` or `.jsonl`. A file of that
+        name is replaced.
+
+    >>> import blmlib
+    >>> blmlib.write_problems("agreement/I:20", "agreement.csv")
+    >>> len(blmlib.read_problems("agreement.csv"))
+    20
+    """
     target = Path(path).expanduser()
     check_target(target)
     problems = as_problems(problems)

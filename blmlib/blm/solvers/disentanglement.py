@@ -32,6 +32,16 @@ def mig(codes: np.ndarray, factors: np.ndarray) -> float:
     """Mutual information gap (Chen et al. 2018): how much more the best unit tells of a factor than the next.
 
     The gap is divided by the factor's entropy, and averaged over the factors.
+
+    :param codes: The latent of each item, as (items, units). A discrete variable is one unit that holds its category.
+    :param factors: The known factors of each item, as (items, factors), in whole numbers from 0.
+
+    >>> import numpy as np
+    >>> from blmlib.blm.solvers.disentanglement import mig
+    >>> factors = np.random.default_rng(0).integers(2, size=(1000, 2))
+    >>> codes = factors.astype(float)  # a perfect code: each unit is one factor
+    >>> round(mig(codes, factors), 1)
+    1.0
     """
     _require_tables(codes, factors, gap="MIG")
     information = np.array([[mutual_info_score(unit, factor) for factor in factors.T] for unit in _binned(codes).T])
@@ -43,6 +53,16 @@ def sap(codes: np.ndarray, factors: np.ndarray) -> float:
 
     The thresholds are fitted on every other item and scored on the rest. A perfect code of a balanced factor with k
     values gets 1 - 1/k, since the next unit is right by chance.
+
+    :param codes: The latent of each item, as (items, units). A discrete variable is one unit that holds its category.
+    :param factors: The known factors of each item, as (items, factors), in whole numbers from 0.
+
+    >>> import numpy as np
+    >>> from blmlib.blm.solvers.disentanglement import sap
+    >>> factors = np.random.default_rng(0).integers(2, size=(1000, 2))
+    >>> codes = factors.astype(float)  # a perfect code: each unit is one factor
+    >>> round(sap(codes, factors), 1)
+    0.5
     """
     _require_tables(codes, factors, gap="SAP")
 
@@ -58,6 +78,17 @@ def dci(codes: np.ndarray, factors: np.ndarray) -> DCI:
 
     Disentanglement is high if each unit serves one factor, and completeness if each factor needs one unit.
     Informativeness is the forests' accuracy on the half of the items that they were not fitted on.
+
+    :param codes: The latent of each item, as (items, units). A discrete variable is one unit that holds its category.
+    :param factors: The known factors of each item, as (items, factors), in whole numbers from 0.
+
+    >>> import numpy as np
+    >>> from blmlib.blm.solvers.disentanglement import dci
+    >>> factors = np.random.default_rng(0).integers(2, size=(1000, 2))
+    >>> codes = factors.astype(float)  # a perfect code: each unit is one factor
+    >>> scores = dci(codes, factors)
+    >>> round(scores.disentanglement, 1), round(scores.completeness, 1), round(scores.informativeness, 1)
+    (1.0, 1.0, 1.0)
     """
     _require_tables(codes, factors)
     forests = [

@@ -18,23 +18,43 @@ from blmlib.models.training import seeded
 
 
 class BlmSolver(ClassifierMixin, TransformerMixin, BaseEstimator):
-    """`X` is (problems, context_length + candidates, width), and `y` the index of each answer among its candidates.
+    """Any system as a scikit-learn estimator, for problems that come as arrays of vectors.
 
+    `X` is (problems, context_length + candidates, width), and `y` the index of each answer among its candidates.
     `fit` keeps a random fifth of the problems aside, to choose the best epoch. Nothing is recorded, and no control is
-    run: for one, fit `BlmSolver("no-context")`.
+    run: for one, fit `BlmSolver("no-context")`. The settings are those of the `train` notebook, with its defaults.
 
     :param system: A latent such as `1x2+5`, another system's name, or a subclass of `blmlib.System`.
     :param context_length: How many of a problem's vectors are its context.
+    :param epochs: The most passes over the training problems.
+    :param patience: Stop after this many epochs without a better development F1. `None` never stops early.
+    :param lr: The learning rate of Adam.
+    :param batch_size: The problems in a batch. `None` is 100, or 10 for the matcher.
+    :param standardise: Whether to scale each dimension by the training sentences' mean and deviation. `None` does so
+        only for `no-context` and the matcher.
+    :param shuffle_dimensions: Whether to permute the vector's dimensions, by the seed, before it is folded into an
+        array.
+    :param shape: The array that a vector is folded into, such as `32x24`. `None` takes the squarest one.
+    :param kernel: The size of the convolution's window on that array, such as `15x15`. `None` scales it to the shape.
+    :param temperature: The temperature of the Gumbel-softmax, which samples a discrete latent.
+    :param recipe: How the system is trained and tested: `matched`, `paper` or `released`.
+    :param kl_weight: The weight of the KL term in the loss. `None` is the recipe's: 5/768 for `matched`, 1 for `paper`,
+        and the continuous size over 768 for `released`.
+    :param candidate_weight: The weight of the matcher's loss on each candidate.
+    :param seed: Decides the first weights, the order of the batches and the latent's noise.
+    :param device: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`.
     :param verbose: Whether to show a progress bar.
 
-    The other parameters are those of the `train` notebook, with the same defaults.
-
+    >>> import numpy as np
+    >>> from blmlib import BlmSolver
     >>> X = np.random.default_rng(0).normal(size=(300, 7 + 3, 16))
     >>> y = np.arange(300) % 3
     >>> X[np.arange(300), 7 + y] = X[:, 0]  # the answer repeats the first row
     >>> solver = BlmSolver("matcher", epochs=5).fit(X[:250], y[:250])
     >>> solver.score(X[250:], y[250:]) > 0.9
     True
+    >>> solver.cosines(X[250:]).shape
+    (50, 3)
     """
 
     def __init__(
@@ -66,7 +86,11 @@ class BlmSolver(ClassifierMixin, TransformerMixin, BaseEstimator):
         self.seed, self.device, self.verbose = seed, device, verbose
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Train from new weights. Afterwards `solver_` is the network, and `history_` has a row for each epoch."""
+        """Train from new weights. Afterwards `solver_` is the network, and `history_` has a row for each epoch.
+
+        :param X: The vectors, as (problems, context_length + candidates, width).
+        :param y: The index of each problem's answer among its candidates.
+        """
         given = {name: getattr(self, name) for name in SolverSettings.model_fields}
         # A grid that was made with NumPy holds NumPy's scalars.
         settings = SolverSettings.check({name: np.asarray(value).tolist() for name, value in given.items()})
@@ -82,20 +106,34 @@ class BlmSolver(ClassifierMixin, TransformerMixin, BaseEstimator):
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        """(problems,): the index of the candidate with the highest cosine. A tie at the top is -1, and so a miss."""
+        """(problems,): the index of the candidate with the highest cosine. A tie at the top is -1, and so a miss.
+
+        :param X: Problems of the shape that `fit` was given.
+        """
         return self._solved(X).chosen.numpy()
 
     def cosines(self, X: Any) -> np.ndarray:
-        """(problems, candidates): each candidate's cosine with the prediction."""
+        """(problems, candidates): each candidate's cosine with the prediction.
+
+        :param X: Problems of the shape that `fit` was given.
+        """
         return self._solved(X).cosines.numpy()
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The share of problems solved, which the book calls F1."""
+        """The share of problems solved, which the book calls F1.
+
+        :param X: Problems of the shape that `fit` was given.
+        :param y: The index of each problem's answer among its candidates.
+        :param sample_weight: A weight for each problem. `None` weighs them equally.
+        """
         return super().score(X, self._answers_in(y, self._vectors(X)).numpy(), sample_weight)
 
     @torch.no_grad()
     def transform(self, X: Any) -> np.ndarray:
-        """(problems, size): the latent, with its discrete part first. A system without one gives its prediction."""
+        """(problems, size): the latent, with its discrete part first. A system without one gives its prediction.
+
+        :param X: Problems of the shape that `fit` was given.
+        """
         problems, rows = self._unanswered(X), []
         with seeded(self.system_.settings.seed, "test"):
             for items in torch.arange(len(problems)).split(BATCH):

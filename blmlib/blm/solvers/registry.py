@@ -93,12 +93,17 @@ def register_system(name: str, system: type[System]) -> None:
     :param name: Lower-case letters, digits, hyphens and underscores, starting with a letter.
     :param system: A subclass of `blmlib.System`.
 
-    >>> class Linear(System):
+    >>> import blmlib
+    >>> import numpy as np
+    >>> from torch import nn
+    >>> class Linear(blmlib.System):
     ...     def network(self, rows, width):
     ...         return nn.Sequential(nn.Flatten(), nn.Linear(rows * width, width))
-    >>> register_system("linear", Linear)
-    >>> find_system("linear") is Linear
-    True
+    >>> blmlib.register_system("linear", Linear)
+    >>> X = np.random.default_rng(0).normal(size=(50, 7 + 3, 16))
+    >>> solver = blmlib.BlmSolver("linear", epochs=2).fit(X, np.arange(50) % 3)
+    >>> len(solver.history_)
+    2
     """
     if not (isinstance(name, str) and re.fullmatch(r"[a-z][a-z\d_-]*", name)):
         raise InputError(f"{name!r} cannot name a system. Use lower-case letters, digits and hyphens, as in my-solver.")

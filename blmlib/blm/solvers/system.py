@@ -19,7 +19,22 @@ if TYPE_CHECKING:
 
 
 class System:
-    """One way to solve matrices. A subclass writes `network`, and may change anything else."""
+    """One way to solve matrices. A subclass writes `network`, and may change anything else.
+
+    :param settings: The run's checked settings, such as `seed` and `temperature`. blmlib passes them in, and your
+        methods find them as `self.settings`.
+
+    >>> import blmlib
+    >>> import numpy as np
+    >>> from torch import nn
+    >>> class Linear(blmlib.System):
+    ...     def network(self, rows, width):
+    ...         return nn.Sequential(nn.Flatten(), nn.Linear(rows * width, width))
+    >>> X = np.random.default_rng(0).normal(size=(50, 7 + 3, 16))
+    >>> solver = blmlib.BlmSolver(Linear, epochs=2).fit(X, np.arange(50) % 3)
+    >>> solver.predict(X).shape
+    (50,)
+    """
 
     #: `vectors` for one vector a sentence, `tokens` for every token's, or `either`.
     reads: ClassVar[Literal["vectors", "tokens", "either"]] = "vectors"
@@ -39,7 +54,11 @@ class System:
         self.kl_weight = settings.kl_weight or 0.0
 
     def network(self, rows: int, width: int) -> nn.Module:
-        """A new module that turns contexts (batch, rows, width) into predicted answers (batch, width)."""
+        """A new module that turns contexts (batch, rows, width) into predicted answers (batch, width).
+
+        :param rows: How many context sentences the system sees.
+        :param width: The length of a sentence's vector.
+        """
         raise InputError(f"{type(self).__name__} needs a method network(self, rows, width).")
 
     def build(self, context_length: int, rows: list[int] | None, training_vectors: Tensor) -> nn.Module:
@@ -47,6 +66,10 @@ class System:
 
         Write it anew to read tokens, or to transform the candidates. The module gets a batch's contexts and
         candidates, and gives the predictions (batch, size) and the candidates (batch, candidates, size).
+
+        :param context_length: How many context sentences a problem has.
+        :param rows: Those that the system may see, counting from 0, or `None` for all.
+        :param training_vectors: The vectors of the training sentences, as (sentences, width).
         """
         if self.reads != "vectors":
             raise InputError(f"{type(self).__name__} reads tokens, so it needs a method build of its own.")
@@ -59,13 +82,18 @@ class System:
     def loss(self, prediction: Prediction, candidates: Tensor, batch: Batch) -> Tensor | dict[str, Tensor]:
         """A batch's mean loss, alone or as `loss` among named parts. By default it is the recipe's margin loss.
 
-        `prediction.vector` is (batch, size), and `candidates` is (batch, candidates, size). `batch.correct` holds the
-        answers' indices, and `batch.offered` is False where a problem has fewer candidates.
+        :param prediction: What the network gave. `prediction.vector` is (batch, size).
+        :param candidates: The candidates' vectors, as (batch, candidates, size).
+        :param batch: The problems. `batch.correct` holds the answers' indices, and `batch.offered` is False where a
+            problem has fewer candidates.
         """
         return loss_terms(self.recipe, self.kl_weight, prediction, candidates, batch.correct, batch.offered)
 
     def details(self, solver: Any) -> dict[str, Any]:
-        """What the record says of a trained solver, as JSON values."""
+        """What the record says of a trained solver, as JSON values.
+
+        :param solver: The module that `build` made, after training.
+        """
         return {}
 
     def new_solver(self, context_length: int, rows: list[int] | None, training_vectors: Tensor) -> nn.Module:

@@ -29,6 +29,15 @@ def audit_puzzles(puzzles: Iterable[Puzzle], rules: RuleBase | None = None) -> p
     `readings`: the answers that they allow, with commas. `revisits` says whether somebody recurs on the chain. None
     of these reads the story, or the noise, which the released files do not type. `backwards` says whether the story is
     known to state a fact backwards; it may do so whatever the label.
+
+    :param puzzles: The puzzles to check.
+    :param rules: The rules to check them by. `None` takes CLUTRR's sixteen.
+
+    >>> import blmlib
+    >>> from blmlib.clutrr.kinship.audit import audit_puzzles
+    >>> rows = audit_puzzles(blmlib.read_puzzles("kinship/all/1.4:10"))
+    >>> rows["label"].value_counts().to_dict()
+    {'sound': 10}
     """
     rules, rows = rules or RuleBase.read(), []
     for puzzle in puzzles:

@@ -95,10 +95,21 @@ def read_puzzles(
     encoding: str | None = None,
     quoting: str = "auto",
 ) -> list[Puzzle]:
-    """The puzzles of a file, of files with commas between them, or of a name such as `clutrr/k23/1.4`.
+    """Read or generate kinship puzzles, and give a list of `Puzzle`.
 
-    `data_seed` applies to a generated set, such as `kinship/all/1.2-10:50`. The other options apply to files:
-    `columns` as in `story=text`, `classes` as in `mum=mother`, `encoding`, and `quoting`, which is `csv` or `none`.
+    :param source: A file, files with commas between them, or a name. A name is a download such as `clutrr/k23/1.4`, or
+        a generated set such as `kinship/all/1.2-10:50`.
+    :param data_seed: Decides the puzzles of a generated set.
+    :param columns: Other names for a file's columns, as in `story=text`.
+    :param classes: Other names for a file's answers, as in `mum=mother`.
+    :param encoding: The encoding of a file, such as `cp1251`. `None` finds it.
+    :param quoting: `csv` if quotation marks enclose cells, and `none` if they are text. `auto` is `csv`, except between
+        tabs.
+
+    >>> import blmlib
+    >>> puzzles = blmlib.read_puzzles("kinship/all/1.2-4:2")  # task 1, and two puzzles of each length
+    >>> [puzzle.length for puzzle in puzzles]
+    [2, 2, 3, 3, 4, 4]
     """
     sources = names_in(source) if isinstance(source, str) and source else [source]
     sets = _sets_of(sources, data_seed, Reading(columns, classes, encoding, quoting), "source")

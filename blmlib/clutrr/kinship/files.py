@@ -63,7 +63,16 @@ def read_file(path: Path, reading: Reading = USUAL) -> Iterator[Puzzle]:
 
 
 def write_puzzles(puzzles: Iterable[Puzzle], path: str | os.PathLike[str]) -> None:
-    """Write the released layout, a row at a time, with a type for every edge that has one."""
+    """Write puzzles in the layout of CLUTRR's released files, a row at a time, with a type for every edge that has one.
+
+    :param puzzles: A list or a stream of `Puzzle`.
+    :param path: The file to write. Its ending decides the format: `.csv`, `.tsv` or `.xlsx`.
+
+    >>> import blmlib
+    >>> blmlib.write_puzzles(blmlib.read_puzzles("kinship/all/1.3:10"), "puzzles.csv")
+    >>> len(blmlib.read_puzzles("puzzles.csv"))
+    10
+    """
     if Path(path).suffix.lower() not in SUFFIXES:
         raise InputError(f"{path}: puzzles are written as .csv, .tsv or .xlsx.")
     write_table(Path(path), COLUMNS, (_to_row(puzzle, number) for number, puzzle in enumerate(puzzles)))

@@ -37,11 +37,23 @@ class _Rejected(Exception):
 
 
 class Generator:
-    """Makes the puzzles of one `part`: `train`, `test` with the held-out patterns and templates, or `all`.
+    """Makes kinship puzzles, and can hold some patterns and templates out for testing.
 
-    `rules` and `templates` are files, in place of blmlib's own. A couple has `children` children: by default 4, or the
-    chain's length if that is more. One passage tells at most `longest_run` facts. Two generators with one `seed` hold
-    out the same patterns and templates. Patterns of length 2 are the rules themselves, and are never held out.
+    Patterns of length 2 are the rules themselves, and are never held out.
+
+    :param part: `train`, `test` with the held-out patterns and templates, or `all`.
+    :param seed: Decides the puzzles. Two generators with one seed hold out the same patterns and templates.
+    :param rules: A file of rules, in place of blmlib's own.
+    :param templates: A file of sentence templates, in place of blmlib's own.
+    :param children: How many children a couple has. `None` is 4, or the chain's length if that is more.
+    :param longest_run: The most facts that one passage tells.
+    :param held_out_patterns: The share of patterns that only `test` has.
+    :param held_out_templates: The share of templates that only `test` has.
+
+    >>> from blmlib.clutrr.kinship.generation import Generator
+    >>> [puzzle] = Generator("train").stream(task=1, length=3, count=1)
+    >>> puzzle.pattern, puzzle.target
+    (('husband', 'sister', 'mother'), 'mother-in-law')
     """
 
     def __init__(
@@ -70,13 +82,19 @@ class Generator:
         self._graph = cache(lambda size: Graph(Family.grow(size), self.rules.certain))
 
     def graph(self, length: int) -> Graph:
-        """The family in which chains of `length` are drawn. A puzzle's `places` are its people's numbers there."""
+        """The family in which chains of `length` are drawn. A puzzle's `places` are its people's numbers there.
+
+        :param length: The number of facts in a chain.
+        """
         return self._graph(self.children or max(4, length))
 
     def stream(self, task: int, length: int, count: int | None = None, distinct: bool = False) -> Iterator[Puzzle]:
-        """`count` puzzles of one task and length, or endlessly many. With `distinct`, no pattern comes twice.
+        """Puzzles of one task and length, one at a time. What is plainly impossible is refused at once.
 
-        The first n are the same whatever `count` is. What is plainly impossible is refused at once.
+        :param task: The kind of story, from 1 to 7. Task 1 has no noise.
+        :param length: The number of facts in each chain, from 2 to 30.
+        :param count: How many to make, or `None` for endlessly many. The first n are the same whatever it is.
+        :param distinct: Whether no pattern may come twice.
         """
         if task not in TASKS:
             raise InputError(

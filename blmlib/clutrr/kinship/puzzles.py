@@ -20,8 +20,28 @@ TASKS = {
 class Puzzle:
     """A story, and the question of what `query[1]` is to `query[0]`. People are numbered as in `names`.
 
-    `chain` has the k facts that the story was built on, and `noise` any others. `proof` derives the target from the
-    chain, last step first. In the story, each name stands in square brackets.
+    :param id: The name by which a run's predictions refer to the puzzle.
+    :param task: The kind of story, from 1 to 7. Task 1 has no noise.
+    :param story: The text, in which each name stands in square brackets.
+    :param names: The people, who are numbered from 0 in this order.
+    :param genders: Each person's gender.
+    :param chain: The k facts that the story was built on. The fact `(0, "son", 1)` says that 1 is 0's son.
+    :param noise: Any other facts of the story.
+    :param query: The numbers of the two people whom the question is about.
+    :param target: The answer, a kinship word.
+    :param proof: The steps that derive the target from the chain, last step first.
+    :param clean_story: The story without its noise.
+    :param text_target: The answer as a sentence.
+    :param split: The part that it belongs to, such as `train`.
+    :param places: Each person's number in the whole family.
+    :param source: The file and row that it came from, for messages.
+
+    >>> import blmlib
+    >>> [puzzle] = blmlib.read_puzzles("kinship/all/1.2:1")
+    >>> puzzle.story
+    "[Elias], [Diana]'s father, is learning to sail. At the ferry, [Miles] waved goodbye to his wife [Diana]."
+    >>> puzzle.question, puzzle.target
+    ('What is Miles to Elias?', 'son-in-law')
     """
 
     id: str

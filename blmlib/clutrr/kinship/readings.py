@@ -30,7 +30,19 @@ _Tree = tuple[tuple[int, int, str], ...]
 
 
 def readings(chain: Sequence[Fact], genders: Sequence[str]) -> set[str]:
-    """What the chain's last person can be to its first. It is empty if the facts contradict each other."""
+    """What the chain's last person can be to its first. It is empty if the facts contradict each other.
+
+    It uses no rules, but tries every family tree that fits the facts.
+
+    :param chain: The facts, as in a puzzle's `chain`.
+    :param genders: Each person's gender, by their number.
+
+    >>> from blmlib.clutrr.kinship.readings import readings
+    >>> from blmlib.clutrr.kinship.relations import Fact
+    >>> chain = [Fact(0, "son", 1), Fact(1, "grandmother", 2)]  # 2 is the grandmother of 0's son
+    >>> sorted(readings(chain, ["female", "male", "female"]))
+    ['mother', 'mother-in-law']
+    """
     named = [chain[0].person]
     trees: list[tuple[_Tree, tuple[int, ...]]] = [(((0, 1, genders[named[0]]),), (0,))]  # with each name's place
     for person, word, relative in chain:

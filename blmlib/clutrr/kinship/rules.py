@@ -30,14 +30,28 @@ class _RuleFile(BaseModel):
 
 @dataclass(frozen=True)
 class RuleBase:
-    """Rules such as "a parent's parent is a grandparent". `certain` ones hold in every family, `guesses` in some."""
+    """Rules such as "a parent's parent is a grandparent". Make one with `RuleBase.read`.
+
+    :param certain: The rules that hold in every family, as a mapping from two kinds of relative to a third.
+    :param guesses: The rules that hold only in some families.
+
+    >>> from blmlib.clutrr.kinship.rules import RuleBase
+    >>> rules = RuleBase.read()
+    >>> rules.solve(["son", "grandmother"])  # my son's grandmother
+    {'mother'}
+    >>> rules.fold(["father", "father"])
+    'grandfather'
+    """
 
     certain: Table
     guesses: Table
 
     @classmethod
     def read(cls, path: str | os.PathLike[str] | None = None) -> "RuleBase":
-        """Read a rule file, or by default CLUTRR's sixteen rules."""
+        """Read a rule file, or by default CLUTRR's sixteen rules.
+
+        :param path: A YAML file with `rules`, and perhaps `guesses`.
+        """
         path = Path(path or DATA / "rules.yml").expanduser()
         content = read_yaml(path)
         if not isinstance(content, dict):
@@ -59,7 +73,10 @@ class RuleBase:
         return {**self.certain, **self.guesses}
 
     def solve(self, words: Sequence[str]) -> set[str]:
-        """Every answer that some bracketing of a chain gives: for son, grandmother it is {"mother"}."""
+        """Every answer that some bracketing of a chain gives: for son, grandmother it is {"mother"}.
+
+        :param words: The chain's kinship words, in order.
+        """
         spans = {(start, start + 1): {KIND_OF[word]} for start, word in enumerate(words)}
         for width in range(2, len(words) + 1):
             for start in range(len(words) - width + 1):
@@ -74,7 +91,10 @@ class RuleBase:
         return {WORD[kind, GENDER_OF[words[-1]]] for kind in spans[0, len(words)]}
 
     def fold(self, words: Sequence[str]) -> str | None:
-        """The answer from reading strictly left to right, or None where that gets stuck."""
+        """The answer from reading strictly left to right, or None where that gets stuck.
+
+        :param words: The chain's kinship words, in order.
+        """
         kind = KIND_OF[words[0]]
         for word in words[1:]:
             if (kind, KIND_OF[word]) not in self.every:

@@ -35,7 +35,27 @@ class Judgement:
 
 
 def judge(problem: Problem, text: str, form: str, rules: Table) -> Judgement:
-    """Judge what was written after `<PROOF>`. An answer may be the inverse of the gold one."""
+    """Check a proof step by step, and its answer. An answer may be the inverse of the gold one.
+
+    The result says whether the answer is right (`solved`), whether the proof is (`proved`), and its first `fault`.
+
+    :param problem: The puzzle as the model saw it, which `Problem.of` makes.
+    :param text: What the model wrote after `<PROOF>`.
+    :param form: The proof's format: `sp`, `spr`, `lp`, `lpr` or `np`.
+    :param rules: The rules that a step may use.
+
+    >>> from random import Random
+    >>> import blmlib
+    >>> from blmlib.clutrr.kinship.rules import RuleBase
+    >>> from blmlib.clutrr.proving.proof_checker import judge
+    >>> from blmlib.clutrr.proving.proofs import Problem
+    >>> [puzzle] = blmlib.read_puzzles("kinship/all/1.2:1")
+    >>> problem, rules = Problem.of(puzzle, entities=20, random=Random(0)), RuleBase.read().certain
+    >>> text = " ".join(problem.proof("sp", rules) + problem.ending())  # the gold proof and answer
+    >>> verdict = judge(problem, text, "sp", rules)
+    >>> verdict.solved, verdict.proved
+    (True, True)
+    """
     proof, ended, ending = text.partition(ANSWER)
     match = re.fullmatch(rf"{_FACT} {END}", ending.strip())
     answer = _fact(*match.groups()) if match else None

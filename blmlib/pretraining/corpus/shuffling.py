@@ -36,8 +36,15 @@ def shuffle(words: Sequence[str], n: int, random: Random) -> list[str]:
 def transform(sentences: Iterable[str], kind: str, seed: int = 0, counts: Counter[str] | None = None) -> Iterator[str]:
     """Each sentence as text of that `kind`, as it comes. Words are what stands between spaces, with their punctuation.
 
-    `shuffle-1` to `shuffle-4` reorder a sentence's n-grams. `frequency` and `uniform` keep only its length, and draw
-    each word from `counts`, which `count_words` gives.
+    :param sentences: A list or a stream of sentences.
+    :param kind: `natural` changes nothing. `shuffle-1` to `shuffle-4` reorder a sentence's n-grams. `frequency` and
+        `uniform` keep only its length, and draw each word from `counts`.
+    :param seed: Decides the orders and the words that are drawn.
+    :param counts: How often each word occurs, as `count_words` gives it.
+
+    >>> from blmlib.pretraining.corpus.shuffling import transform
+    >>> list(transform(["the baker opened her shop early"], "shuffle-2"))
+    ['opened her shop early the baker']
     """
     if isinstance(sentences, str):
         raise InputError("Give a list of sentences. For one sentence, write [sentence].")
@@ -46,7 +53,14 @@ def transform(sentences: Iterable[str], kind: str, seed: int = 0, counts: Counte
 
 
 def count_words(sentences: Iterable[str]) -> Counter[str]:
-    """How often each word occurs."""
+    """How often each word occurs.
+
+    :param sentences: A list or a stream of sentences. Words are what stands between spaces.
+
+    >>> from blmlib.pretraining.corpus.shuffling import count_words
+    >>> count_words(["the cat saw the dog", "the dog ran"]).most_common(2)
+    [('the', 3), ('dog', 2)]
+    """
     return Counter(word for sentence in sentences for word in sentence.split())
 
 
