@@ -88,4 +88,14 @@ parts:
       - file: notebooks/speed
       - file: book/library
       - file: book/api
+        sections:
+          - file: book/api_solving
+          - file: book/api_problems
+          - file: book/api_embeddings
+          - file: book/api_runs
+          - file: book/api_studies
+          - file: book/api_kinship
+          - file: book/api_word_order
+          - file: book/api_pretraining
+          - file: book/api_experiments
       - file: book/references

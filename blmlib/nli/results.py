@@ -63,7 +63,19 @@ class NliCell(BaseCell):
 
 
 def read_cells(folder: Runs) -> list[NliCell]:
-    """The `nli` runs at or below `folder`, by test set and then by system."""
+    """The `nli` runs at or below `folder` in cells, by test set and then by system.
+
+    A cell has the name of its `model` and its `test` set, and `measures()` gives its scores with their intervals.
+
+    :param folder: Where the run records are, at any depth. A list of `Record` will do too.
+
+    >>> from blmlib.nli.results import read_cells
+    >>> from blmlib.runner.notebooks import book_results
+    >>> cells = {(cell.model, cell.test): cell for cell in read_cells(book_results() / "nli_transformers")}
+    >>> scores = cells["roberta-large-mnli", "mnli/dev_matched.jsonl"].measures()["score"]
+    >>> scores[["accuracy", "omega_max"]].round(1).to_dict()
+    {'accuracy': 0.9, 'omega_max': 1.0}
+    """
     found = group_records(records_of(folder, "nli"))
     names = name_apart([_model_name(cell.config) for cell in found], found, within=[cell.test for cell in found])
     # Two files may have one name, and no model in common.

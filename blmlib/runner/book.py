@@ -33,7 +33,7 @@ from blmlib.runner.workers import thread_limits
 _MARK = ".blmlib-book"
 _PARAMETER_PROMPTS = {"code_prompt_show": "Show the parameters", "code_prompt_hide": "Hide the parameters"}
 # The chapters read the records from the installed library, and headline.py is for the README.
-_NOT_SOURCE = shutil.ignore_patterns("results", "headline.*", "runs", ".*", "__pycache__")
+_NOT_SOURCE = shutil.ignore_patterns("results", "headline.*", "parameter_tables.py", "runs", ".*", "__pycache__")
 
 
 def build_book(out: Path, root: Path | None = None, only: Collection[str] = (), workers: int = 2) -> Path:

@@ -23,7 +23,24 @@ SLIDER_REACH = 4.0
 
 
 class Reading:
-    """One problem as a trained encoder-decoder reads it. `units` is the latent that the context sets, with no noise."""
+    """One problem as a trained encoder-decoder reads it. `units` is the latent that the context sets, with no noise.
+
+    :param trained: A solver with a latent, as `load_solver` gives it.
+    :param context: The context sentences, as many as the solver was trained on.
+    :param candidates: Two or more candidate answers.
+
+    >>> import blmlib
+    >>> from blmlib.blm.analysis.explorer import Reading
+    >>> from blmlib.blm.building import load_solver
+    >>> encoder = "sentence-transformers/all-MiniLM-L6-v2"
+    >>> cell = blmlib.solve("agreement/I:20", encoder=encoder, pooling="mean", epochs=2)
+    >>> [problem] = blmlib.read_problems("agreement/I:1")
+    >>> reading = Reading(load_solver(cell.records[0].folder), problem.context, problem.answers)
+    >>> list(reading.units)
+    ['c1', 'z1', 'z2', 'z3', 'z4', 'z5']
+    >>> reading.ranking({"z1": None}).columns.tolist()  # with one unit masked
+    ['sentence', 'cosine']
+    """
 
     def __init__(self, trained: Trained, context: Sequence[str], candidates: Sequence[str]) -> None:
         solver, self.system = _encoder_decoder(trained)
@@ -43,7 +60,10 @@ class Reading:
         }
 
     def ranking(self, changes: Mapping[str, float | None] | None = None) -> pd.DataFrame:
-        """Each `sentence` with its `cosine`, the best first. `changes` gives units a value, or None to mask them."""
+        """Each candidate `sentence` with its `cosine`, the best first.
+
+        :param changes: A new value for some of `units`, or None to mask a unit.
+        """
         with torch.no_grad():
             predicted = self.system.decode(self._code_with(changes or {}))
         cosines = similarity(predicted.cpu().double(), self._vectors.cpu().double(), cosine=True)[0]
