@@ -13,7 +13,7 @@ execute:
 bibtex_bibfiles: [book/references.bib]
 
 parse:
-  myst_enable_extensions: [colon_fence, dollarmath]
+  myst_enable_extensions: [colon_fence, deflist, dollarmath]
 
 sphinx:
   extra_extensions: [sphinx.ext.autodoc, sphinx-mathjax-offline]
@@ -24,6 +24,7 @@ sphinx:
     default_role: literal
     html_static_path: [book/_static]
     html_css_files: [book.css]
+    html_js_files: [book.js]
     html_theme_options: {navbar_persistent: []}
     myst_heading_anchors: 3
     nb_code_prompt_hide: Hide the code

@@ -16,6 +16,14 @@ def say(text: str) -> None:
     display(Markdown(" ".join(text.split())))
 
 
+def conclude(text: str, *supports: object) -> None:
+    """Say a conclusion that was written for the book's own results. The build fails if a support no longer holds."""
+    if not supports or not all(supports):
+        failed = [number for number, holds in enumerate(supports, 1) if not holds]
+        raise AssertionError(f"The results no longer support this (conditions {failed}): {' '.join(text.split())}")
+    say(text)
+
+
 def heading(text: str) -> None:
     """A heading that depends on the results. It is HTML, since the book takes no Markdown headings from outputs."""
     display(HTML(f"<h2>{html.escape(text)}</h2>"))
@@ -42,5 +50,6 @@ def show_table(table: pd.DataFrame, digits: int = 2, index: bool = True, folded:
     markup = re.sub(r"<td>(?=[^<]{30,}</td>)", '<td class="blm-sentence">', markup)
     if folded:
         markup = f"<details><summary>{html.escape(folded)}</summary>{markup}</details>"
+    pinned = " blm-pinned" if index and table.index.nlevels == 1 else ""  # a row's one heading stays in view
     # These classes keep MathJax from reading a dollar sign in a sentence.
-    display(HTML(f'<div class="blm-table tex2jax_ignore mathjax_ignore">{markup}</div>'))
+    display(HTML(f'<div class="blm-table{pinned} tex2jax_ignore mathjax_ignore">{markup}</div>'))

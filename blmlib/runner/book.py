@@ -1,7 +1,6 @@
 """Build the book: execute every chapter with papermill in a staged copy, then make the HTML."""
 
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -16,7 +15,6 @@ from pathlib import Path
 from typing import Any
 
 import jupytext
-import nbformat
 import yaml
 
 from blmlib.data.storage import require_writable, whole_or_nothing, write_file
@@ -27,11 +25,11 @@ from blmlib.runner.disk import copy_folder, lack_of_room
 from blmlib.runner.jobs import absolute_settings
 from blmlib.runner.kernels import reusable_kernel, stop_kernels
 from blmlib.runner.limits import MAX_WORKERS, require_within
-from blmlib.runner.notebooks import Notebook, NotebookFailed, book_root, without_widgets
+from blmlib.runner.notebooks import Notebook, NotebookFailed, book_root
+from blmlib.runner.published_pages import fit_for_download, fit_for_the_book
 from blmlib.runner.workers import thread_limits
 
 _MARK = ".blmlib-book"
-_PARAMETER_PROMPTS = {"code_prompt_show": "Show the parameters", "code_prompt_hide": "Hide the parameters"}
 # The chapters read the records from the installed library, and headline.py is for the README.
 _NOT_SOURCE = shutil.ignore_patterns("results", "headline.*", "parameter_tables.py", "runs", ".*", "__pycache__")
 
@@ -58,8 +56,10 @@ def build_book(out: Path, root: Path | None = None, only: Collection[str] = (), 
         _stage(root, stage, sources)
         _execute_all(wanted, stage / "notebooks", out, workers)
         for chapter in (stage / "notebooks").glob("*.ipynb"):
-            _fit_for_the_book(chapter)
+            fit_for_the_book(chapter)
         _make_html(stage)
+        for chapter in (stage / "_build/html/_sources").rglob("*.ipynb"):
+            fit_for_download(chapter, stage / "book/references.bib")
         (stage / "_build/html" / _MARK).touch()
         with whole_or_nothing(out) as draft:
             copy_folder(stage / "_build/html", draft)
@@ -149,18 +149,6 @@ def _execute_all(notebooks: Sequence[Notebook], staged: Path, out: Path, workers
         finally:
             stopping.set()
             stop_kernels(kernels, working)
-
-
-def _fit_for_the_book(chapter: Path) -> None:
-    content = without_widgets(chapter)
-    for cell in content.cells:
-        if "parameters" in cell.metadata.get("tags", []):
-            cell.metadata["mystnb"] = _PARAMETER_PROMPTS
-        # Sphinx resolves the links of Markdown cells, but not those of computed prose.
-        for data in (output.get("data", {}) for output in cell.get("outputs", [])):
-            if "text/markdown" in data:
-                data["text/markdown"] = re.sub(r"(\]\([\w./-]+)\.(?:ipynb|md)\b", r"\1.html", data["text/markdown"])
-    nbformat.write(content, chapter)
 
 
 def _make_html(stage: Path) -> None:

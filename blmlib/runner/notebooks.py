@@ -117,6 +117,8 @@ class Notebook:
         require_writable(out.parent)
         content = jupytext.reads(jupytext.writes(self.content, "ipynb"), "ipynb")
         content.metadata.pop("jupytext", None)  # unpaired, so that saving the copy cannot overwrite a source
+        if values:  # such a cell gives the answer for the notebook's defaults
+            content.cells = [cell for cell in content.cells if "conclusion" not in cell.metadata.get("tags", [])]
         executed, failure = execute_in_kernel(content, values, kernel)
         try:
             write_file(out.resolve() if out.is_symlink() else out, nbformat.writes(executed).encode(errors="replace"))
