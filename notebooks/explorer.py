@@ -12,10 +12,11 @@
 # ---
 
 # %% [markdown]
-# # Explore a latent by hand
+# # What does each unit of the latent do?
 #
-# The reports average over thousands of problems. Here you take one, turn the latent's dials yourself, and watch the
-# candidates change places. The dials need a live notebook (`make lab`). The book shows a still picture.
+# Each unit pushes the solver's prediction towards some candidates and away from others. The other pages average that
+# over thousands of problems. Here you can take one problem, turn the dials of the [latent](joint.ipynb) yourself, and
+# watch the candidates change places.
 
 # %% tags=["parameters", "hide-input"]
 # Parameters
@@ -27,25 +28,28 @@ epochs = 40  # of the small model
 # %% tags=["hide-input"]
 import tempfile
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+from IPython.display import HTML
 
 import blmlib
 from blmlib.blm.analysis.explorer import Explorer, Reading
+from blmlib.blm.analysis.static_explorer import static_explorer
 from blmlib.blm.building import Trained, load_solver
 from blmlib.blm.config import TrainConfig
 from blmlib.blm.experiment import Run
-from blmlib.display import plots
-from blmlib.display.pages import plain, say, show_table
+from blmlib.display import figures, plots
+from blmlib.display.pages import say, show_table
 from blmlib.experiments.parameters import require_known
 
 require_known(globals(), ["record", "encoder", "problems", "epochs"])
 plots.use_style()
 
 # %% [markdown]
-# Without weights of yours, we train the joint latent `1x2+5` on a few hundred generated agreement problems, with
-# standardised vectors. That is enough to play with, and too little to draw conclusions from.
+# ## Which solver is it?
+#
+# If you set the parameter `record`, it is the solver of that run. Otherwise we train a joint latent on a few hundred
+# [French agreement matrices](matrices.ipynb). That is enough to play with, and too little to draw conclusions from.
 
 # %%
 if record:
@@ -64,68 +68,74 @@ else:
 # %% tags=["remove-input"]
 if not record:
     say(f"""It solves {score["f1"]:.0%} of its {score["problems"]} test problems ({score["f1_low"]:.0%} to
-    {score["f1_high"]:.0%}), against {score["no_context"]:.0%} without the context.""")
+    {score["f1_high"]:.0%}). The control that has no context solves {score["no_context"]:.0%}.""")
 
 # %% [markdown]
-# ## The dials
+# ## Try it
 #
-# Choose a problem, or type your own with one sentence to a line and press *Solve*. Each slider starts where the context
-# put it. *Mask* sets a unit to 0, as [the masking report](masking.ipynb) does.
+# Choose a problem. Each dial starts where the context put it: `c1` is the discrete choice, and `z1` and the rest are
+# the continuous units. Move a dial, or tick *mask* to set that unit to 0, as [the chapter on masking](masking.ipynb)
+# does. The table ranks the candidates by their cosine with the solver's prediction, and the right one is in bold. Your
+# browser runs the solver's decoder itself.
+
+# %%
+HTML(static_explorer(trained, listed))
+
+# %% [markdown]
+# To type in sentences of your own, you need the encoder too, and so a live notebook. Open this chapter with `make lab`,
+# and run the next cell. Write one sentence on each line, and press *Solve*.
 
 # %% tags=["skip-execution"]
 Explorer(trained, listed)
 
 # %% [markdown]
-# ## A still picture
+# ## Which units can change the answer?
 #
-# `Reading` is what the widget calls, and you can call it too. This is the first problem.
+# `Reading` does the same from Python. We take the first problem, and ask for its ranking. Then we move each continuous
+# unit from -3 to 3, and note where the right candidate stands against the best wrong one.
 
 # %%
 problem = listed[0]
 reading = Reading(trained, problem.context, problem.answers)
 ranking = reading.ranking()  # or ranking({"z1": 2.0, "c1": None})
+show_table(ranking, digits=4, index=False, folded="The ranking")
+
+
+def lead(changes: dict) -> float:
+    cosines = reading.ranking(changes)["cosine"]
+    return cosines[problem.correct] - cosines.drop(problem.correct).max()
+
+
+units = [unit for unit in reading.units if unit[0] == "z"][:6]
+steps = np.linspace(-3, 3, 25)
+leads = pd.DataFrame({u: [lead({u: x}) for x in steps] for u in units}, steps)
 
 # %% tags=["hide-input"]
-rows = range(1, len(problem.context) + 1)
-show_table(pd.DataFrame({"context": problem.context}, index=rows))
-labels = pd.Series(problem.labels)
-show_table(ranking.assign(label=labels), digits=4, index=False)
+outcome = "rightly" if lead({}) > 0 else "wrongly"
+say(
+    f"With the dials as the context set them, the solver answers this problem {outcome}."
+)
+if units:
+    axes = figures.one(3.2)
+    for unit in units:
+        [line] = axes.plot(leads[unit], label=unit)
+        axes.plot(reading.units[unit], lead({}), "o", color=line.get_color())
+    axes.axhline(0, color="black", linewidth=1)
+    axes.set(xlabel="the unit's value", ylabel="lead of the right candidate")
+    figures.legend_below(axes, len(units))
+    figures.show(
+        """Each line moves one unit, and a dot marks where the context put it. The lead is a difference of cosines.
+        Above the black line the solver is right, and below it wrong.""",
+        "A line for each continuous unit, showing the lead of the right candidate as that unit changes.",
+    )
+    crossing = [unit for unit in units if (leads[unit] > 0).nunique() > 1]
+    say(
+        f"The units that can turn the answer from right to wrong, or back, are: {', '.join(crossing) or 'none'}."
+    )
 
 # %% [markdown]
-# Now slide each continuous unit in turn. A line is one candidate's cosine, less the mean of all the candidates, and the
-# top line is the answer. The dotted mark is where the context put the unit.
-
-# %% tags=["hide-input"]
-units = [unit for unit in reading.units if unit[0] == "z"][:6]
-steps, winners = np.linspace(-3, 3, 25), {}
-panels = plots.panels(units, 2.1, columns=3) if units else []
-for axes, unit in zip(panels, units, strict=True):
-    cosines = pd.DataFrame(
-        {step: reading.ranking({unit: step})["cosine"] for step in steps}
-    ).sort_index()
-    winners[unit] = cosines.idxmax().nunique()
-    others = iter(plots.PALETTE * len(labels))
-    for index, line in (cosines - cosines.mean()).iterrows():
-        right = index == problem.correct
-        colour = "black" if right else next(others)
-        axes.plot(
-            line,
-            color=colour,
-            linewidth=2 if right else 1,
-            label=plots.as_text(labels[index]),
-        )
-    axes.axvline(reading.units[unit], color=plots.GREY, linestyle=":")
-    axes.sharey(panels[0])
-    axes.set(xlabel="value", ylabel="relative cosine")
-    axes.label_outer()
-if units:
-    plt.gcf().legend(
-        *axes.get_legend_handles_labels(),
-        loc="outside lower center",
-        ncols=6,
-        fontsize="small",
-    )
-    plt.show()
-    moving = ", ".join(unit for unit, count in winners.items() if count > 1)
-    say(f"""For this problem and {plain(trained.config.system)}, the units that can change the answer between -3 and 3
-    are: {moving or "none"}.""")
+# ## What we learnt
+#
+# A flat line is a unit that the decoder ignores for this problem, and a line that crosses zero is one that can decide
+# it. One problem cannot tell us what a unit stands for. For that, [the chapter on the latents](latents.ipynb) compares
+# each unit with the grammar of many problems.

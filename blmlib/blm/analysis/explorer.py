@@ -12,6 +12,7 @@ from torch import Tensor
 from blmlib.blm.building import Trained
 from blmlib.blm.problems import CORRECT, Problem
 from blmlib.blm.solvers.inspection import MOST_UNITS
+from blmlib.blm.solvers.latents import LatentSpec
 from blmlib.blm.solvers.recipes import similarity
 from blmlib.blm.solvers.systems import EncoderDecoder, Solver
 from blmlib.display.plots import BLUE, GREY
@@ -53,7 +54,7 @@ class Reading:
         with torch.no_grad():
             arrays = solver.seen(vectors[None, : len(context)]).unflatten(-1, self.system.shape)
             self._code = latent.draw(self.system.encode(arrays), self.system.temperature, noise=False).values
-        self._candidates, self._vectors = list(candidates), solver.view(vectors[None, len(context) :])
+        self._candidates, self.candidate_vectors = list(candidates), solver.view(vectors[len(context) :])
         self.units = {
             name: float(self._code[0, at].argmax() if name[0] == "c" else self._code[0, at])
             for name, at in latent.unit_columns.items()
@@ -66,7 +67,7 @@ class Reading:
         """
         with torch.no_grad():
             predicted = self.system.decode(self._code_with(changes or {}))
-        cosines = similarity(predicted.cpu().double(), self._vectors.cpu().double(), cosine=True)[0]
+        cosines = similarity(predicted.cpu().double(), self.candidate_vectors[None].cpu().double(), cosine=True)[0]
         table = pd.DataFrame({"sentence": self._candidates, "cosine": cosines.numpy()})
         return table.sort_values("cosine", ascending=False, kind="stable")
 
@@ -85,11 +86,7 @@ class Explorer(widgets.VBox):
     """A widget to show as a cell's last line. `problems` fill its list, and its text boxes take any other problem."""
 
     def __init__(self, trained: Trained, problems: Sequence[Problem]) -> None:
-        latent = _encoder_decoder(trained)[1].latent
-        if len(latent.unit_names) > MOST_UNITS:
-            raise InputError(f"The explorer shows at most {MOST_UNITS} units, and {latent} has more.")
-        if not problems:
-            raise InputError("The explorer needs at least one problem to start from.")
+        latent = checked_latent(trained, problems)
         self.trained, self.problems = trained, problems[:LISTED_PROBLEMS]
         self.reading: Reading | None = None
         wide = {"layout": widgets.Layout(width="98%")}
@@ -151,6 +148,16 @@ class Explorer(widgets.VBox):
         unedited = _lines(self.context.value) == list(problem.context)
         labels = dict(zip(problem.answers, problem.labels, strict=True)) if unedited else {}
         self.result.value = _as_html(self.reading.ranking(self.changes), labels)
+
+
+def checked_latent(trained: Trained, problems: Sequence[Problem]) -> LatentSpec:
+    """The solver's latent, if an explorer can show it on these problems."""
+    latent = _encoder_decoder(trained)[1].latent
+    if len(latent.unit_names) > MOST_UNITS:
+        raise InputError(f"The explorer shows at most {MOST_UNITS} units, and {latent} has more.")
+    if not problems:
+        raise InputError("The explorer needs at least one problem to start from.")
+    return latent
 
 
 def _encoder_decoder(trained: Trained) -> tuple[Solver, EncoderDecoder]:
