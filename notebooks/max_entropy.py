@@ -10,22 +10,27 @@
 #     name: python
 #     pygments_lexer: ipython3
 # ---
+
 # %% [markdown]
-# # Teaching a model to doubt
+# # Can a model be taught to doubt shuffled sentences?
+
+# %% [markdown] tags=["conclusion"]
+# It can be taught to doubt them, at almost no cost in accuracy. But doubting is not the same as rejecting. Our small
+# model becomes as unsure of shuffled pairs as it can be, and still gives them the right label more often than a guesser
+# would.
+
+# %% [markdown]
+# A model that [accepts shuffled pairs](nli_results.ipynb), such as *cat the dog The chased*, was never told not to. Its
+# training held no nonsense. So {cite:t}`sinha2021` propose to add some, with no label but with a demand for doubt.
 #
-# A model that [accepts shuffled pairs](nli_results.ipynb) was never told not to: its training held no nonsense.
-# {cite:t}`sinha2021` propose to add some, with no label but a demand for uncertainty. For each natural pair $x$ with
-# label $y$, draw a permutation $\hat{x}$, and minimise
+# Doubt is measured by the *entropy* $H$ of the model's probabilities, which is highest when all labels are equally
+# likely. For each pair $x$ with the label $y$, we draw a permutation $\hat{x}$, and train the model to lower this loss:
 #
-# $$-\log p(y \mid x) \;-\; \lambda\, H\big(p(\cdot \mid \hat{x})\big),$$
+# $$-\log p(y \mid x) \;-\; \lambda\, H\big(p(\cdot \mid \hat{x})\big).$$
 #
-# where $H$ is the entropy. The paper's formula and code *add* the second term, which would make the model surer. We
-# subtract it. The parameter `entropy_weight` of [`nli`](nli.ipynb) is $\lambda$, and this report compares each such run
-# with its twin at $\lambda = 0$:
-#
-# ```sh
-# blmlib run max_entropy -p runs runs/my_sweep
-# ```
+# The first term rewards the right answer on the real pair, and the second rewards doubt about the shuffled one. The
+# weight $\lambda$ ("lambda") is the parameter `entropy_weight` of [the experiment](nli.ipynb). The paper's formula and
+# code *add* the second term, which would make the model surer, so we subtract it.
 
 # %% tags=["parameters", "hide-input"]
 # Parameters
@@ -34,164 +39,199 @@ runs = None  # a folder of run records; None is the book's own
 # %% tags=["hide-input"]
 import math
 
-import matplotlib.pyplot as plt
 import pandas as pd
 
-from blmlib.display import plots
-from blmlib.display.pages import plain, say, show_table
+from blmlib.display import figures, plots
+from blmlib.display.pages import conclude, plain, say, show_table
+from blmlib.display.plots import with_interval
+from blmlib.display.words import in_words
 from blmlib.experiments.parameters import require_known
-from blmlib.experiments.scores import gain
 from blmlib.nli.acceptance import NAMES
-from blmlib.nli.results import (
-    NliCell,
-    measures_in_print,
-    plot_omega,
-    read_cells,
-)
+from blmlib.nli.effects import change, entropy_twins
+from blmlib.nli.results import NliCell, measures_in_print, read_cells
 from blmlib.runner.notebooks import book_results
 
 require_known(globals(), ["runs"])
 plots.use_style()
+
+# %% [markdown]
+# ## Does it stop accepting permutations?
+#
+# We compare each model that was trained to doubt with its *twin*, which was trained in the same way without the second
+# term. The method works if accuracy holds, while the share of permutations that get the right label falls to that of
+# guessing.
+
+# %%
 cells = read_cells(runs or book_results())
+twins = entropy_twins(cells)  # for each doubting model, its usual twin
+compared = list(dict.fromkeys([*twins.values(), *twins]))
+scores = {
+    measure: pd.DataFrame([cell.measures().loc[measure] for cell in compared])
+    for measure in ("accuracy", "acceptance")
+}
+costs = {cell: change(cell.rows, twins[cell].rows, "solved") for cell in twins}
 
 
-def but_for_the_weight(cell: NliCell) -> tuple:
-    aside = dict.fromkeys(
-        ["entropy_weight", "choose_by_acceptance", "seed", "test", "device"]
-    )
-    data = cell.summary["data"]
+# %% tags=["hide-input"]
+def label(cell: NliCell) -> str:
+    weight = cell.config["entropy_weight"]
+    short = f"λ = {weight:g}" if weight else "usual training"
     return (
-        cell.config | aside,
-        cell.data,
-        data.get("train"),
-        cell.summary["embedding"],
+        short
+        if runs is None
+        else f"{in_words(cell.model)}, {in_words(cell.test)}"
     )
 
 
-twins = [
-    (usual, doubting)
-    for doubting in cells
-    for usual in cells
-    if doubting.config["entropy_weight"] > 0 == usual.config["entropy_weight"]
-    and but_for_the_weight(usual) == but_for_the_weight(doubting)
-]
-if not twins:
+names = [label(cell) for cell in compared]
+if twins:
+    titles = ["pairs solved as written", "permutations accepted"]
+    panels = figures.panels(titles, 1 + 0.4 * len(names))
+    for axes, table in zip(panels, scores.values(), strict=True):
+        figures.bars(axes, table.set_axis(names), "share with the right label")
+        axes.axvline(1 / compared[0].counts[1], color="black", ls="--", lw=1)
+    figures.show(
+        "Each model on the pairs as written and shuffled, with 95% intervals. The dashed line is guessing.",
+        "A bar for the accuracy of each model, with and without the term for doubt.",
+    )
+else:
     say(
         "**No run with an entropy weight is recorded here beside its twin, so this page has no results.**"
     )
-paired = [doubting for _, doubting in twins]
 for cell in cells:
-    if cell.config["entropy_weight"] and cell not in paired:
+    if cell.config["entropy_weight"] and cell not in twins:
         say(
             f"*Left out for want of a twin: {plain(cell.model)} on {plain(cell.test)}.*"
         )
-if runs is None:
-    say(
-        "`blmlib sweep book/studies/nli_entropy.yml` makes the runs of this page."
-    )
-
-# %% [markdown]
-# There is a cheap way to meet the demand. A permutation is respaced: *don't.* becomes *do n't .*, and a model could
-# learn to doubt *that*. RoBERTa's tokenizer sees both spaces, and BERT's only the first. So half of the natural
-# training pairs are respaced too, and the entropy on respaced test pairs shows whether the model took the cheap way.
-#
-# ## Does it work?
-#
-# It works if accuracy holds while acceptance falls to chance, and the curve takes the guesser's shape. Differences are
-# on the same pairs, with 95% intervals over premises and seeds. With fewer than ten premises, counts stand in for an
-# interval, and nothing is tested.
-
-# %% tags=["hide-input"]
-for usual, doubting in twins:
-    q, classes = usual.counts
-    panels = plots.panels([usual.model, doubting.model], 3.0)
-    plot_omega(panels[0], usual.rows, q, classes, plots.SKY)
-    plot_omega(panels[1], doubting.rows, q, classes, plots.RED)
-    plt.figlegend(
-        *panels[1].get_legend_handles_labels(),
-        loc="outside lower center",
-        ncols=5,
-        fontsize="small",
-    )
-    plt.suptitle(plots.as_text(usual.test), fontsize="medium")
-    plt.show()
-    table = {
-        f"λ = {cell.config['entropy_weight']:g}": {
-            **measures_in_print(cell.rows, *cell.counts).rename(NAMES),
-            "entropy as written (nats)": f"{cell.rows['entropy'].mean():.2f}",
-            "entropy when respaced (nats)": f"{cell.rows['entropy_spaced'].mean():.2f}",
-            "entropy when permuted (nats)": f"{cell.rows['entropy_permuted'].mean():.2f}",
-        }
-        for cell in (usual, doubting)
-    }
-    show_table(pd.DataFrame(table))
-    both = doubting.rows.merge(
-        usual.rows, on=["seed", "item", "premise"], suffixes=("", "_usual")
-    )
-    if both.empty:
-        say("*The two share no seed, and are not compared.*")
+for cell, cost in costs.items():
+    if cost is None:
+        say(
+            f"*{plain(cell.model)} shares no seed with its twin, and is not compared.*"
+        )
         continue
-    changes = {}
-    for column in ("solved", "spaced_solved"):
-        gains = both[column].astype(float) - both[f"{column}_usual"]
-        change = gain(
-            gains, both["seed"], both["premise"], both["item"].nunique()
-        )
-        value, low, high = (100 * each for each in change.values())
-        bounds = (
-            "not tested" if math.isnan(low) else f"{low:+.1f} to {high:+.1f}"
-        )
-        changes[column] = f"{value:+.1f} points ({bounds})"
-    say(f"""{plain(doubting.model)} learnt from {doubting.summary["data"]["train"]["problems"]:,} pairs. The entropy
-    term changes its accuracy by {changes["solved"]}, and by {changes["spaced_solved"]} on respaced pairs.
-    The share of permutations accepted goes from {usual.rows["accepted"].mean() / q:.2f} to
-    {doubting.rows["accepted"].mean() / q:.2f}, where chance is {1 / classes:.2f}.
-    Entropy on permutations goes from {usual.rows["entropy_permuted"].mean():.2f} to
-    {doubting.rows["entropy_permuted"].mean():.2f} nats, of at most {math.log(classes):.2f}.""")
-    if doubting.measures().loc["acceptance", "low"] > 1 / classes:
-        say("**So acceptance stays clearly above chance.**")
+    value, low, high = (100 * each for each in cost.values())
+    bounds = "not tested" if math.isnan(low) else f"{low:+.1f} to {high:+.1f}"
+    say(
+        f"With {plain(label(cell))}, the term changes its accuracy by {value:+.1f} points in a hundred ({bounds})."
+    )
+
+# %% tags=["remove-input"]
+if runs is None:
+    usual, mild, strong = (row for _, row in scores["acceptance"].iterrows())
+    conclude(
+        f"""So accuracy holds, and acceptance falls from {with_interval(usual)} to {with_interval(mild)}. A weight of 8
+        brings it to {with_interval(strong)}. That is still clearly above the third that guessing gives.""",
+        [cell.config["entropy_weight"] for cell in compared] == [0, 1, 8],
+        all(cost["low"] < 0 < cost["high"] for cost in costs.values()),
+        strong["low"] > 1 / 3 and strong["high"] < mild["low"],
+        mild["high"] < usual["low"],
+    )
 
 # %% [markdown]
-# ## Unsure, and still right
+# ## Has it learnt to doubt, and for the right reason?
 #
-# Entropy and acceptance can part ways. A model that says 0.34, 0.33 and 0.33 is as unsure as can be, and yet its answer
-# is the first class. If those last hundredths still lean towards the gold label, it goes on accepting permutations. The
-# loss hardly objects, since the entropy is flat at its maximum. Acceptance falls to chance only when something else
-# decides the answer, such as a slight liking for one class. So look at which classes the permutations get, and at how
-# acceptance moves during training, on development pairs and their permutations.
+# There is a cheap way to meet the demand. A permutation is also *respaced*, so that *don't.* becomes *do n't .*, and a
+# model could learn to doubt just that. To prevent it, half of the real training pairs are respaced too. We compare the
+# model's mean entropy on three versions of the test pairs.
+
+# %%
+versions = {
+    "entropy": "as written",
+    "entropy_spaced": "respaced",
+    "entropy_permuted": "shuffled",
+}
+doubt = pd.DataFrame(cell.rows[list(versions)].mean() for cell in compared)
+doubt = doubt.rename(columns=versions).set_axis(names)
 
 # %% tags=["hide-input"]
-answers = {
-    (cell.test, cell.model): cell.rows.filter(regex="^as_").mean()
-    / cell.counts[0]
-    for twin in twins
-    for cell in twin
-}
-if answers:
-    table = pd.DataFrame(answers).rename(lambda name: name.removeprefix("as_"))
-    show_table(table.T.rename_axis(columns="share of permutations"))
-for _, doubting in twins:
-    record = doubting.records[0]
-    if "dev_acceptance" in record.history:
-        history = record.history.set_index("epoch")
-        [axes] = plots.panels([f"{doubting.model}, first seed"], 2.8)
-        axes.plot(history["dev_accuracy"], "o-", label="pairs solved")
-        axes.plot(
-            history["dev_acceptance"], "s-", label="permutations accepted"
-        )
-        chance, chosen = 1 / doubting.counts[1], record.summary["best_epoch"]
-        axes.axhline(chance, color=plots.GREY, linestyle="--", label="chance")
-        axes.axvline(chosen, color=plots.DARK, linestyle=":", label="chosen")
-        axes.set(xlabel="check during training", ylabel="share")
-        plt.figlegend(loc="outside lower center", ncols=4)
-        plt.show()
+if twins:
+    axes = figures.one(1.6 + 0.55 * len(names))
+    doubt.plot.barh(ax=axes, width=0.8, legend=False)
+    axes.set_yticklabels([plots.wrapped(name, 24) for name in names])
+    axes.axvline(math.log(compared[0].counts[1]), color="black", ls="--", lw=1)
+    axes.set_xlabel("mean entropy (nats)")
+    axes.invert_yaxis()
+    figures.legend_below(axes, 3)
+    figures.show(
+        "Each model's doubt about the three versions. The dashed line is the most doubt that there can be.",
+        "Three bars for each model: its entropy on pairs as written, respaced and shuffled.",
+    )
+
+# %% tags=["remove-input"]
+if runs is None:
+    rise = doubt.iloc[1:] - doubt.iloc[0]
+    conclude(
+        """It has. On shuffled pairs, the doubt is now all but the greatest possible. On respaced pairs it has hardly
+        moved, so the model did not take the cheap way.""",
+        doubt["shuffled"].iloc[1:].min() > math.log(3) - 0.02,
+        rise["respaced"].abs().max() < 0.05,
+    )
 
 # %% [markdown]
-# `choose_by_acceptance` prefers a check at which acceptance is low. The book's run with that option and $\lambda = 8$
-# was planned after we had seen the test scores at $\lambda = 1$, so it is a second try on the same pairs.
+# ## How can it be unsure, and still right?
 #
-# Do not judge the method by Ω max either. A model that answers nonsense at random keeps an Ω max near 1, and one that
-# gives all nonsense the same label has an Ω max of about a third. Both have learnt the lesson.
+# A model that says 0.34, 0.33 and 0.33 is as unsure as can be, and yet its answer is the first label. If those last
+# hundredths still lean towards the right label, it goes on accepting permutations. The loss hardly objects, since
+# entropy is almost flat near its peak. Acceptance falls to guessing only when something else decides the answer, such
+# as a slight liking for one label. So let us see which labels the permutations get.
+
+# %%
+answers = pd.DataFrame(
+    cell.rows.filter(regex="^as_").mean() / cell.counts[0] for cell in compared
+)
+answers = answers.set_axis(names).rename(columns=lambda name: name[3:])
+show_table(answers)
+
+# %% tags=["remove-input"]
+if runs is None:
+    liked, share = answers.idxmax(axis=1), answers.max(axis=1)
+    conclude(
+        f"""The usual model spreads its answers over the three labels. With a weight of 1, the model calls
+        {share.iloc[1]:.0%} of all permutations *{liked.iloc[1]}*, and with 8 it says *{liked.iloc[2]}* for
+        {share.iloc[2]:.0%}. Acceptance has fallen together with the growth of such a liking.""",
+        share.iloc[0] < 0.45 and share.is_monotonic_increasing,
+    )
+
+# %% [markdown]
+# ## What was run
 #
-# And the lesson is a narrow one. To tell a shuffle from a sentence, a few impossible bigrams are enough. It does not
-# follow that the model uses word order to find out who did what to whom.
+# With `choose_by_acceptance`, training keeps the weights of a moment at which few permutations of the development pairs
+# were accepted. In the table, brackets hold 95% intervals over premises and runs. [An earlier
+# chapter](permutation.ipynb) explains the measures.
+
+# %% tags=["hide-input"]
+if twins:
+    measured = [measures_in_print(cell.rows, *cell.counts) for cell in compared]
+    table = pd.DataFrame(measured, index=names).T.rename(NAMES)
+    show_table(table, folded="Every measure")
+if runs is None:
+    sizes = compared[0].summary["data"]["train"], compared[0].data
+    conclude(
+        f"""The model is MiniLM, a small transformer. It was trained once for each weight, on {sizes[0]["problems"]:,}
+        pairs of MNLI, and tested on {sizes[1]["problems"]:,} others with {compared[0].counts[0]} permutations each. The
+        run with a weight of 8 also has `choose_by_acceptance`. We planned it after we had seen the test scores for a
+        weight of 1, so it is a second try on the same pairs. The sweep file `book/studies/nli_entropy.yml` redoes all
+        three.""",
+        all(
+            len(cell.records) == 1 and "MiniLM" in cell.model
+            for cell in compared
+        ),
+        compared[2].config["choose_by_acceptance"],
+    )
+
+# %% [markdown]
+# This command makes the same page for a folder of your own runs:
+#
+# ```sh
+# blmlib run max_entropy -p runs runs/my_sweep
+# ```
+#
+# Do not judge such runs by Ω max. A model that answers nonsense at random keeps an Ω max near 1, and one that gives all
+# nonsense the same label has about a third. Both have learnt the lesson.
+
+# %% [markdown] tags=["conclusion"]
+# ## What we learnt
+#
+# A little training makes a model as unsure of shuffled pairs as it can be, and lowers its acceptance of them, though
+# not to the level of guessing. The lesson is also a narrow one. A few impossible neighbours are enough to tell a
+# shuffle from a sentence. It does not follow that the model uses word order to find out who did what to whom.

@@ -15,16 +15,16 @@
 # ---
 
 # %% [markdown]
-# # Does the model notice?
-#
-# This notebook shows one NLI model the [permutations](permutation.ipynb) of a file's pairs, and records the run. With
-# its defaults it is a chapter, on a few model-written pairs. With other parameters it is your experiment:
-#
-# ```sh
-# blmlib run nli -p test my_pairs.csv -p test_limit 200 -p encoder facebook/bart-large-mnli
-# ```
-#
-# [The manual](../book/word_order.md) explains each parameter.
+# # Does a model notice that the words are shuffled?
+
+# %% [markdown] tags=["conclusion"]
+# It grows less sure, but it mostly keeps its answer. RoBERTa-large, a strong model of inference, gives the original
+# label to far more of our shuffled pairs than a guesser would.
+
+# %% [markdown]
+# This notebook shows one model the [permutations](permutation.ipynb) of some pairs of sentences, and records the run.
+# With its own parameters it is a chapter, on a few model-written pairs. With others it is your experiment, as its last
+# section shows.
 
 # %% tags=["parameters", "hide-input"]
 # Parameters
@@ -58,183 +58,207 @@ seed = 0  # decides the first weights and the batch order
 device = "auto"  # CUDA, else MPS, else the CPU
 runs = "runs"  # the folder for the record
 
-# %%
-from blmlib.nli.config import NliConfig
-from blmlib.nli.experiment import NliRun
-
-config = NliConfig.from_notebook(globals())
-run = NliRun(config)
-
 # %% tags=["hide-input"]
 import math
 
-import matplotlib.pyplot as plt
 import pandas as pd
 
-from blmlib.display import plots
-from blmlib.display.pages import plain, say, show_table
+from blmlib.display import figures, plots
+from blmlib.display.pages import conclude, plain, say, show_table
+from blmlib.display.words import in_words
 from blmlib.nli.acceptance import estimate
+from blmlib.nli.config import NliConfig
+from blmlib.nli.experiment import NliRun
 from blmlib.nli.results import measure_table, plot_by_bleu, plot_omega
 
 plots.use_style()
+
+# %% [markdown]
+# ## Which pairs, and which model?
+#
+# A model that others have already trained for inference is used as it is. blmlib can also train a model first, and [the
+# next chapter](nli_results.ipynb) compares several kinds.
+
+# %%
+config = NliConfig.from_notebook(globals())  # checks the parameters
+run = NliRun(config)
+fit = run.train()  # does nothing for a model that is already trained
+
+# %% tags=["hide-input"]
 colour, counts = plots.colour_of(config.system), (config.q, len(run.classes))
 for name, stimuli in run.stimuli.items():
     sizes = stimuli.description
-    say(f"""{plain(name)} has {sizes["labelled"]:,} labelled pairs, and {sizes["unlabelled"]:,} without a label.
-    Dropped for having fewer than {config.q} orders on one side: {sizes["dropped"]:,}.
-    Tested: {sizes["problems"]:,}.""")
-
-# %% [markdown]
-# ## The model
-#
-# | `system` | what it is |
-# |---|---|
-# | `pretrained` | a Hugging Face classifier, as it is |
-# | `finetuned` | any transformer under a new head, trained on `train` |
-# | `infersent` | a BiLSTM over frozen word vectors, and the maximum over its states |
-# | `bilstm` | the same, with a projection before the maximum |
-# | `convnet` | four convolutions, and the maximum of each |
-
-# %%
-fit = run.train()
+    say(f"""We test {sizes["problems"]:,} of the {sizes["labelled"]:,} labelled pairs of {plain(name)}, each in
+    {config.q} permutations. The count of pairs that are too short for so many is {sizes["dropped"]:,}.""")
 history = pd.DataFrame(fit.history)
-
-# %% tags=["hide-input"]
 if history.empty:
-    say(f"""{plain(config.model.name)} is used as it is. Its outputs are {plain(", ".join(config.outputs))}, in that
-    order, as {"you gave them" if config.labels else "its config says"}.""")
+    say(f"""The model is {plain(config.model.name)}. Its outputs are {plain(", ".join(config.outputs))}, in that
+    order, as {"you gave them" if config.labels else "its own settings say"}.""")
 else:
     shown = history.filter(["dev_accuracy", "dev_entropy"])
-    titles = ["development accuracy", "entropy on permuted pairs (nats)"]
+    titles = ["development pairs solved", "entropy on permuted pairs (nats)"]
     for axes, column in zip(
-        plots.panels(titles[: shown.shape[1]], 2.3), shown, strict=True
+        figures.panels(titles[: shown.shape[1]]), shown, strict=True
     ):
         axes.plot(history["epoch"], history[column], ".-", color=colour)
-        axes.set(xlabel="check", ylim=0)
+        axes.set(xlabel="check during training", ylim=0)
         axes.locator_params(axis="x", integer=True)
-    plt.show()
-    say(f"""Of {len(config.training.pairs):,} training pairs, {config.dev_count:,} were put aside to check the model.
-    Of {len(history)} checks, number {fit.best_epoch} was best, and its weights are kept.""")
+    figures.show(
+        f"""Of {len(config.training.pairs):,} training pairs, {config.dev_count:,} were put aside to check the model.
+        Check number {fit.best_epoch} was the best, and its weights are kept.""",
+        "The share of development pairs that are solved, at each check.",
+    )
 
 # %% [markdown]
-# ## One pair
+# ## What does it say about one pair?
 #
-# Here is the first pair as written, respaced, and in three of its permutations, with the model's probabilities. Answers
-# are stored as the work goes on, so an interrupted run goes on where it stopped.
+# Here is the first pair as written, then respaced, and then in three of its permutations. The arrow leads from the
+# premise to the hypothesis. For each version, the model gives a probability to each label.
 
 # %%
 name, stimuli = next(iter(run.stimuli.items()))
-probabilities = run.probabilities[name]  # pairs × versions × classes
-
-# %% tags=["hide-input"]
+probabilities = run.probabilities[name]  # pairs × versions × labels
 texts = [f"{first} ⇒ {second}" for first, second in stimuli.versions[0][:5]]
-show_table(
-    pd.DataFrame(probabilities[0, :5], columns=run.classes).assign(pair=texts)[
-        ["pair", *run.classes]
-    ],
-    index=False,
-)
+table = pd.DataFrame(probabilities[0, :5], columns=run.classes)
+table.insert(0, "pair", texts)
+show_table(table, index=False)
+
+# %% tags=["remove-input"]
 say(f"The gold label is *{plain(stimuli.pairs[0].label)}*.")
 
 # %% [markdown]
-# ## All pairs
+# ## How many permutations does it accept?
 #
-# A model that needs word order should lie near the random guesser's curve. One that ignores it has a flat curve, like
-# the bag of words. Without `train`, the controls learn from the test file's other premises, so on a small file they are
-# weak. Intervals are at 95%, over premises.
+# A permutation is *accepted* if it gets the gold label. For each share $x$, we count the pairs that have more than $x$
+# of their permutations accepted. A model that needs word order should follow the curve of the random guesser, which
+# drops steeply near a third. One that ignores order has a flat curve, like the *bag of words*. [The last
+# chapter](permutation.ipynb) explains these controls, and the measures in the table.
 
 # %%
 tests = dict(list(run.predictions.groupby("test", sort=False)))
+acceptance = {
+    name: estimate(rows, rows["accepted"] / config.q, config.q)
+    for name, rows in tests.items()
+}
 
 # %% tags=["hide-input"]
-panels = plots.panels(list(tests), 3.0)
-for axes, rows in zip(panels, tests.values(), strict=True):
-    plot_omega(axes, rows, *counts, colour)
-plt.figlegend(
-    *panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=3
-)
-plt.show()
 for name, rows in tests.items():
-    show_table(measure_table(rows, *counts).rename_axis(columns=name))
-    mean = estimate(rows, rows["accepted"] / config.q, config.q)
-    say(f"""The model solves {rows["solved"].mean():.2f} of the pairs as written and {rows["spaced_solved"].mean():.2f}
-    respaced. Of the permutations it accepts {plots.with_interval(mean)}, where chance is {1 / counts[1]:.2f}.""")
+    plot_omega(axes := figures.one(3.4), rows, *counts, colour)
+    figures.legend_below(axes)
+    figures.show(
+        f"""The model and its controls on {in_words(name)}. Unless you give training pairs, the controls learn from the
+        other premises of the test, and so on a small file they are weak.""",
+        "Four falling step curves: the model's, and those of its three controls.",
+    )
+    show_table(measure_table(rows, *counts), folded="All the measures")
+    say(f"""The model solves {rows["solved"].mean():.0%} of the pairs as written, and {rows["spaced_solved"].mean():.0%}
+    of them respaced. Its mean acceptance is {plots.with_interval(acceptance[name])}, where guessing gives
+    {1 / counts[1]:.2f}. The brackets hold a 95% interval over premises.""")
 
 # %% [markdown]
-# ## Which answers, and how sure?
+# ## Which labels does it give, and how sure is it?
 #
-# A model could accept many permutations of one class by giving that answer to all nonsense. The left panel shows
-# whether it does. The right one gives the entropy of its probabilities, in nats; the line is the entropy of knowing
-# nothing.
+# A model could accept many permutations of one label by giving that label to all nonsense. So we count its answers by
+# gold label. We also measure its doubt by the *entropy* of its probabilities. That is 0 if it is certain, and 1.1 nats
+# if three labels are equally likely.
 
-# %% tags=["hide-input"]
+# %%
 rows = run.predictions
-left, right = plots.panels(["answers to permutations", "entropy"], 2.6)
-given = (
-    rows.groupby("label")[[f"as_{each}" for each in run.classes]].mean()
-    / config.q
-)
-plots.heatmap(
-    left, given.set_axis(run.classes, axis=1).reindex(run.classes).dropna()
-)
-left.set(xlabel="answer", ylabel="gold label")
-doubts = [
-    rows["entropy"],
-    rows["entropy_accepted"].dropna(),
-    rows["entropy_permuted"],
-]
-right.boxplot(
-    doubts,
-    tick_labels=["as written", "accepted", "all permuted"],
-    medianprops={"color": colour},
-    flierprops={"markersize": 2},
-)
-right.axhline(math.log(counts[1]), color=plots.GREY, linestyle="--")
-right.set(ylabel="nats")
-plt.show()
-
-# %% [markdown]
-# ## What makes a permutation acceptable?
-#
-# Perhaps the bigrams that survive. The grey line pools all pairs, and the coloured one compares each permutation with
-# the others of its own pair.
+answers = rows.groupby("label")[[f"as_{each}" for each in run.classes]].mean()
+answers = answers.set_axis(run.classes, axis=1) / config.q
+doubts = {
+    "as written": rows["entropy"],
+    "accepted": rows["entropy_accepted"].dropna(),
+    "all permuted": rows["entropy_permuted"],
+}
 
 # %% tags=["hide-input"]
+left, right = figures.panels(["answers to permutations", "doubt"], 2.8)
+plots.heatmap(left, answers.reindex(run.classes).dropna())
+left.set(xlabel="the model's answer", ylabel="gold label")
+left.tick_params(axis="x", rotation=20)
+look = {"medianprops": {"color": colour}, "flierprops": {"markersize": 2}}
+right.boxplot(doubts.values(), tick_labels=list(doubts), **look)
+right.axhline(math.log(counts[1]), color=plots.GREY, linestyle="--")
+right.set(ylabel="entropy (nats)")
+figures.show(
+    """In the grid, each row shares out the permutations of one gold label, and the diagonal is what was accepted. A box
+    holds the middle half of the pairs, and the dashed line is the doubt of knowing nothing.""",
+    "A grid of gold labels by the model's answers to permuted pairs.",
+)
+
+# %% [markdown]
+# ## Do surviving word pairs help?
+#
+# Perhaps a permutation is accepted because some neighbours stayed together, which [BLEU-2](permutation.ipynb) measures.
+# Short sentences keep more neighbours by luck, and may be easier for other reasons. So we also compare each permutation
+# only with the others of its own pair.
+
+# %%
 bands = run.by_bleu.merge(rows[["test", "item", "premise"]]).assign(seed=0)
-for axes, name in zip(plots.panels(list(tests), 2.4), tests, strict=True):
-    plot_by_bleu(axes, bands[bands["test"] == name], colour)
-plt.show()
+
+# %% tags=["hide-input"]
+for name in tests:
+    plot_by_bleu(axes := figures.one(2.8), bands[bands["test"] == name], colour)
+    figures.legend_below(axes)
+    figures.show(
+        f"Acceptance on {in_words(name)}, by how much order survives. If that helped, the lines would rise.",
+        "Two lines of acceptance against BLEU-2: over all pairs, and within pairs.",
+    )
 if run.minitrees:
-    ratio = (rows["overlap_permuted"] / rows["overlap"]).where(
+    kept = (rows["overlap_permuted"] / rows["overlap"]).where(
         rows["overlap"] > 0
     )
-    _, axes = plt.subplots(figsize=(7, 2.4))
-    axes.plot(ratio, rows["accepted"] / config.q, ".", color=colour, alpha=0.4)
+    axes = figures.one()
+    axes.plot(kept, rows["accepted"] / config.q, ".", color=colour, alpha=0.4)
     axes.set(
         xlabel="mini-tree overlap, permuted over original",
         ylabel="share accepted",
     )
-    plt.show()
-    say(
-        f"The tagger gets {run.minitrees.tagger.accuracy:.1%} of the treebank's held-out words right."
+    figures.show(
+        f"""Each point is a pair, and the chapter on the results explains mini-trees. The tagger gets
+        {run.minitrees.tagger.accuracy:.1%} of the treebank's held-out words right.""",
+        "A cloud of points: acceptance against the overlap of mini-trees.",
     )
 
 # %% [markdown]
-# With a `treebank`, the run also measures the overlap of part-of-speech *mini-trees*.
-# [The next chapter](nli_results.ipynb) explains those, and compares recorded runs on real data.
+# ## The record, and runs of your own
 #
-# ## The record
+# The run is stored with the model's answers to every pair. An interrupted run goes on where it stopped.
 
 # %%
 is_new = run.record()
 
 # %% tags=["remove-input"]
-kept = (
-    ""
-    if is_new
-    else "It had been recorded before. That record stays as it was."
-)
-saved = f"The model is in `models/{run.identity}` beside it." * (
-    config.system == "finetuned"
-)
-say(f"This run's name is `{run.identity}`. {kept} {saved}")
+say(f"This run's name is `{run.identity}`.")
+if not is_new:
+    say("It had been recorded before, and that record stays as it was.")
+if config.system == "finetuned":
+    say(f"The model is in `models/{run.identity}` beside it.")
+
+# %% [markdown]
+# One command runs this notebook on your pairs and your model. [The manual](../book/word_order.md) explains each
+# parameter.
+#
+# ```sh
+# blmlib run nli -p test my_pairs.csv -p test_limit 200 -p encoder facebook/bart-large-mnli
+# ```
+
+# %% [markdown] tags=["conclusion"]
+# ## What we learnt
+
+# %% tags=["remove-input"]
+if not config.model_dump(exclude_defaults=True):
+    [mean] = acceptance.values()
+    before, after = (
+        doubts[each].median() for each in ("as written", "all permuted")
+    )
+    conclude(
+        f"""With every word out of place, the model still gives the gold label to {mean["score"]:.0%} of the
+        permutations, where a guesser would give it to a third. It does grow less sure: its median entropy rises from
+        {before:.2f} to {after:.2f} nats. These few pairs are only a sample of the method, so
+        [the next chapter](nli_results.ipynb) turns to real data.""",
+        mean["low"] > 1 / 3,
+        mean["score"] > 0.5,
+        after > before + 0.1,
+    )

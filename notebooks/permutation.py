@@ -10,43 +10,53 @@
 #     name: python
 #     pygments_lexer: ipython3
 # ---
+
 # %% [markdown]
-# # Sentences in no order
+# # How can we tell whether a model needs word order?
 #
-# In *natural language inference* (NLI), a model reads a premise and a hypothesis, and says whether the first entails
-# the second, contradicts it, or neither. That would seem to need syntax. {cite:t}`sinha2021` put it to a blunt test:
-# shuffle the words of both sentences, and see whether the model still gives the right answer. They argue that it should
-# not: what is left is not a sentence, and entails nothing.
+# We shuffle the words, and see whether it still gives the answer that it gave before. The share of shuffles that keep
+# the right answer tells us a good deal. The best-known measure, which asks whether *any* shuffle does, tells us almost
+# nothing.
 #
-# This chapter builds the shuffle and the measures. [The next](nli.ipynb) tries them on a model.
+# The task is *natural language inference* (NLI). A model reads two sentences, a *premise* and a *hypothesis*. It says
+# whether the first *entails* the second, *contradicts* it, or is *neutral* about it. The right answer is called the
+# *gold label*.
+#
+# | | premise | hypothesis | gold label |
+# |---|---|---|---|
+# | as written | The dog chased the cat. | The cat was chased. | entailment |
+# | shuffled | cat the dog The chased . | was chased The cat . | ? |
+#
+# That would seem to need syntax, since it matters who chased whom. {cite:t}`sinha2021` argue that the shuffled pair is
+# no pair of sentences at all, and entails nothing. This chapter builds their test, and [the next](nli.ipynb) tries it
+# on a model.
 
 # %% tags=["hide-input"]
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
+import blmlib
 from blmlib.data.permute import bleu_2, segment
-from blmlib.display import plots
-from blmlib.display.pages import say, show_source, show_table
+from blmlib.display import figures, plots
+from blmlib.display.pages import conclude, show_source, show_table
 from blmlib.nli.acceptance import NAMES, measures, omega_curve, outcomes
 
 plots.use_style()
 
 # %% [markdown]
-# ## A shuffle that spares nothing
+# ## How are the words shuffled?
 #
-# No word may keep its place. Punctuation stays, so the result still looks like a sentence from afar.
+# No word may keep its place. Punctuation stays, so that the result still looks like a sentence from afar. One such
+# shuffle is called a *permutation*.
 
 # %%
-import blmlib
-
 text = "At dawn, the baker didn't open her shop."
 blmlib.permutations(text, count=3)
 
 # %% tags=["hide-input"]
 sentence = segment(text)
 [shuffled] = sentence.permutations(1, 0)
-_, axes = plt.subplots(figsize=(7, 1.7))
+axes = figures.one(1.5)
 for old, word in enumerate(sentence.words):
     new = shuffled.words.index(word)
     colour = plots.GREY if new == old else plots.BLUE
@@ -55,24 +65,28 @@ for old, word in enumerate(sentence.words):
     axes.text(new, 0.02, word, ha="center")
 axes.set(ylim=(0, 1))
 axes.axis("off")
-plt.show()
+figures.show(
+    "A sentence above one of its permutations. Only the punctuation stays in place.",
+    "Lines lead from each word of a sentence to its new place in the shuffled sentence.",
+)
 
 # %% [markdown]
-# Two things besides the order give the shuffle away. The capital letter travels with its word. And the words are now
-# joined by spaces, even before a full stop. So every run also tests the pair *respaced but in order*, to show what the
+# Two things besides the order give a shuffle away. The capital letter travels with its word. And all the words are now
+# joined by spaces, even before a full stop. So every run also tests each pair *respaced* but in order, to show what the
 # spacing alone costs.
 #
-# Chinese has no spaces, and is first cut into words, so that 图书馆 (*library*) moves as one:
+# Chinese is written with no spaces, so it is first cut into words. In "My friend goes to the library tomorrow morning",
+# the three characters of 图书馆 ("library") then move as one:
 
 # %%
 blmlib.permutations("我的朋友明天早上去图书馆。", count=3, language="zh")
 
 # %% [markdown]
-# ## How many shuffles are there?
+# ## Does every sentence have enough permutations?
 #
-# The test needs $q = 100$ different ones for each sentence. Orders in which nothing keeps its place are called
-# *derangements*. The paper counts $(n-1)!$ of them for $n$ words, but there are more: about $n!/e$. Repeated words
-# lower the count again, since putting one *the* in place of another changes nothing.
+# The test asks for 100 different ones of each sentence. The paper says that $n$ words have $(n-1)!$ orders in which
+# none keeps its place, but there are more: about $n!/e$. Repeated words lower the count again, since swapping one *the*
+# for another changes nothing.
 
 # %%
 texts = [
@@ -83,100 +97,113 @@ texts = [
     "no no no no yes",
 ]
 counts = pd.Series({text: segment(text).orders for text in texts})
-show_table(counts.to_frame("orders"))
+show_table(counts.to_frame("permutations"))
 
 # %% [markdown]
-# blmlib computes this count before it draws anything, so a hopeless sentence costs no time. A pair with too few orders
-# on either side is dropped and counted. What remains has longer sentences than the whole file, and accuracy is measured
-# on that remainder.
+# So a sentence needs about six different words. A pair with too few permutations on either side is dropped, and
+# counted. The pairs that remain are longer than those of the whole file, and every measure is taken on them.
 #
-# ## Measuring acceptance
+# ## What do we measure?
 #
-# A permutation is *accepted* if the model gives it the gold label of the original. Let $p_i$ be the share of pair $i$'s
-# permutations that are accepted. Then
+# A permutation is *accepted* if the model gives it the gold label of the original pair. For each pair, we take the
+# share of its permutations that are accepted. All the measures are built from those shares.
 #
-# $$\Omega_x = \frac{\#\{i : p_i > x\}}{N}$$
+# | measure | what it is |
+# |---|---|
+# | mean acceptance | the mean of the shares, over all pairs |
+# | Pᶜ | their mean over the pairs that were right as written (*c* for correct) and have any permutation accepted |
+# | Pᶠ | the same for the pairs that were wrong as written (*f* for flipped) |
+# | Ω max | the share of pairs with at least one permutation accepted |
+# | Ω rand | the share of pairs with more accepted than guessing would give, which is a third |
+# | Ω 1.0 | the share of pairs with all their permutations accepted |
 #
-# is the share of pairs with more than $x$ accepted. Three points of this curve have names. $\Omega_\text{max}$ asks for
-# one permutation, $\Omega_\text{rand}$ for more than chance, and $\Omega_{1.0}$ for all. These are shares of *pairs*.
-#
-# The other measures are shares of *permutations*. *Mean acceptance* is the mean of $p_i$ over all pairs. $P^c$ is its
-# mean over the pairs that the model had right as written, and $P^f$ over those that it had wrong. As in the paper's
-# code, both leave out the pairs with nothing accepted.
+# The first three count permutations, and the three called Ω ("omega") count pairs. Leaving out the pairs with nothing
+# accepted makes Pᶜ and Pᶠ higher. We do it because the paper's code does, and we also report them with the *zeros
+# kept*.
 
 # %% tags=["remove-input"]
 show_source(outcomes)
 
 # %% [markdown]
-# Take six pairs with six permutations each, of which 3, 3, 2, 4, 0 and 6 are accepted.
+# Take six pairs with six permutations each, of which 3, 3, 2, 4, 0 and 6 are accepted. Suppose that the model gets all
+# six right as written.
 
 # %%
 accepted = [3, 3, 2, 4, 0, 6]
 rows = pd.DataFrame({"accepted": accepted, "solved": True})
 rows["item"] = rows["premise"] = rows.index
 found = measures(rows, q=6, classes=3)["score"]
+show_table(found.dropna().rename(NAMES).to_frame("value"))
 
 # %% tags=["hide-input"]
-left, right = plots.panels(["the six pairs", "their curve"], 2.4)
+left, right = figures.panels(["the six pairs", "their curve"])
 left.bar(range(1, 7), np.array(accepted) / 6, color=plots.BLUE)
 left.axhline(1 / 3, color=plots.GREY, linestyle="--")
-left.set(
-    xlabel="pair",
-    ylabel="share of its permutations\naccepted",
-    xticks=range(1, 7),
-)
+left.set(xlabel="pair", ylabel="share accepted", xticks=range(1, 7))
 curve = omega_curve(accepted, 6)
 right.step([*curve.index, 1], [*curve, curve.iloc[-1]], where="post")
 for x, name in ((0, "omega_max"), (1 / 3, "omega_rand"), (1, "omega_all")):
     right.plot(x, found[name], "o", color=plots.BLUE)
-    right.text(
-        x, found[name] + 0.06, NAMES[name], ha="right" if x == 1 else "left"
-    )
-right.set(xlabel="x", ylabel="Ω x", ylim=(0, 1.05))
-plt.show()
-sixths = (6 * found).round()
-say(f"""Ω max is {sixths["omega_max"]:.0f}/6, Ω rand is {sixths["omega_rand"]:.0f}/6 and Ω 1.0 is
-{sixths["omega_all"]:.0f}/6.
-The third pair is exactly at chance, and so does not count for Ω rand. If all six originals were solved, Pᶜ is
-{found["p_correct"]:.2f}. That leaves out the fifth pair, which has nothing accepted; with it, Pᶜ is
-{found["p_correct_all"]:.2f}. We report both.""")
+    side = "right" if x == 1 else "left"
+    right.text(x, found[name] + 0.06, NAMES[name], ha=side)
+right.set(xlabel="x", ylabel="pairs with more\nthan x accepted", ylim=(0, 1.05))
+figures.show(
+    """The dashed line is guessing. The third pair lies exactly on it, and so does not count for Ω rand. The three Ω
+    measures are points on one curve.""",
+    "Six bars with the share of accepted permutations of each pair.",
+)
 
 # %% [markdown]
-# ## What a high Ω max does not show
+# ## What does a high Ω max show?
 #
-# The paper's best-known figure is an $\Omega_\text{max}$ of 0.987 (published). But give a die a hundred throws, and it
-# too will hit the right label at least once: $\Omega_\text{max} = 1 - (2/3)^q$.
+# The paper's best-known figure is an Ω max of 0.987 for the model RoBERTa. But a guesser that gets many tries will also
+# hit the right label at least once. With three labels and $q$ permutations, its Ω max is $1 - (2/3)^q$.
+
+# %%
+tries = np.arange(1, 31)
+guesser = pd.Series(1 - (2 / 3) ** tries, tries)
 
 # %% tags=["hide-input"]
-qs = np.arange(1, 31)
-_, axes = plt.subplots(figsize=(7, 2.2))
-axes.plot(qs, 1 - (2 / 3) ** qs, ".-", color=plots.DARK)
-axes.set(
-    xlabel="permutations q", ylabel="Ω max of a random guesser", ylim=(0, 1.05)
+axes = figures.one(2.3)
+axes.plot(guesser, ".-", color=plots.DARK, label="a random guesser")
+axes.axhline(0.987, linestyle="--", label="RoBERTa at 100 (published)")
+axes.set(xlabel="permutations of each pair", ylabel="Ω max", ylim=(0, 1.05))
+axes.legend(loc="lower right")
+figures.show(
+    "With enough permutations, a model that answers at random reaches the published Ω max.",
+    "A curve that rises quickly and crosses a dashed line just below 1.",
 )
-plt.show()
 
 # %% [markdown]
-# So a model that is *baffled* by shuffled words scores as high as one that ignores their order. $\Omega_\text{rand}$
-# and $P^c$ tell the two apart, and every run has three controls that mark the ends of the scale:
+# So a model that is baffled by shuffled words scores as high as one that ignores their order. Mean acceptance tells the
+# two apart. Every run also has three *controls*, which mark the ends of the scale:
 #
-# | control | reads | what it must show |
+# | control | what it reads | what it shows |
 # |---|---|---|
-# | bag of words | which words each side has | $P^c = 1$: order cannot matter to it |
-# | hypothesis only | the hypothesis's words and bigrams | how much the label leaks without a premise |
-# | random guesser | nothing | $\Omega_\text{max}$ near 1, and $P^c$ near chance |
+# | bag of words | which words each sentence has | a model to which order cannot matter |
+# | hypothesis only | the words and word pairs of the hypothesis | how much the label leaks with no premise |
+# | random guesser | nothing | a model that is wholly baffled |
 #
-# ## Some order survives
+# ## Does any order survive a shuffle?
 #
-# Two neighbours can move together. BLEU-2 measures that: for a permutation, it is the root of the share of bigrams
-# kept.
+# Two neighbouring words, called a *bigram*, can happen to move together. The measure *BLEU-2* is the square root of the
+# share of bigrams that a permutation keeps. Here are the lowest and the highest of a thousand permutations.
 
 # %%
 orders = sentence.permutations(1000, 0)
-bleu = pd.Series(
-    {each.text: bleu_2(sentence.words, each.words) for each in orders}
-)
+bleu = pd.Series({o.text: bleu_2(sentence.words, o.words) for o in orders})
 show_table(bleu[[bleu.idxmin(), bleu.idxmax()]].to_frame("BLEU-2"))
 
 # %% [markdown]
-# If a model leans on local order, it should accept the second more readily than the first.
+# If a model leans on the order of neighbours, it should accept the second more readily than the first.
+#
+# ## What we learnt
+
+# %% tags=["remove-input"]
+enough = (guesser >= 0.987).idxmax()
+conclude(
+    f"""A model that needs word order should accept about a third of the permutations, as a guesser does. A model that
+    ignores it should accept as many as it gets right in order. So mean acceptance is the measure to watch. Ω max is
+    not, since a guesser passes the published figure with only {enough} permutations.""",
+    1 < enough < 20,
+)

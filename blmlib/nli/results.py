@@ -140,7 +140,7 @@ def plot_omega(axes: Axes, rows: pd.DataFrame, q: int, classes: int, colour: str
     points = shown_measures(rows, q, classes).loc[["omega_max", "omega_rand", "omega_all"]]
     axes.vlines([0, 1 / classes, 1], points["low"], points["high"], color=colour, alpha=0.5)
     axes.plot([0, 1 / classes, 1], points["score"], "o", color=colour, markersize=4, label="Ω max, rand and 1.0")
-    axes.set(xlabel="x, a share of the permutations", ylabel="Ω x", ylim=(-0.03, 1.05))
+    axes.set(xlabel="x, a share of the permutations", ylabel="pairs with more\nthan x accepted", ylim=(-0.03, 1.05))
 
 
 def plot_entropy(axes: Axes, rows: pd.DataFrame, classes: int, colour: str = plots.BLUE) -> None:
