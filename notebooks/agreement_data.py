@@ -12,164 +12,162 @@
 # ---
 
 # %% [markdown]
-# # Building agreement data
+# # How are agreement matrices made?
 #
-# The authors of BLM-AgrF {cite:p}`an2023` published their sentences, but no generator. To ask a new question we
-# need to make new data, and to know exactly what is in it. How does one get from a list of words to thousands of
-# matrices?
+# They are made from two files. A *lexicon* is a spreadsheet of words, and a *template* says how the words combine. From
+# these, blmlib builds thousands of matrices in which every form of the answer is equally common.
 #
-# In blmlib it takes two files: a *lexicon*, which is a spreadsheet of words, and a *template*, which says how they
-# combine.
+# We need this because the authors of BLM-AgrF {cite:p}`an2023` published their sentences, but no generator. To ask a
+# new question, we must make new data, and know exactly what is in it.
 
 # %% tags=["hide-input"]
-import matplotlib.pyplot as plt
 import pandas as pd
 from matplotlib.colors import ListedColormap
 
 from blmlib.blm.generate.generation import Generator
-from blmlib.display import plots
-from blmlib.display.pages import say, show_table
+from blmlib.display import figures, plots
+from blmlib.display.pages import conclude, show_table
 
 plots.use_style()
 
 # %% [markdown]
-# ## The words
+# ## Where do the words come from?
 #
-# Each row of the lexicon is a *lexical seed*: three nouns with their plurals and genders, and what goes around
-# them. The lexicon is model-written, and no noun serves two seeds.
+# Each row of the lexicon is a *lexical seed*: three nouns that go well together, with their plurals and genders, and
+# the words around them. Here is part of the seed for "The owl in the oak of the forest hunts at dusk". The lexicon is
+# model-written, and no noun serves two seeds.
 
 # %%
 generator = Generator("agreement")
 language = generator.language
-seeds = {words.seed: words for words in language.word_sets}
-show_table(
-    pd.DataFrame({name: seeds[name].cells for name in ("horloge", "hibou")})
-)
+[owl] = [words for words in language.word_sets if words.seed == "hibou"]
+nouns = {slot: owl.word(slot) for slot in ("subject", "first", "second")}
+show_table(pd.DataFrame(nouns).T[["sg", "pl", "gender", "kind"]])
 
 # %% [markdown]
-# ## From features to a sentence
+# The rows are the subject and its first and second [attractor](matrices.ipynb), and *sg* and *pl* are the singular and
+# the plural. The star in `*hibou` says that the article is not shortened before this word, as it does in a French
+# dictionary.
 #
-# A sentence is one seed and a value for each *feature*. The template strings the words together, and then its
-# spelling rules do what French does: *le* and *la* elide before a vowel, and *de le* becomes *du*. The star in
-# `*hibou` blocks elision, as it does in a dictionary.
+# ## How do words become a sentence?
+#
+# A sentence is one seed, with a value for each *feature* of the template, such as the subject's number or the type of
+# clause. The template strings the words together. Then its spelling rules do what French does: *le* and *la* become
+# *l'* before a vowel, and *de les* becomes *des*.
 
-# %% tags=["hide-input"]
-defaults = {
-    feature: values[0] for feature, values in language.template.features.items()
+# %%
+usual = {name: each[0] for name, each in language.template.features.items()}
+changes = {
+    "the plainest form": {},
+    "a plural subject": {"subject_number": "pl"},
+    "a second attractor": {"attractor2_number": "pl"},
+    "after 'Thomas says that'": {"clause": "completive"},
+    "with 'that one protects'": {"clause": "relative"},
 }
-changes = [
-    {},
-    {"subject_number": "pl"},
-    {"attractor2_number": "sg"},
-    {"attractor2_number": "pl"},
+forms = [tuple((usual | change).values()) for change in changes.values()]
+sentences = [language.sentence(owl, form).text for form in forms]
+show_table(pd.DataFrame({"sentence": sentences}, index=list(changes)))
+
+# %% [markdown]
+# ## How do sentences become a matrix?
+#
+# The subject starts singular or plural, and so does the first attractor. The second attractor can be absent, singular
+# or plural, and a matrix uses two of those three states, in either order. That makes 2 × 2 × 6 = 24 *patterns* for each
+# type of clause.
+
+# %%
+patterns = [p for p in generator.patterns if "main" in p.candidates[0]]
+grids = [
+    pd.DataFrame([*pattern.context, pattern.candidates[0]]).iloc[:, :3].T
+    for pattern in patterns
 ]
-changes += [{"clause": "completive"}, {"clause": "relative"}]
-forms = [tuple((defaults | change).values()) for change in changes]
-names = [
-    ", ".join(f"{feature} = {value}" for feature, value in change.items())
-    or "defaults"
-    for change in changes
-]
-show_table(
-    pd.DataFrame(
-        {
-            "sentence": [
-                language.sentence(seeds["hibou"], form).text for form in forms
-            ]
-        },
-        index=names,
-    )
+len(grids)
+
+# %% tags=["hide-input"]
+axes = figures.one(3.2)
+colours = {"none": "#eeeeee", "sg": plots.SKY, "pl": plots.ORANGE}
+look = {
+    "cmap": ListedColormap(list(colours.values())),
+    "ec": "white",
+    "lw": 0.5,
+}
+for number, grid in enumerate(grids):
+    left, top = 9.5 * (number % 4), 4 * (number // 4)
+    edges = [left + n for n in range(9)], [top + n for n in range(4)]
+    shades = grid.map(list(colours).index)
+    axes.pcolormesh(*edges, shades, vmin=0, vmax=2, **look)
+    axes.plot([left + 7] * 2, [top, top + 3], color="black", linewidth=1)
+names = ["absent", "singular", "plural"]
+for colour, name in zip(colours.values(), names, strict=True):
+    axes.plot([], [], "s", color=colour, markersize=9, label=name)
+axes.invert_yaxis()
+axes.axis("off")
+figures.legend_below(axes, 3)
+figures.show(
+    """The 24 patterns. In each, the three rows are the subject and the two attractors, the columns are the sentences,
+    and the answer is to the right of the black line.""",
+    "Twenty-four small grids of three rows and eight columns, coloured by grammatical number.",
 )
 
 # %% [markdown]
-# ## From sentences to matrices
+# ## Is any answer commoner than the others?
 #
-# The subject starts singular or plural, and so does the first attractor. The second attractor takes two of its
-# three states, in either order. That makes 2 × 2 × 6 = 24 patterns, drawn here with the answer in the last column
-# of each.
-
-# %% tags=["hide-input"]
-shade = {"none": 0, "sg": 1, "pl": 2}
-colours = ["#eeeeee", plots.SKY, plots.ORANGE]
-palette = ListedColormap(colours)
-main = [
-    pattern for pattern in generator.patterns if "main" in pattern.candidates[0]
-]
-figure, panels = plt.subplots(4, 6, figsize=(7, 2.9))
-for axes, pattern in zip(panels.flat, main, strict=True):
-    cells = [
-        [
-            shade[form[feature]]
-            for form in (*pattern.context, pattern.candidates[0])
-        ]
-        for feature in range(3)
-    ]
-    axes.pcolormesh(cells, cmap=palette, vmin=0, vmax=2, ec="white", lw=0.5)
-    axes.axvline(7, color="black", linewidth=1)
-    axes.set(xticks=[], yticks=[], ylim=(3, 0), frame_on=False)
-for axes in panels[:, 0]:
-    axes.set_yticks(
-        [0.5, 1.5, 2.5],
-        ["subject", "attractor 1", "attractor 2"],
-        rotation=0,
-        size=7,
-    )
-patches = [plt.Rectangle((0, 0), 1, 1, color=colour) for colour in colours]
-figure.legend(
-    patches,
-    ["absent", "singular", "plural"],
-    loc="outside lower center",
-    ncols=3,
-)
-plt.show()
+# If one form were the answer more often than the rest, a solver could learn to prefer it. So we generate a whole set,
+# and count its answers by the numbers of their three nouns.
 
 # %%
 problems = generator.generate("I", seed=0)
 answers = pd.DataFrame(problem.factors for problem in problems)
-show_table(
-    pd.crosstab(
-        [answers["subject_number"], answers["attractor1_number"]],
-        answers["attractor2_number"],
-    )
+counts = pd.crosstab(
+    [answers["subject_number"], answers["attractor1_number"]],
+    answers["attractor2_number"],
+    rownames=["subject", "first attractor"],
+    colnames=["second attractor"],
 )
-
-# %% tags=["remove-input"]
-say(f"""Three clause types and {len(language.seeds)} seeds allow {generator.capacity():,} different problems. By default
-we draw the paper's {len(problems):,}. The table counts their answers: every form is the answer equally often. The
-candidates of each problem are shuffled.""")
+show_table(counts)
 
 # %% [markdown]
-# ## A corner of the design
+# Every form is the answer equally often. The candidates of each problem are shuffled too.
 #
-# WN2 is "the second attractor in the wrong number". But in a third of the patterns the answer has no second
-# attractor. What are WN2 and WNA, the wrong count of attractors, then?
+# ## What if the answer has no second attractor?
+#
+# The label WN2 means that the second attractor has the wrong number, and WNA that the count of attractors is wrong. But
+# in a third of the patterns, the answer has no second attractor at all. Here is what those candidates are then.
 
-# %% tags=["hide-input"]
+# %%
 problem = next(
     p
     for p in problems
     if (p.factors["attractor2_number"], p.factors["clause"]) == ("none", "main")
 )
-rows = {"row 4": problem.context[3], "row 7": problem.context[6]}
-rows |= {
-    label: problem.answers[problem.labels.index(label)]
-    for label in ("Correct", "WNA", "WN2", "Coord")
-}
+rows = {"sentence 4": problem.context[3], "sentence 7": problem.context[6]}
+for label in ("Correct", "WNA", "WN2", "Coord"):
+    rows[label] = problem.answers[problem.labels.index(label)]
 show_table(pd.DataFrame({"sentence": rows}))
 
 # %% [markdown]
-# WNA keeps the second attractor of rows 1 to 4, so only the count is wrong. WN2 has it in the number that no row
-# shows. It then has the wrong count as well, which cannot be helped; but all six candidates differ. Coord makes a
-# coordinated subject, so its verb is plural: it must not be an agreement error too.
+# WNA keeps the second attractor of the first four sentences, so only the count is wrong. WN2 has that attractor in the
+# number that no sentence shows. It then has the wrong count as well, which cannot be helped. Coord joins two nouns with
+# *et* ("and") into one subject, so its verb is plural. Otherwise it would be an agreement error too.
 #
-# ## Your own words
+# ## How do I use my own words?
 #
-# Copy the lexicon, change it in any spreadsheet program, and generate from it:
+# Copy the lexicon, change it in any spreadsheet program, and generate from it. For another language or another point of
+# grammar, see [A new phenomenon](new_phenomenon.ipynb).
 #
 # ```sh
 # blmlib template agreement mine
 # blmlib generate agreement/I mine/problems.xlsx --lexicon mine/agreement.csv
 # ```
 #
-# The file has the authors' columns, and then each problem's seed and each sentence's factors. For another language
-# or phenomenon, see [A new phenomenon](new_phenomenon.ipynb).
+# ## What we learnt
+
+# %% tags=["remove-input"]
+conclude(
+    f"""With {len(language.seeds)} seeds, three types of clause and {len(patterns)} patterns, blmlib can make
+    {generator.capacity():,} different problems. It usually draws {len(problems):,}, as many as the paper has. We know
+    the seed and the factors of every sentence, and no form of the answer is commoner than another. Next we do the same
+    for [a pattern of meaning](alternation_data.ipynb).""",
+    counts.stack().nunique() == 1,
+    generator.capacity() == 3 * len(patterns) * len(language.seeds),
+)

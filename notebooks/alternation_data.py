@@ -12,137 +12,128 @@
 # ---
 
 # %% [markdown]
-# # Building alternation data
+# # Can a matrix ask who does what to what?
 #
-# Agreement is about form. Can a matrix also ask who does what to what? English verbs like *spray* and *load* take
-# an agent (A), a theme (T) and a location (L) in two frames: *A loads T onto L*, called ATL, and *A loads L with
-# T*, called ALT. {cite:t}`samo2023` open a matrix with one frame and ask for the other. The six rows between are
-# passives, which show that both T and L can be the object.
+# Yes, by using verbs that can say one thing in two ways. But in the published design the answer always has the same
+# shape, so it can be found without the context. We repair that by mixing the two directions.
+#
+# English verbs like *spray* and *load* involve an *agent* who acts, a *theme* that is moved, and a *location*. They
+# have two *frames*, and the change from one to the other is called an *alternation*. A frame is named by the order of
+# its three roles:
+#
+# | frame | order | example |
+# |---|---|---|
+# | ATL | agent, theme, location | The sailor loaded barrels onto the wagon. |
+# | ALT | agent, location, theme | The sailor loaded the wagon with barrels. |
 
 # %% tags=["hide-input"]
-import matplotlib.pyplot as plt
 import pandas as pd
 
 from blmlib.blm.generate.generation import Generator
 from blmlib.blm.sets import shortcuts
-from blmlib.display import plots
-from blmlib.display.pages import say, show_table
+from blmlib.display import figures, plots
+from blmlib.display.pages import conclude, show_table
+from blmlib.experiments.stats import share_interval
 
 plots.use_style()
 
+# %% [markdown]
+# ## What does such a matrix look like?
+#
+# {cite:t}`samo2023` open a matrix with one frame, and ask for the other. The six sentences in between are passives,
+# which show that both the theme and the location can be the verb's object.
+
 # %%
-groups = {
-    name: Generator("spray-load", name) for name in ("ALT-ATL", "ATL-ALT")
-}
-problem = groups["ALT-ATL"].generate("I", count=1, seeds=["load"])[0]
-rows = pd.DataFrame(
-    [*problem.context_factors, problem.answer_factors[problem.correct]],
-    index=[*range(1, 8), "answer"],
-)
-show_table(
-    rows[["alternant", "frame"]].assign(
-        sentence=[*problem.context, problem.answer]
-    )
-)
+generator = Generator("spray-load", "ALT-ATL")
+[problem] = generator.generate("I", count=1, seeds=["load"])
+sentences = [*problem.context, problem.answer]
+show_table(pd.DataFrame({"sentence": sentences}, [*range(1, 8), "answer"]))
 
 # %% [markdown]
-# That is the group ALT-ATL. The group ATL-ALT swaps the first row and the answer.
+# This matrix goes from ALT to ATL, and so belongs to the group ALT-ATL. In the group ATL-ALT, the first sentence and
+# the answer change places.
 #
-# ## Eight ways to be wrong
+# ## How can an answer be wrong?
 
-# %% tags=["hide-input"]
+# %%
 meanings = {
-    "Correct": "the other frame",
-    "AgentAct": "the agent is the subject of a passive",
-    "Alt1": "two noun phrases after the verb",
-    "Alt2": "two prepositional phrases after the verb",
-    "NoEmb": "the last phrase modifies the noun",
-    "LexPrep": "a preposition that the frame does not take",
-    "SSM": "the roles are in the wrong places",
-    "AASSM": "the roles again, with the agent last",
+    "Correct": "It has the other frame.",
+    "AgentAct": "The agent is the subject of a passive.",
+    "Alt1": "Two noun phrases follow the verb.",
+    "Alt2": "Two prepositional phrases follow the verb.",
+    "NoEmb": "The last phrase belongs to the noun.",
+    "LexPrep": "The frame does not take this preposition.",
+    "SSM": "The roles are in the wrong places.",
+    "AASSM": "The roles are wrong, with the agent last.",
 }
-candidates = pd.DataFrame(
-    {"label": problem.labels, "candidate": problem.answers}
-)
-candidates = (
-    candidates.assign(meaning=candidates["label"].map(meanings))
-    .set_index("label")
-    .loc[list(meanings)]
-)
-show_table(candidates.reset_index(), index=False)
+candidates = pd.DataFrame({"candidate": problem.answers}, problem.labels)
+show_table(candidates.assign(meaning=meanings).loc[list(meanings)])
 
 # %% [markdown]
-# {cite:t}`nastase2023` count NoEmb and LexPrep as lexical errors, and the rest as structural. The two SSM
-# candidates have exactly the shape of a right answer. Only knowing what can load what rules them out.
+# {cite:t}`nastase2023` count NoEmb and LexPrep as errors about words, and the rest as errors about structure. The
+# candidates labelled SSM and AASSM have exactly the shape of a right answer. Only knowing what can load what rules them
+# out.
 #
-# ## The words
+# ## Where do the words come from?
 #
-# The lexicon gives each verb five rows, and the template lets their agents, themes and locations mix. The verb is
-# the lexical seed.
+# The lexicon gives each verb five agents, five themes and five locations, and the template lets them mix. Here the verb
+# is the *lexical seed*, the unit by which we can hold words out of training.
 
-# %% tags=["hide-input"]
-language = groups["ALT-ATL"].language
-words = pd.DataFrame(each.cells for each in language.word_sets)
-listed = words.groupby("seed", sort=False)[["agent", "theme", "location"]].agg(
-    lambda cells: ", ".join(cells.unique())
-)
-show_table(listed.head(3))
-
-# %% tags=["remove-input"]
-say(f"""With {len(language.seeds)} verbs that makes {groups["ALT-ATL"].capacity():,} problems in each group, as in the
-paper. The lexicon is model-written, and no noun serves two verbs.""")
+# %%
+words = pd.DataFrame(each.cells for each in generator.language.word_sets)
+roles = words.groupby("seed", sort=False)[["agent", "theme", "location"]]
+listed = roles.agg(lambda cells: ", ".join(cells.unique()))
+show_table(listed.head(3).rename_axis(None))
 
 # %% [markdown]
-# The template applies every row to every verb. Some short passives, such as *The desk was piled by the teacher*,
-# are marginal English as a result.
+# The lexicon is model-written, and no noun serves two verbs. The template treats every verb alike, so some short
+# passives, such as *The desk was piled by the teacher*, are only marginal English.
 #
 # ## Is the context needed?
 #
-# Within one group, the right answer always has the same frame. So a classifier might learn that frame from the
-# candidates alone. We fit one on 1,500 problems and test it on 500 others. Then we do the same on the
-# *context-proof* set, which mixes the two groups and offers every candidate in both frames.
+# Within one group, the right answer always has the same frame. So a simple classifier might learn that frame from the
+# candidates alone. We train one on 1,500 problems, and test it on 500 others. Then we do the same with our
+# *context-proof* set, which mixes the two groups, and offers every candidate in both frames.
 
 # %%
-sets = groups | {"context-proof": Generator("spray-load", "context-proof")}
 solved = {}
-for name, generator in sets.items():
-    problems = generator.generate("III", count=2000)
+for name in ("ALT-ATL", "ATL-ALT", "context-proof"):
+    problems = Generator("spray-load", name).generate("III", count=2000)
     solved[name] = shortcuts.answer_set_classifier(
         problems[1500:], training=problems[:1500]
     )
 
 # %% tags=["hide-input"]
-from blmlib.experiments.stats import share_interval
-
 scores = pd.DataFrame(
     {
         name: [each.mean(), *share_interval(each)]
         for name, each in solved.items()
-    }
+    },
+    index=["score", "low", "high"],
+).T
+figures.bars(axes := figures.one(1.8), scores, "share solved with no context")
+axes.axvline(0.5, color="black", linestyle="--", linewidth=1)
+figures.show(
+    """What a classifier solves from the candidates alone, with 95% intervals. The dashed line is a coin toss between
+    the two frames. Each sentence of these problems has words of its own.""",
+    "The bars of the two published groups are full, and that of the context-proof set ends near one half.",
 )
-_, axes = plt.subplots(figsize=(7, 1.8))
-plots.score_bars(
-    axes,
-    scores.set_axis(["score", "low", "high"]).T,
-    "share solved without the context",
-)
-axes.axvline(
-    0.5,
-    color="black",
-    linestyle="--",
-    linewidth=1,
-    label="a coin toss between the frames",
-)
-axes.legend(loc="lower right", fontsize="small")
-plt.show()
-
-# %% tags=["remove-input"]
-say(f"""Without reading one context, the classifier solves {solved["ALT-ATL"].mean():.0%} of ALT-ATL and
-{solved["ATL-ALT"].mean():.0%} of ATL-ALT. On the context-proof set it solves {solved["context-proof"].mean():.0%},
-where knowing English and tossing a coin gives 50%.""")
 
 # %% [markdown]
-# So a high score within one group shows that a system recognises a frame. Only the mixed set can show that it
-# relates the answer to the context. Even there, the floor is one half and not chance, and the first row alone settles
-# the frame. The candidate that repeats the opening frame is labelled `Repeat`, and one that is also wrong in another
-# way has a compound label such as `Repeat+Alt1`.
+# ## What we learnt
+
+# %% tags=["remove-input"]
+share = scores["score"]
+conclude(
+    f"""Without reading one context, the classifier solves {share["ALT-ATL"]:.0%} of the first group and
+    {share["ATL-ALT"]:.0%} of the second. So a high score within one group shows only that a solver recognises a frame.
+    On the context-proof set the classifier solves {share["context-proof"]:.0%}, which is about what knowing English and
+    tossing a coin would give.""",
+    share[["ALT-ATL", "ATL-ALT"]].min() > 0.95,
+    abs(share["context-proof"] - 0.5) < 0.08,
+)
+
+# %% [markdown]
+# Only the mixed set can show that a solver relates its answer to the context. Even there, the score to beat is one
+# half, and the first sentence alone settles the frame. In that set, the candidate that repeats the opening frame is
+# labelled `Repeat`. One that is also wrong in another way has both labels, as in `Repeat+Alt1`.

@@ -12,14 +12,19 @@
 # ---
 
 # %% [markdown]
-# # Auditing a data set
-#
-# Before asking what a model knows, ask what the data gives away. Are there repeats, or stray spaces that a tokenizer
-# would see? Does the answer sit in one place, or stand out by its length? Can it be found with no context at all?
-# `blmlib check FILE` asks these questions of any BLM file, and this notebook does the same. Set `data` to audit your
-# own.
+# # What does a data set give away?
 
-# %% tags=["parameters"]
+# %% [markdown] tags=["conclusion"]
+# The published design of agreement matrices gives away the whole answer. It can be found from the candidates alone, and
+# also from any one of several sentences of the context. We build a *context-proof* set that closes both leaks.
+
+# %% [markdown]
+# Before asking what a model knows, we should ask what the data lets it get away with. An *audit* looks for repeats and
+# stray spaces, and tries every *shortcut* that blmlib has. A shortcut is a way to pick a candidate with no context and
+# no model, such as always taking the longest. The command `blmlib check FILE` audits any file of matrices, and so does
+# this notebook if you set `data`.
+
+# %% tags=["parameters", "hide-input"]
 # Parameters
 data = "agreement/I"
 against = None  # a training set, to measure the overlap with
@@ -27,157 +32,154 @@ against = None  # a training set, to measure the overlap with
 # %% tags=["hide-input"]
 from dataclasses import replace
 
-import matplotlib.pyplot as plt
 import pandas as pd
 
 import blmlib
+from blmlib.blm.generate.generation import Generator
 from blmlib.blm.sets.shortcuts import SHORTCUTS
-from blmlib.display import plots
-from blmlib.display.pages import plain, say, show_table
+from blmlib.display import figures, plots
+from blmlib.display.pages import conclude, plain, say, show_table
 from blmlib.experiments.parameters import require_known
 
 require_known(globals(), ["data", "against"])
 plots.use_style()
 
+# %% [markdown]
+# ## What does the audit find?
+#
+# Unless you have set `data`, we audit [our generated agreement matrices](agreement_data.ipynb), which follow the
+# published design. The audit *flags* each check that finds a fault. [The manual](../book/reports.md#shortcuts)
+# describes every shortcut. The one called *central* picks the candidate that is most like the others.
 
 # %%
 report = blmlib.audit(data, against)
-show_table(report.table)
+flagged = report.table.loc[report.flagged]
+show_table(flagged)
+show_table(report.table, folded="All the checks")
 
 # %% tags=["remove-input"]
-labels = ", ".join(
-    f"{plain(label)} {count:,}" for label, count in report.labels.items()
-)
-say(
-    f"{plain(data)} has {report.summary} Flagged: {', '.join(report.flagged) or 'nothing'}. Labels: {labels}."
-)
+say(f"{plain(data)} has {report.summary}")
 
 # %% [markdown]
-# A shortcut is flagged when it beats guessing by more than 0.05, and luck would do that less than once in a
-# thousand times. Where the candidates' factors are known, "guessing" means guessing among the forms that are ever
-# right. That guess is the check *possible answers*. It takes knowledge of grammar, so it is flagged only above one
-# half. But it takes no context, so it counts towards the best shortcut.
+# A shortcut is flagged if it beats guessing by more than 0.05, and luck would do that less than once in a thousand
+# times. One shortcut, *possible answers*, guesses among the grammatical forms that are ever right. That takes knowledge
+# of grammar, so it is flagged only above one half. Where it can be computed, it is also what the other shortcuts must
+# beat.
 #
-# ## Would it notice a real fault?
+# ## Would the audit notice a real fault?
 #
-# Let us spoil a set the way that real files get spoilt: put every answer first, repeat ten problems, and in five
-# others copy the answer over a wrong candidate.
+# Let us spoil a set in the ways that real files get spoilt. We put every answer first, we repeat ten problems, and in
+# five others we copy the answer over a wrong candidate.
+
 
 # %%
-spoilt = [
-    replace(
-        p,
-        answers=p.answers[p.correct :] + p.answers[: p.correct],
-        correct=0,
-        answer_factors=(),
-    )
-    for p in blmlib.read_problems("agreement/III:200")
-]
+def answer_first(p: blmlib.Problem) -> blmlib.Problem:
+    turned = p.answers[p.correct :] + p.answers[: p.correct]
+    return replace(p, answers=turned, correct=0, answer_factors=())
+
+
+spoilt = [answer_first(p) for p in blmlib.read_problems("agreement/III:200")]
 spoilt[:5] = [
     replace(p, answers=(*p.answers[:-1], p.answer)) for p in spoilt[:5]
 ]
-table = blmlib.audit(spoilt + spoilt[-10:]).table
-show_table(
-    table.loc[["position", "duplicate problems", "correct sentence twice"]]
-)
+spoilt_report = blmlib.audit(spoilt + spoilt[-10:])
+faults = ["position", "duplicate problems", "correct sentence twice"]
+show_table(spoilt_report.table.loc[faults])
+
+# %% tags=["remove-input"]
+conclude("It finds all three.", set(faults) <= set(spoilt_report.flagged))
 
 # %% [markdown]
-# ## Answer sets that give nothing away
+# ## Can the candidates be made to give nothing away?
 #
-# The central shortcut is built into the published design: if each wrong candidate is one edit from the right one,
-# the right one is in the middle. The cure is to offer *every* combination of the features. For agreement that is
-# two subjects, by two first attractors, by three states of the second, each with a verb that agrees and one that
-# does not. The answer set is then the same whatever the answer is. A candidate's label lists all the rules that it
-# breaks; WNS is the wrong number on the subject.
+# In the published design, each wrong candidate is one edit from the right one, which puts the right one in the middle.
+# The cure is to offer *every* combination of the features. For agreement, that is two numbers of the subject, two of
+# the first attractor and three states of the second. Each comes with a verb that agrees and one that does not, which
+# makes 24 candidates. They are the same whatever the answer is.
 
 # %%
-proof = blmlib.read_problems("agreement/context-proof/I")
-problem = next(p for p in proof if p.factors["clause"] == "main")
-candidates = pd.DataFrame(
-    {"label": problem.labels, "candidate": problem.answers}
+designs = {
+    "published design": blmlib.read_problems("agreement/I"),
+    "context-proof": blmlib.read_problems("agreement/context-proof/I"),
+}
+problem = next(
+    p for p in designs["context-proof"] if p.factors["clause"] == "main"
 )
-show_table(
-    candidates.sort_values(
-        "label", key=lambda labels: labels.str.count(r"\+|W|AE")
-    ).iloc[::3],
-    index=False,
-)
+candidates = pd.DataFrame({"candidate": problem.answers}, problem.labels)
+by_faults = candidates.sort_index(key=lambda labels: labels.str.count("W|AE"))
+show_table(by_faults.iloc[::4])
 
 # %% [markdown]
-# Those are 8 of the 24. Here are the shortcuts on both designs.
+# Those are six of the 24. A label lists [all the rules that the candidate breaks](matrices.ipynb), and WNS means the
+# wrong number on the subject. Now we try the shortcuts on both designs.
 
 # %%
-standard = blmlib.read_problems("agreement/I")
-reports = {
-    "published design": blmlib.audit(standard),
-    "context-proof": blmlib.audit(proof),
+reports = {name: blmlib.audit(problems) for name, problems in designs.items()}
+solved = {
+    name: {check: each.findings[check].value for check in SHORTCUTS.values()}
+    for name, each in reports.items()
 }
 
 # %% tags=["hide-input"]
-checks = list(SHORTCUTS.values())
-_, panels = plt.subplots(1, 2, figsize=(7, 3), sharey=True)
-for axes, (name, each) in zip(panels, reports.items(), strict=True):
-    scores = pd.DataFrame(
-        {"score": {check: each.findings[check].value for check in checks}}
-    )
-    plots.score_bars(axes, scores, "share solved")
-    axes.axvline(
-        each.findings["central"].baseline,
-        color="black",
-        linestyle="--",
-        linewidth=1,
-        label="guessing",
-    )
-    axes.set(title=name, xlim=(0, 1.2))
-panels[1].legend(loc="lower right")
-plt.show()
+for axes, name in zip(figures.panels(solved, 2.9), solved, strict=True):
+    figures.bars(axes, pd.DataFrame({"score": solved[name]}), "share solved")
+figures.show(
+    "The share of problems that each shortcut solves, with no context and no model.",
+    "On the published design, two shortcuts solve every problem. On the context-proof set all bars are short.",
+)
 
 # %% tags=["remove-input"]
 best = {name: each.best_shortcut for name, each in reports.items()}
-informed = reports["context-proof"].findings["possible answers"].value
-assert best["published design"].flagged and not best["context-proof"].flagged
-say(f"""The best shortcut solves {best["published design"].value:.0%} of the published design, and
-{best["context-proof"].value:.0%} of the context-proof set, where guessing among the twelve grammatical candidates
-solves {informed:.0%}.""")
+conclude(
+    f"""The best shortcut solves {best["published design"].value:.0%} of the published design, and
+    {best["context-proof"].value:.0%} of the context-proof set. Guessing among its twelve grammatical candidates solves
+    {solved["context-proof"]["possible answers"]:.0%}.""",
+    best["published design"].value > 0.99,
+    not best["context-proof"].flagged,
+)
 
 # %% [markdown]
-# ## No row should be enough
+# ## Is one sentence of the context enough?
 #
-# There is a second leak. In the published design, the answer is row 7 with the subject's number flipped, so six of
-# the seven rows are not needed. The context-proof set varies which feature changes at which pace. It also adds a
-# pace of three, because with paces 1, 2 and 4 alone, every feature of the answer differs from row 1.
+# There is a second leak. In the published design, the answer is always the seventh sentence with the subject's number
+# flipped, so the other six are not needed. The context-proof set varies which noun changes at which pace. It also lets
+# a noun change after every third sentence, since otherwise every noun of the answer would differ from the first
+# sentence.
 #
-# What is the best that any solver could do from one row's features? We count it over all the patterns.
+# How well could any solver do from the features of one sentence? For each form of that sentence, it can do no better
+# than to give the commonest answer. We count that over all the patterns.
+
 
 # %%
-from blmlib.blm.generate.generation import Generator
+def best_possible(patterns: list, row: int) -> float:
+    cases = [(str(p.context[row]), str(p.candidates[0])) for p in patterns]
+    counts = pd.DataFrame(cases, columns=["seen", "answer"]).value_counts()
+    return counts.groupby("seen").max().sum() / len(patterns)
 
-ceilings = {}
-for name, set_name in {
-    "published design": "standard",
-    "context-proof": "context-proof",
-}.items():
-    patterns = Generator("agreement", set_name).patterns
-    for row in range(7):
-        counts = pd.DataFrame(
-            (str(p.context[row]), str(p.candidates[0])) for p in patterns
-        ).value_counts()
-        ceilings[name, row + 1] = counts.groupby(level=0).max().sum() / len(
-            patterns
-        )
+
+ceiling = pd.DataFrame(index=range(1, 8))
+for name, design in zip(designs, ["standard", "context-proof"], strict=True):
+    patterns = Generator("agreement", design).patterns
+    ceiling[name] = [best_possible(patterns, row) for row in range(7)]
 
 # %% tags=["hide-input"]
-ceiling = pd.Series(ceilings).unstack(0)[list(reports)]
-axes = ceiling.plot.bar(
-    rot=0, color=[plots.RED, plots.SKY], figsize=(7, 2.5), width=0.75
+ceiling.plot.bar(ax=(axes := figures.one(2.8)), rot=0, width=0.8, legend=False)
+axes.set(xlabel="the one sentence that is seen", ylabel="best possible score")
+figures.legend_below(axes)
+figures.show(
+    "The highest share of problems that can be solved from a single sentence of the context.",
+    "In the published design some sentences allow a perfect score. In the context-proof set all bars are low.",
 )
-axes.set(
-    xlabel="the one row that the solver sees",
-    ylabel="best possible share solved",
-    ylim=(0, 1.05),
-)
-plt.show()
+
+# %% [markdown]
+# ## What we learnt
 
 # %% tags=["remove-input"]
-say(f"""In the published design one row allows {ceiling["published design"].max():.0%}. In the context-proof set no row
-allows more than {ceiling["context-proof"].max():.0%}. A system that does better there has compared rows.""")
+conclude(
+    f"""The published design can be solved from its candidates alone, or from one sentence of its context. In the
+    context-proof set, no shortcut is flagged, and no single sentence allows more than
+    {ceiling["context-proof"].max():.0%}. A solver that does better than that has compared sentences. With such data we
+    can [test the paper's claims](../book/testing.md).""",
+    (ceiling["published design"] == 1).sum() > 1,
+    ceiling["context-proof"].max() < 0.5,
+)

@@ -13,120 +13,147 @@
 # ---
 
 # %% [markdown]
-# # A discrete latent
+# # Can a latent hold a choice?
 #
-# A French subject is singular or plural, never something in between. Could the latent hold such a choice as a
-# choice? The encoder would give probabilities $\pi_1, \dots, \pi_k$, and the decoder would receive one category.
-# But a category has no gradient, so nothing could be learnt.
+# It can, if the choice is softened while the solver learns. Such a *discrete* latent suits a fact like "the subject is
+# plural", but a choice between two categories holds at most one bit.
 #
-# The Gumbel-softmax {cite:p}`jang2017` gets round that in two steps. Adding Gumbel noise $g_i$ to each
-# $\log \pi_i$ and taking the largest is an exact sample from $\pi$. A softmax in place of "the largest" makes it
-# smooth:
-#
-# $$c_i = \frac{\exp\big((\log \pi_i + g_i) / \tau\big)}{\sum_j \exp\big((\log \pi_j + g_j) / \tau\big)}.$$
+# A French subject is singular or plural, and never something in between. So we would like the solver to give a
+# probability $\pi_i$ to each category, and its decoder to receive just one of them. The trouble is that networks learn
+# by *gradients*, which say how the result would change after a tiny change of each weight. A tiny change leaves a hard
+# choice as it was, and so nothing is learnt.
 
 # %% tags=["hide-input"]
 import math
 
-import matplotlib.pyplot as plt
 import torch
 
 from blmlib.blm.solvers.latents import categorical_kl, gumbel_softmax_sample
-from blmlib.display import plots
-from blmlib.display.pages import say, show_source
+from blmlib.display import figures, plots
+from blmlib.display.pages import conclude, say, show_source
 
 plots.use_style()
 _ = torch.manual_seed(0)
+
+# %% [markdown]
+# ## How is a choice softened?
+#
+# The *Gumbel-softmax* {cite:p}`jang2017` takes two steps. First it adds random noise $g_i$, from the Gumbel
+# distribution, to each $\log \pi_i$. The largest sum is then a fair draw of one category. Second, it does not take the
+# largest. It shares out a total of 1 among the categories, and gives most to the largest:
+#
+# $$c_i = \frac{\exp\big((\log \pi_i + g_i) / \tau\big)}{\sum_j \exp\big((\log \pi_j + g_j) / \tau\big)}.$$
+#
+# The *temperature* $\tau$ says how evenly it shares.
 
 # %% tags=["remove-input"]
 show_source(gumbel_softmax_sample)
 
 # %% [markdown]
-# ## What the temperature does
+# ## What does the temperature do?
 #
-# Take one variable with two categories, and let the encoder be 70% sure of the first. Here is what the decoder
-# receives as $c_1$, at three temperatures $\tau$.
+# Take one choice between two categories, and let the solver be 70% sure of the first. We draw 20,000 samples at each of
+# three temperatures, and look at the share $c_1$ that the first category gets.
 
 # %%
 logits = torch.tensor([0.7, 0.3]).log().expand(20_000, 1, 2)
 samples = {
-    tau: gumbel_softmax_sample(logits, tau)[:, 0, 0] for tau in (0.1, 0.5, 3.0)
+    tau: gumbel_softmax_sample(logits, tau)[:, 0, 0] for tau in (0.1, 0.5, 3)
 }
-
-_, panels = plt.subplots(1, 3, figsize=(7, 2.4), sharey=True)
-for axes, (tau, c1) in zip(panels, samples.items(), strict=True):
-    axes.hist(
-        c1,
-        bins=20,
-        range=(0, 1),
-        weights=torch.full_like(c1, 1 / len(c1)),
-        color=plots.GREEN,
-    )
-    axes.set(title=f"τ = {tau}", xlabel="$c_1$")
-panels[0].set_ylabel("share of samples")
-plt.show()
-
-# %% tags=["remove-input"]
 crisp = {
-    tau: ((c1 - 0.5).abs() > 0.4).float().mean() for tau, c1 in samples.items()
+    tau: ((c - 0.5).abs() > 0.4).float().mean() for tau, c in samples.items()
 }
-wins = [(c1 > 0.5).float().mean() for c1 in samples.values()]
-say(f"""At τ = 0.1, {crisp[0.1]:.0%} of the samples lie within 0.1 of a pure category. At the authors' τ = 0.5,
-{crisp[0.5]:.0%} do, and at τ = 3, {crisp[3.0]:.0%}. The temperature does not change which category wins: the first
-does in {wins[0]:.1%}, {wins[1]:.1%} and {wins[2]:.1%} of the samples.""")
-
-# %% [markdown]
-# Why not make $\tau$ tiny, then? A sample that sits at 0 or 1 does not move when $\pi$ moves, so most samples
-# give no gradient, and the rare one near the middle gives a huge one.
+wins = {tau: (c > 0.5).float().mean() for tau, c in samples.items()}
 
 # %% tags=["hide-input"]
-temperatures, useful = torch.logspace(-1.5, 0.5, 15).tolist(), []
-for tau in temperatures:
-    free = logits.clone().requires_grad_()
-    gumbel_softmax_sample(free, tau)[:, 0, 0].sum().backward()
-    useful.append((free.grad[:, 0, 0] > 0.01).float().mean().item())
-
-_, axes = plt.subplots(figsize=(7, 2.4))
-axes.semilogx(temperatures, useful, color=plots.GREEN)
-axes.axvline(0.5, color=plots.GREY, linestyle="--", label="the authors' τ")
-axes.set(
-    xlabel="temperature τ",
-    ylabel="samples with a\ngradient above 0.01",
-    ylim=(0, 1.05),
+axes = figures.one()
+for tau, c in samples.items():
+    look = {"histtype": "step", "linewidth": 2, "label": f"temperature {tau}"}
+    axes.hist(
+        c, 20, range=(0, 1), weights=torch.full_like(c, 1 / len(c)), **look
+    )
+axes.set(xlabel="what the first category gets", ylabel="share of the samples")
+axes.legend(loc="upper center")
+figures.show(
+    "A low temperature gives nearly pure choices, and a high one gives blends.",
+    "Three histograms. The coldest has peaks at 0 and 1, and the hottest has one peak in the middle.",
 )
-axes.legend()
-plt.show()
+
+# %% tags=["remove-input"]
+say(f"""At a temperature of 0.1, {crisp[0.1]:.0%} of the samples are *crisp*, that is, within 0.1 of a pure category. At
+0.5, {crisp[0.5]:.0%} are, and at 3, {crisp[3]:.0%}. The temperature does not change which category wins: the first
+does in {wins[0.1]:.0%}, {wins[0.5]:.0%} and {wins[3]:.0%} of the samples.""")
 
 # %% [markdown]
-# The authors' 0.5 is a compromise: many samples are crisp, and most still teach something.
+# ## Why not make it very cold?
 #
-# ## The price of a choice
+# A sample that sits at 0 or 1 does not move when $\pi$ moves, so it teaches the solver nothing. We count the samples
+# whose gradient is large enough to be of use.
+
+
+# %%
+def useful(tau: float) -> float:
+    free = logits.clone().requires_grad_()
+    gumbel_softmax_sample(free, tau)[:, 0, 0].sum().backward()
+    return (free.grad[:, 0, 0] > 0.01).float().mean().item()
+
+
+teaching = {tau: useful(tau) for tau in (0.03, 0.05, 0.1, 0.2, 0.5, 1, 3)}
+
+# %% tags=["hide-input"]
+axes = figures.one(2.4)
+axes.semilogx(teaching.keys(), teaching.values(), ".-", color=plots.GREEN)
+axes.axvline(0.5, color=plots.GREY, linestyle="--", label="the paper's choice")
+axes.set_xticks(list(teaching), list(teaching))
+axes.set(xlabel="temperature", ylabel="share of useful samples", ylim=(0, 1.05))
+axes.legend(loc="upper left")
+figures.show(
+    "The share of samples with a gradient above 0.01. The dashed line is the temperature of Nastase and Merlo (2023).",
+    "A curve that rises with the temperature, and levels off near 0.5.",
+)
+
+# %% [markdown]
+# The colder the samples, the fewer of them teach anything.
 #
-# The loss charges for the distance from the uniform distribution:
+# ## What does a choice cost?
 #
-# $$\mathrm{KL}(\pi \,\|\, \mathrm{uniform}) = \sum_i \pi_i \log \pi_i + \log k.$$
+# [As for a continuous unit](continuous.ipynb), the loss charges the KL divergence from knowing nothing. With $k$
+# categories, knowing nothing means giving each the probability $1/k$:
+#
+# $$\mathrm{KL} = \sum_i \pi_i \log \pi_i + \log k.$$
 
 # %% tags=["remove-input"]
 show_source(categorical_kl)
 
-# %% tags=["hide-input"]
+# %%
 sure = torch.linspace(0.001, 0.999, 200)
-_, axes = plt.subplots(figsize=(7, 2.3))
-axes.plot(
-    sure,
-    categorical_kl(torch.stack([sure, 1 - sure], dim=-1).log()),
-    color=plots.GREEN,
-)
-axes.axhline(
-    math.log(2), color=plots.GREY, linestyle="--", label="log 2: one bit"
-)
-axes.set(xlabel="$\\pi_1$", ylabel="KL (nats)", ylim=(0, 0.8))
+charge = categorical_kl(torch.stack([sure, 1 - sure], dim=-1).log())
+
+# %% tags=["hide-input"]
+axes = figures.one(2.3)
+axes.plot(sure, charge, color=plots.GREEN)
+axes.axhline(math.log(2), color=plots.GREY, linestyle="--", label="one bit")
+axes.set(xlabel="probability of the first category", ylabel="charge (nats)")
 axes.legend(loc="center")
-plt.show()
+figures.show(
+    "The charge for a choice between two categories never passes one bit, which is 0.69 nats.",
+    "A U-shaped curve that is zero at one half, and nears one bit at both ends.",
+)
 
 # %% [markdown]
-# However sure the encoder is, a binary variable costs at most $\log 2$, and carries at most one bit. That is its
-# appeal and its limit: it can say "plural", and nothing else.
-#
-# In the paper's notation, `1x2` is one variable with two categories and `2x2` is two of them. At test time we use
-# the likeliest category, with no noise.
+# ## What we learnt
+
+# %% tags=["remove-input"]
+conclude(
+    f"""The paper's temperature of 0.5 is a compromise: {crisp[0.5]:.0%} of the samples are crisp, and
+    {teaching[0.5]:.0%} still teach something. However sure the solver is, a choice between two categories carries at
+    most one bit. It can say "plural", and nothing else.""",
+    crisp[0.5] > 0.4,
+    teaching[0.5] > 0.8,
+    charge.max() <= math.log(2),
+)
+
+# %% [markdown]
+# A discrete latent is named by its count of choices and their categories. So `1x2` is one choice between two
+# categories, and `2x2` is two such choices. When we test a solver, we use the likeliest category, with no noise. [The
+# next chapter](joint.ipynb) joins the two kinds of latent.

@@ -13,174 +13,179 @@
 # ---
 
 # %% [markdown]
-# # Sentences as vectors, and as 32 × 24 arrays
+# # What does the solver see of a sentence?
 #
-# The solver never sees words. It sees what a frozen encoder makes of each sentence: the last layer's vector for
-# the first token. Whatever the solver learns about agreement must already be in that vector. What do these vectors
-# look like?
+# It sees no words, only a list of numbers for each sentence.
 
-# %% tags=["parameters"]
+# %% [markdown] tags=["conclusion"]
+# These lists are all nearly the same, and yet their small differences say whether the subject is singular or plural.
+
+# %% [markdown]
+# The numbers come from an *encoder*, a language model that was pre-trained on a great deal of text. Ours is XLM-R,
+# which knows a hundred languages. It splits a sentence into *tokens* (words and parts of words), and passes them
+# through twelve *layers*. After each layer, every token has a list of 768 numbers, called a *vector*. Like
+# {cite:t}`nastase2023`, we take the first token's vector after the last layer to stand for the whole sentence. The
+# encoder is *frozen*: we never train it further.
+
+# %% tags=["parameters", "hide-input"]
 # Parameters
 encoder = "FacebookAI/xlm-roberta-base"
 
 # %% tags=["hide-input"]
-import matplotlib.pyplot as plt
 import pandas as pd
 import seaborn as sns
 import torch
+from torch.nn.functional import normalize
 
 import blmlib
 from blmlib.blm.solvers.systems import ArrayLayout
-from blmlib.display import plots
-from blmlib.display.pages import plain, say
+from blmlib.display import figures, plots
+from blmlib.display.pages import conclude, plain, say
 from blmlib.experiments.parameters import require_known
+from blmlib.experiments.stats import share_interval
 
 require_known(globals(), ["encoder"])
 plots.use_style()
 
+# %% [markdown]
+# ## How do we get the vectors?
+#
+# We collect the sentences of some [agreement matrices](matrices.ipynb), such as *Le chat sous la charrette a très faim*
+# ("The cat under the cart is very hungry"). `blmlib.embed` then gives a table with one row for each sentence. It keeps
+# the vectors on disk, so a second call is quick.
+
 # %%
-problems = [
-    p
-    for p in blmlib.read_problems("agreement/I:768")
-    if p.factors["clause"] == "main"
-]
+problems = blmlib.read_problems("agreement/I:768")
+problems = [p for p in problems if p.factors["clause"] == "main"]
 factors = {
     text: each
     for p in problems
     for text, each in zip(p.context, p.context_factors, strict=True)
 }
 sentences = pd.DataFrame(factors.values(), index=list(factors))
-
 vectors = blmlib.embed(sentences.index, encoder)
 vectors.shape
 
 # %% [markdown]
-# `embed` gives one row for each sentence. It keeps the vectors on disk, so a second call does not even load the
-# model.
-#
 # ## How different are two sentences?
+#
+# The usual measure is the *cosine* of the angle between two vectors. It is 1 if they point the same way, and 0 if they
+# are at right angles. We compute it for every pair of sentences. Then we subtract the mean vector, which all sentences
+# share, and compute it again.
 
 # %%
 centred = vectors - vectors.mean(0)
 pairs = tuple(torch.triu_indices(len(vectors), len(vectors), offset=1))
-_, panels = plt.subplots(1, 2, figsize=(7, 2.4))
-cosines = {}
-for axes, (title, rows) in zip(
-    panels,
-    {"as they come": vectors, "minus their mean": centred}.items(),
-    strict=True,
-):
-    unit = torch.nn.functional.normalize(rows, dim=1)
-    cosines[title] = (unit @ unit.T)[pairs]
-    axes.hist(cosines[title], bins=60)
-    axes.set(title=title, xlabel="cosine of two sentences", ylabel="pairs")
-    axes.locator_params(axis="x", nbins=4)
-plt.show()
-
-# %% tags=["remove-input"]
-say(f"""Mind the axes. As they come, two of these vectors from {plain(encoder)} have a mean cosine of
-{cosines["as they come"].mean():.4f}. What tells sentences apart is
-{centred.square().sum() / vectors.square().sum():.2%} of their squared length.""")
-
-# %% [markdown]
-# That matters for training. When all vectors point the same way, the right candidate can beat a wrong one by only
-# a sliver of cosine, and a loss built on cosines has almost nothing to push on.
-#
-# ## The 32 × 24 view
-#
-# {cite:t}`nastase2023` fold each vector of 768 numbers into a 32 × 24 array, row by row, and slide a convolution
-# over it. They rely on an earlier finding that this makes grammatical patterns easier to reach. Here are the first
-# four context sentences of one problem, with each dimension in standard deviations from its mean.
+cosines = {
+    name: (normalize(rows) @ normalize(rows).T)[pairs]
+    for name, rows in {
+        "as they come": vectors,
+        "minus the mean": centred,
+    }.items()
+}
+differing = centred.square().sum() / vectors.square().sum()
 
 # %% tags=["hide-input"]
-shape = ArrayLayout.for_width(vectors.shape[1]).shape
-standard = centred / vectors.std(0)
-_, panels = plt.subplots(1, 4, figsize=(7, 2.6), sharey=True)
-for row, (axes, text) in enumerate(
-    zip(panels, problems[0].context, strict=False), 1
-):
-    image = axes.imshow(
-        standard[sentences.index.get_loc(text)].view(shape),
-        cmap="RdBu_r",
-        vmin=-3,
-        vmax=3,
-    )
-    axes.set(
-        title=f"{row}: subject {factors[text]['subject_number']}",
-        xlabel="column",
-    )
-panels[0].set_ylabel("row")
-plt.colorbar(image, ax=panels, label="standard deviations", shrink=0.8)
-plt.show()
+for axes, values in zip(figures.panels(cosines), cosines.values(), strict=True):
+    axes.hist(values, bins=60)
+    axes.set(xlabel="cosine of two sentences", ylabel="pairs of sentences")
+    axes.locator_params(axis="x", nbins=3)
+figures.show(
+    "The cosines of all pairs of sentences. Note that the two horizontal scales differ.",
+    "A histogram of the cosines between the vectors as they come.",
+)
+
+# %% tags=["remove-input"]
+say(f"""As they come, two of these vectors from {plain(encoder)} have a mean cosine of
+{cosines["as they come"].mean():.4f}. What tells the sentences apart is {differing:.2%} of the vectors' squared
+length.""")
 
 # %% [markdown]
-# The eye finds no shapes here. Neighbouring cells are neighbours only by the accident of their index, and the
-# convolution has to learn what to make of them.
+# This matters for training. When all vectors point the same way, the right candidate can beat a wrong one only by a
+# sliver, and a solver learns slowly. One remedy is to *standardise* the vectors: from each of the 768 numbers we
+# subtract its mean, and divide by its standard deviation.
 #
-# ## Is number in there at all?
+# ## Why fold a vector into an array?
 #
-# Subtract the mean singular-subject vector from the mean plural-subject vector. If number has a direction of its
-# own, that difference should also sort sentences whose words it has never met. Our sentences come from 64
-# sets of words, the *lexical seeds*. We take the difference from half of the seeds, and project the rest onto it.
+# {cite:t}`nastase2023` write each vector's 768 numbers into an array of 32 rows and 24 columns. Their solver then
+# slides a small window over the array, as a network for pictures does. They rely on an earlier finding that this makes
+# grammatical patterns easier to reach. Here are the first two sentences of one problem.
 
 # %%
-known = torch.tensor(
-    sentences["seed"].isin(sorted(set(sentences["seed"]))[::2]).to_numpy()
-)
-plural = torch.tensor((sentences["subject_number"] == "pl").to_numpy())
-plurals, singulars = (
-    standard[known & plural].mean(0),
-    standard[known & ~plural].mean(0),
-)
-direction = plurals - singulars
-position = (
-    (standard[~known] - (plurals + singulars) / 2)
-    @ direction
-    / direction.norm()
-)
+standard = centred / vectors.std(0)
+shape = ArrayLayout.for_width(vectors.shape[1]).shape
+arrays = {
+    text: standard[sentences.index.get_loc(text)].view(shape)
+    for text in problems[0].context[:2]
+}
 
 # %% tags=["hide-input"]
-_, (left, right) = plt.subplots(1, 2, figsize=(7, 2.8), width_ratios=[1, 2])
-reach = direction.abs().max()
-image = left.imshow(
-    direction.view(shape), cmap="RdBu_r", vmin=-reach, vmax=reach
+for axes, array in zip(figures.panels(arrays, 3), arrays.values(), strict=True):
+    image = axes.imshow(array, cmap="RdBu_r", vmin=-3, vmax=3)
+    axes.set(xlabel="column", ylabel="row")
+    axes.figure.colorbar(image, label="standard deviations")
+figures.show(
+    "Two standardised vectors, folded into arrays. The sentences differ only in the number of subject and verb.",
+    "A grid of red and blue cells with no visible shape.",
 )
-left.set(title="plural minus singular", xlabel="column", ylabel="row")
-plt.colorbar(image, ax=left, shrink=0.8)
-unseen = pd.DataFrame(
-    {
-        "position": position,
-        "subject": sentences["subject_number"].to_numpy()[~known.numpy()],
-    }
-)
-sns.histplot(
-    unseen,
-    x="position",
-    hue="subject",
-    hue_order=["sg", "pl"],
-    bins=30,
-    element="step",
-    ax=right,
-)
-right.axvline(0, color="black", linewidth=1)
-right.set(
-    title="sentences with other words",
-    xlabel="position along that direction",
-    ylabel="sentences",
-)
-plt.show()
-
-# %% tags=["remove-input"]
-from blmlib.experiments.stats import share_interval
-
-right_side = ((position > 0) == plural[~known]).tolist()
-low, high = share_interval(right_side, list(sentences["seed"][~known.numpy()]))
-majority = max(plural[~known].float().mean(), (~plural[~known]).float().mean())
-say(f"""The sign of the position gives the subject's number in {sum(right_side) / len(right_side):.0%} of the
-{len(right_side)} unseen sentences (95% interval {low:.0%} to {high:.0%}). Always saying the commoner number gives
-{majority:.0%}.""")
 
 # %% [markdown]
-# The difference is spread over the whole array, with no "plural cell". The solver's task is to gather such
-# scattered traces from seven sentences, and to squeeze them through a latent of a few numbers. The next three
-# chapters are about that latent.
+# The eye finds no shapes here. Two cells are neighbours only by the accident of their place in the list, and the solver
+# has to learn what to make of them.
+#
+# ## Is the subject's number in the vector?
+#
+# We subtract the mean vector of the singular subjects from that of the plural ones. If number has a direction of its
+# own, this difference should also sort sentences with other words. Our sentences are built from 64 sets of words,
+# called *lexical seeds*. So we find the direction on half of the seeds, and test it on the rest.
+
+# %%
+half = sorted(set(sentences["seed"]))[::2]
+known = torch.tensor(sentences["seed"].isin(half).to_numpy())
+plural = torch.tensor((sentences["subject_number"] == "pl").to_numpy())
+plurals = standard[known & plural].mean(0)
+singulars = standard[known & ~plural].mean(0)
+direction = normalize(plurals - singulars, dim=0)
+position = (standard[~known] - (plurals + singulars) / 2) @ direction
+right = ((position > 0) == plural[~known]).numpy()
+
+# %% tags=["hide-input"]
+axes = figures.one()
+subjects = ["plural" if each else "singular" for each in plural[~known]]
+sns.histplot(
+    pd.DataFrame({"position": position, "subject": subjects}),
+    x="position",
+    hue="subject",
+    hue_order=["singular", "plural"],
+    bins=30,
+    element="step",
+    ax=axes,
+)
+axes.axvline(0, color="black", linewidth=1)
+axes.set(xlabel="position from singular to plural", ylabel="sentences")
+figures.show(
+    "Sentences with unseen words, placed along the direction that was found on other words.",
+    "Two histograms, of singular and of plural subjects, on either side of a line at zero.",
+)
+
+# %% tags=["remove-input"]
+low, high = share_interval(right, list(sentences["seed"][~known.numpy()]))
+share = plural[~known].float().mean()
+majority = max(share, 1 - share)
+say(f"""The side of the line gives the subject's number in {right.mean():.0%} of the {len(right)} unseen sentences. The
+95% interval, which allows for the luck of our sample, runs from {low:.0%} to {high:.0%}. Always saying the commoner
+number would give {majority:.0%}.""")
+
+# %% [markdown] tags=["conclusion"]
+# ## What we learnt
+
+# %% tags=["remove-input"]
+if encoder == "FacebookAI/xlm-roberta-base":
+    conclude(
+        """XLM-R's sentence vectors are almost all common ground. The little that differs does carry the subject's
+        number, even for words that we held out. The solver must gather such faint traces from seven sentences, and
+        squeeze them into a summary of a few numbers. [The next three chapters](continuous.ipynb) are about that
+        summary.""",
+        differing < 0.01,
+        low > majority,
+    )

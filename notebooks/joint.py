@@ -13,124 +13,135 @@
 # ---
 
 # %% [markdown]
-# # A joint latent
+# # What is a joint latent?
 #
-# Some of what a sentence says is discrete, like number, and some is graded, like how close two words are in
-# meaning. The claim of {cite:t}`nastase2023` is that a latent with both kinds of part solves BLMs better, and that
-# the parts come to hold different things. The construction is that of {cite:t}`dupont2018`: draw each part by
-# itself and join them. The parts are independent given the context $x$, so their KL terms add:
+# It is a [discrete latent](discrete.ipynb) and a [continuous one](continuous.ipynb) side by side. The main claim of
+# {cite:t}`nastase2023` is that it solves more matrices than a continuous latent of the same size. To test that fairly,
+# we must train the two alike, which the paper's released code does not do.
 #
-# $$q(c, z \mid x) = q(c \mid x)\, q(z \mid x),$$
-#
-# $$\begin{aligned} \mathrm{KL} = {} &\mathrm{KL}\big(q(c \mid x) \,\|\, p(c)\big) \\
-#   &+ \mathrm{KL}\big(q(z \mid x) \,\|\, p(z)\big). \end{aligned}$$
-#
-# One specification covers all three latents. A continuous latent is a joint one with no variables, and a discrete
-# latent is one with no units.
+# Why might it help? Some of what a sentence says is a choice, like singular or plural. Some of it is a matter of
+# degree, like how close two words are in meaning. The hope is that each part of the latent takes up the kind of fact
+# that suits it.
 
 # %% tags=["hide-input"]
-import matplotlib.pyplot as plt
 import pandas as pd
 import torch
 
 from blmlib.blm.solvers.latents import LatentSpec
-from blmlib.display import plots
-from blmlib.display.pages import show_source, show_table
+from blmlib.blm.solvers.recipes import RECIPES
+from blmlib.display import figures, plots
+from blmlib.display.pages import conclude, show_source, show_table
 
 plots.use_style()
 _ = torch.manual_seed(0)
 
+# %% [markdown]
+# ## How is it built?
+#
+# The construction is that of {cite:t}`dupont2018`. The solver draws the discrete part $c$ and the continuous part $z$
+# separately, and hands both to the decoder. Since the two draws are independent, the charge in the loss is simply the
+# sum of the two charges:
+#
+# $$\mathrm{KL} = \mathrm{KL}_c + \mathrm{KL}_z.$$
+#
+# One function draws all three kinds of latent. A continuous latent is a joint one with no choices, and a discrete
+# latent is one with no continuous units.
+
 # %% tags=["remove-input"]
 show_source(LatentSpec.draw)
 
-# %% tags=["hide-input"]
-specs = [LatentSpec.parse(text) for text in ("5", "7", "1x2", "1x2+5", "2x2+5")]
-table = [
-    (str(spec), " ".join(spec.unit_names), spec.size, spec.parameter_count)
-    for spec in specs
-]
-show_table(
-    pd.DataFrame(
-        table,
-        columns=["latent", "parts", "the decoder gets", "the encoder gives"],
-    ),
-    index=False,
-)
-
 # %% [markdown]
-# `7` and `1x2+5` both hand the decoder seven numbers, which is why the paper compares those two.
-#
-# ## What the decoder sees
-#
-# Fix what the encoder says about one context, and draw the latent `1x2+5` forty times. Temperature roughens the top
-# two rows, and variance the other five.
+# The name `1x2+5` means one choice between two categories, and five continuous units. A choice takes one number for
+# each of its categories.
 
 # %%
-latent = LatentSpec.parse("1x2+5")
-logits, mean = (
-    torch.tensor([1.0, -1.0]),
-    torch.tensor([1.5, -1.5, 0.8, 0.0, -0.5]),
+latents = [LatentSpec.parse(name) for name in ("5", "7", "1x2", "1x2+5")]
+sizes = {
+    str(each): {"parts": " ".join(each.unit_names), "numbers": each.size}
+    for each in latents
+}
+show_table(pd.DataFrame(sizes).T)
+
+# %% [markdown]
+# `7` and `1x2+5` both hand the decoder seven numbers, and that is why the paper compares those two.
+#
+# ## What does the decoder receive?
+#
+# Let us fix what the solver says about one context, and draw the joint latent forty times. We do so once with the noise
+# of training, and once without it, as in a test.
+
+# %%
+joint = LatentSpec.parse("1x2+5")
+logits, means = [1.0, -1.0], [1.5, -1.5, 0.8, 0.0, -0.5]
+log_variances = [-1.5] * 5
+said = torch.tensor([*logits, *means, *log_variances]).expand(40, -1)
+draws = {
+    "in training": joint.draw(said, temperature=0.5, noise=True).values,
+    "in a test": joint.draw(said, temperature=0.5, noise=False).values,
+}
+
+# %% tags=["hide-input"]
+names = ["category 1", "category 2", *(f"unit {n}" for n in range(1, 6))]
+for axes, values in zip(figures.panels(draws), draws.values(), strict=True):
+    image = axes.imshow(values.T, cmap="RdBu_r", vmin=-2, vmax=2, aspect="auto")
+    axes.axhline(1.5, color="black", linewidth=1)
+    axes.set_yticks(range(7), names)
+    axes.set_xlabel("draw")
+    axes.figure.colorbar(image)
+figures.show(
+    "Each column is one draw of the latent. The discrete part is above the black line, and colour shows the value.",
+    "Seven rows of coloured cells, which flicker from draw to draw in training and are constant in a test.",
 )
 
-
-def draws(temperature: float, sigma: float, noise: bool = True) -> torch.Tensor:
-    parameters = torch.cat([logits, mean, torch.full((5,), sigma**2).log()])
-    return latent.draw(parameters.expand(40, -1), temperature, noise).values
-
-
-# %% tags=["hide-input"]
-settings = {
-    "τ = 0.1, σ = 0.1": draws(0.1, 0.1),
-    "τ = 3, σ = 0.1": draws(3, 0.1),
-    "τ = 0.1, σ = 1": draws(0.1, 1),
-    "test time: no noise": draws(0.5, 1, noise=False),
-}
-_, panels = plt.subplots(2, 2, figsize=(7, 4), sharex=True, sharey=True)
-for axes, (title, values) in zip(panels.flat, settings.items(), strict=True):
-    image = axes.imshow(
-        values.T, cmap="RdBu_r", vmin=-2.5, vmax=2.5, aspect="auto"
-    )
-    axes.axhline(1.5, color="black", linewidth=1)
-    axes.set_title(title)
-    axes.set_yticks(range(7), ["c1 first", "c1 second", *latent.unit_names[1:]])
-for axes in panels[1]:
-    axes.set_xlabel("draw")
-plt.colorbar(image, ax=panels, label="value", shrink=0.7)
-plt.show()
-
 # %% [markdown]
-# The discrete part fails rarely and completely: now and then the other category wins. The continuous part is
-# always a little wrong. At test time both are still.
+# In training, the continuous part is always a little wrong. The discrete part is mostly near its category, but now and
+# then the other category wins. In a test, both parts are still.
 #
-# ## A fair comparison
+# ## Are the two latents trained alike?
 #
-# The paper and its released code do not train alike, and two of the differences favour the joint latent. The code
-# weights the KL term by the count of continuous units, so `7` pays more for each nat than `1x2+5`. It also keeps
-# the noise at test time for a continuous latent, and drops it for a joint one. blmlib has both versions as
-# *recipes*, and a third that treats all latents alike.
+# A *recipe* is a set of choices about training. blmlib has three. `paper` follows the paper's text, `released` follows
+# the authors' code, and `matched` treats every latent alike. We ask each recipe how much the KL charge weighs in the
+# loss, and whether the noise stays on in a test.
 
-# %% tags=["hide-input"]
-from blmlib.blm.solvers.recipes import RECIPES
-
-seven = LatentSpec.parse("7")
-recipes = {
-    name: {
-        "training score": "cosine" if recipe.cosine else "dot product",
-        "margins": "summed" if recipe.sum_margins else "averaged",
-        "KL weight for 7": f"{recipe.weight_for(seven):.4f}",
-        "KL weight for 1x2+5": f"{recipe.weight_for(latent):.4f}",
-        "KL of the discrete part": "yes" if recipe.discrete_kl else "no",
-        "noise at test time for 7": "yes"
-        if recipe.noise_at_test(seven)
-        else "no",
-        "noise at test time for 1x2+5": "yes"
-        if recipe.noise_at_test(latent)
-        else "no",
+# %%
+kinds = {"continuous": LatentSpec.parse("7"), "joint": joint}
+treatment = {
+    (name, kind): {
+        "weight of the charge": f"{recipe.weight_for(latent):.4f}",
+        "noise in a test": "yes" if recipe.noise_at_test(latent) else "no",
     }
     for name, recipe in RECIPES.items()
+    for kind, latent in kinds.items()
 }
-show_table(pd.DataFrame(recipes)[["paper", "released", "matched"]])
+show_table(pd.DataFrame(treatment).T)
 
 # %% [markdown]
-# `matched` is the default. The paper does not say what happens at test time, so `paper` uses no noise. Now we can
-# [train the whole system](train.ipynb).
+# The recipes also differ in three ways that are the same for every latent. The terms are explained in [the next
+# chapter](train.ipynb).
+#
+# | | `paper` | `released` | `matched` |
+# |---|---|---|---|
+# | A candidate's score in training is its | cosine | dot product | dot product |
+# | The margins of the wrong candidates are | summed | averaged | averaged |
+# | The discrete part is charged for | yes | no | yes |
+#
+# ## What we learnt
+
+# %% tags=["remove-input"]
+released, seven = RECIPES["released"], kinds["continuous"]
+choices = {
+    name: (recipe.cosine, recipe.sum_margins, recipe.discrete_kl)
+    for name, recipe in RECIPES.items()
+}
+conclude(
+    """The released code favours the joint latent twice. It charges the continuous latent more for each nat, and it
+    leaves the noise on when it tests that latent. A lead under that recipe could come from the recipe, so blmlib uses
+    `matched` unless you say otherwise. The paper does not say what happens in a test, and so our `paper` recipe has no
+    noise there. Now we can [train the whole solver](train.ipynb).""",
+    released.weight_for(seven) > released.weight_for(joint),
+    released.noise_at_test(seven) and not released.noise_at_test(joint),
+    treatment["matched", "continuous"] == treatment["matched", "joint"],
+    choices["paper"] == (True, True, True),
+    choices["released"] == (False, False, False),
+    choices["matched"] == (False, False, True),
+)

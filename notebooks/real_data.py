@@ -13,167 +13,162 @@
 # ---
 
 # %% [markdown]
-# # On the authors' data
-#
-# The last chapter trained on a few hundred problems of our own. Does the same system solve the real thing? Here it
-# is on BLM-AgrF type I {cite:p}`an2023`: all 2,304 problems, the latent `1x2+5`, and the paper's 120 epochs.
-#
-# These runs take longer than a book should, so this page reads their records. To redo them, and then this page:
-#
-# ```sh
-# blmlib sweep book/studies/real_data.yml --workers 2
-# blmlib run real_data -p runs runs/real_data
-# ```
+# # Does the solver work on the authors' data?
+
+# %% [markdown] tags=["conclusion"]
+# Yes, it solves nearly every test problem, as long as it has met the sentences in training. With new words it gets
+# about one in five wrong. And neither score proves that it has learnt the pattern, because a shortcut solves all of
+# these problems.
+
+# %% [markdown]
+# [The last chapter](train.ipynb) trained a solver on a few hundred problems of our own. Here the same solver, with a
+# joint latent, gets all 2,304 problems of the French agreement set BLM-AgrF {cite:p}`an2023`, of the kind called type
+# I. They look like [the matrix of the first chapter](matrices.ipynb). Training on them takes longer than a book should,
+# so this page reads the records of earlier runs.
 
 # %% tags=["parameters", "hide-input"]
 # Parameters
 runs = None  # the records of book/studies/real_data.yml; None is the book's own
 
 # %% tags=["hide-input"]
-import matplotlib.pyplot as plt
 import pandas as pd
 
-import blmlib
 from blmlib.blm.analysis.study import BEST_SHORTCUT, Study, score_table
-from blmlib.display import plots
-from blmlib.display.pages import say, show_table
+from blmlib.display import figures, plots
+from blmlib.display.pages import conclude, show_table
+from blmlib.display.plots import with_interval
 from blmlib.experiments.parameters import require_known
-from blmlib.experiments.runs import read_record
-from blmlib.experiments.stats import share_interval
 from blmlib.runner.notebooks import book_results
 
 require_known(globals(), ["runs"])
 plots.use_style()
 
-# %% tags=["hide-input"]
-table = blmlib.load_runs(runs or book_results() / "real_data")
-conditions = {
-    "random split": "train == 'agrf/I' and split == 'random' and encoder.str.contains('xlm')",
-    "lexical split": "split == 'lexical'",
-    "random split, MiniLM": "encoder.str.contains('MiniLM')",
-    "trained on our sentences": "train == 'agreement/I'",
-}
-chosen = {name: table.query(query) for name, query in conditions.items()}
-
 # %% [markdown]
-# Three of the four conditions have three training runs on one test set. The *lexical split* tests on words that
-# training never saw. It has eight folds with one run each, so that every set of words is tested once.
-# We pool each condition's test problems, average each problem over its runs, and
-# take a 95% interval that allows for problems sharing their words.
+# ## How many problems does it solve?
+#
+# We test it in four ways.
+#
+# - **Familiar words.** As in the paper, a random tenth of the problems is held out for the test. Their sentences may
+#   still occur in other problems.
+# - **New words.** The test problems are built from nouns that training never saw. This is the *lexical split*.
+# - **Another encoder.** This is the first test again, with the vectors of MiniLM in place of XLM-R's. MiniLM is a small
+#   model of English.
+# - **Trained on our sentences.** The solver learns from our generated matrices, and is tested on all of the authors'.
+#
+# A *cell* holds the runs that differ only by chance, and `score_table` gives its score beside its controls.
 
-
-# %% tags=["hide-input"]
-def summarise(rows: pd.DataFrame) -> pd.DataFrame:
-    records = [read_record(folder) for folder in rows["folder"]]
-    predictions = pd.concat(record.predictions for record in records)
-    columns = {
-        "solved": "1x2+5",
-        "no_context": "no-context",
-        "chance": "chance",
-        "lookup": "lookup",
-    }
-    items = (
-        predictions.groupby(["group", "item"])[list(columns)]
-        .mean()
-        .rename(columns=columns)
-    )
-    groups = items.index.get_level_values("group")
-    intervals = {
-        name: share_interval(items[name].to_numpy(), groups)
-        for name in ("1x2+5", "no-context")
-    }
-    found = (
-        pd.DataFrame(intervals, index=["low", "high"])
-        .T.reindex(items.columns)
-        .assign(score=items.mean())
-    )
-    best = score_table(Study(records).cells).filter([BEST_SHORTCUT], axis=0)
-    return pd.concat([found, best])
-
-
-scores = {name: summarise(rows) for name, rows in chosen.items()}
+# %%
+study = Study(runs or book_results() / "real_data")
+tasks = {
+    "agrf/I": "familiar words",
+    "agrf/I, lexical split": "new words",
+    "agrf/I, all-MiniLM-L6-v2": "another encoder",
+    "agreement/I → agrf/I": "trained on our sentences",
+}
+cells = {tasks.get(cell.task, cell.task): cell for cell in study.cells}
+scores = {name: score_table([cell]) for name, cell in cells.items()}
 
 # %% tags=["hide-input"]
-_, panels = plt.subplots(2, 2, figsize=(7, 4), sharex=True, sharey=True)
-for axes, (name, each) in zip(panels.flat, scores.items(), strict=True):
-    plots.score_bars(axes, each, "F1")
-    axes.set(title=name, xlim=(0, 1.17))
-    axes.label_outer()
-plt.show()
-
+shown = [name for name in tasks.values() if name in scores] or [*scores][:4]
+for axes, name in zip(figures.panels(shown, 2), shown, strict=True):
+    figures.bars(axes, scores[name].drop(["lookup", "central"]))
+figures.show(
+    """The solver, the control that has no context, and the best of the shortcuts that use neither context nor encoder.
+    A black line is a 95% interval, over runs and over sets of words.""",
+    "Bars for the solver, the control, guessing and the best shortcut.",
+)
 
 # %% tags=["remove-input"]
-def score(condition: str, system: str = "1x2+5") -> str:
-    return "{score:.3f} ({low:.2f} to {high:.2f})".format(
-        **scores[condition].loc[system]
-    )
-
-
-say(f"""Under the paper's random split, the system reaches {score("random split")} with XLM-R. Without the context,
-F1 is {score("random split", "no-context")}. But {chosen["random split"]["sentences_seen"].mean():.0%} of those test
-sentences were also in training. Under the lexical split {chosen["lexical split"]["sentences_seen"].mean():.0%} were,
-and F1 is {score("lexical split")}.""")
-say(f"""all-MiniLM-L6-v2 is an English model with vectors half as long. It reaches {score("random split, MiniLM")},
-against {score("random split, MiniLM", "no-context")} without the context.""")
-say(f"""Trained on our generated sentences and tested on all of the authors', the system reaches
-{score("trained on our sentences")}, against {score("trained on our sentences", "no-context")}. That test has new words,
-and also a kind of wrong answer that ours lacks: the subject's number flipped under the same verb.""")
 if runs is None:
-    assert all(
-        each.loc[BEST_SHORTCUT, "score"] == 1 for each in scores.values()
+    solver = {name: table.loc["1x2+5"] for name, table in scores.items()}
+    control = {name: table.loc["no-context"] for name, table in scores.items()}
+    seen = {
+        name: next(iter(cell.summary["metrics"].values()))["sentences_seen"]
+        for name, cell in cells.items()
+    }
+    conclude(
+        f"""With familiar words, the solver scores {with_interval(solver["familiar words"])}. The two numbers in
+        brackets are the ends of the interval. But {seen["familiar words"]:.0%} of that test's sentences were also in
+        training. With new words none was, and the score falls to {with_interval(solver["new words"])}.""",
+        solver["familiar words"]["score"] > 0.98,
+        solver["new words"]["high"] < solver["familiar words"]["low"],
+        0.75 < solver["new words"]["score"] < 0.85,
+        seen["new words"] == 0,
     )
-    say("""None of these scores proves that the pattern was learnt. A [shortcut](auditing.ipynb) that sees neither the
-    context nor an encoder solves every one of these test problems.""")
+    conclude(
+        f"""Even the English model scores {with_interval(solver["another encoder"])} on these French sentences, which
+        shows how little grammar the familiar test needs. The solver that learnt from our sentences scores only
+        {with_interval(solver["trained on our sentences"])}. Its test has new words, and also a kind of wrong candidate
+        that ours lacks, in which the subject's number is flipped under the same verb.""",
+        solver["another encoder"]["score"] > 0.95,
+        solver["trained on our sentences"]["high"] < 0.6,
+    )
 
 # %% [markdown]
-# The intervals cover the choice of test problems. How much do the runs differ?
+# ## How fast does it learn?
+#
+# Each record holds the share of development problems that were solved after each epoch. The development problems are
+# split off in the same way as the test problems.
+
+# %%
+curves = {
+    name: [record.history.set_index("epoch") for record in cells[name].records]
+    for name in shown[:2]
+}
+
+# %% tags=["hide-input"]
+axes = figures.one()
+for (name, histories), colour in zip(
+    curves.items(), plots.PALETTE, strict=False
+):
+    for history in histories:
+        [line] = axes.plot(history["dev_score"], color=colour, linewidth=1)
+    line.set_label(plots.as_text(name))
+axes.set(xlabel="epoch", ylabel="share solved", ylim=(0, 1.03))
+axes.legend(loc="lower right")
+figures.show(
+    "The development problems that are solved during training. Each line is one run.",
+    "Rising curves, which level off higher for familiar words than for new ones.",
+)
+
+# %% [markdown]
+# ## What was run
+#
+# Each run has the paper's 120 epochs. The lexical split has eight *folds*: each run holds out another eighth of the
+# words, so that every word is tested once. The other tests have three runs each, which differ in their random first
+# weights.
 
 # %% tags=["hide-input"]
 spread = {
-    name: rows["f1"].agg(["count", "min", "max"])
-    for name, rows in chosen.items()
+    name: cell.f1_by_run.agg(["count", "min", "max"])
+    for name, cell in cells.items()
 }
+spread = pd.DataFrame(spread).T.astype({"count": int})
 show_table(
-    pd.DataFrame(spread)
-    .T.astype({"count": int})
-    .set_axis(["runs", "lowest F1", "highest F1"], axis=1),
-    digits=3,
+    spread.set_axis(["runs", "lowest score", "highest score"], axis=1), 3
 )
 
 # %% [markdown]
-# For comparison, {cite:t}`nastase2023` publish an average of 0.871 for XLM-R on agreement. They do not say what it
-# runs over. Their main figures test on type III, which is harder, so it is no target for the numbers above.
+# These commands redo the runs, and then this page:
 #
-# ## How fast does it learn?
-
-# %% tags=["hide-input"]
-_, axes = plt.subplots(figsize=(7, 2.8))
-for name, colour in {
-    "random split": plots.RED,
-    "lexical split": plots.SKY,
-}.items():
-    for number, folder in enumerate(chosen[name]["folder"]):
-        history = read_record(folder).history
-        axes.plot(
-            history["epoch"],
-            history["dev_score"],
-            color=colour,
-            linewidth=1,
-            label=None if number else name,
-        )
-axes.axhline(
-    scores["random split"].loc["chance", "score"],
-    color=plots.GREY,
-    linestyle="--",
-    label="chance",
-)
-axes.set(xlabel="epoch", ylabel="development F1", ylim=(0, 1.03))
-axes.legend(loc="lower right", ncols=3)
-plt.show()
-
-# %% [markdown]
-# Each line is one run. The development problems are split as the test problems are, so the lexical runs choose
-# their epoch on unseen words too.
+# ```sh
+# blmlib sweep book/studies/real_data.yml --workers 2
+# blmlib run real_data -p runs runs/real_data
+# ```
 #
-# This page uses one latent and one data set, so it says nothing about whether a joint latent beats a continuous one.
-# [The study](performance.ipynb) takes that up.
+# {cite:t}`nastase2023` publish an average of 0.871 for XLM-R on agreement, but do not say what it is an average of.
+# Their main figures test on harder matrices, so it is no target for the scores above.
+
+# %% [markdown] tags=["conclusion"]
+# ## What we learnt
+
+# %% tags=["remove-input"]
+if runs is None:
+    conclude(
+        """The solver beats its control in all four tests, so it does use the context. How well it does depends on
+        whether it has met the words. And a shortcut solves every one of these problems with no context at all. To learn
+        more, we need [data of our own](../book/building.md). Whether the joint latent beats a continuous one is a
+        question for [the study that follows that](performance.ipynb).""",
+        all(solver[name]["low"] > control[name]["high"] for name in scores),
+        all(table["score"][BEST_SHORTCUT] == 1 for table in scores.values()),
+    )

@@ -15,17 +15,15 @@
 # ---
 
 # %% [markdown]
-# # Training a solver
-#
-# Can a small network, reading only frozen sentence vectors, learn to continue a matrix? This notebook does one run
-# and records it. With its defaults it is a chapter, on a third as many problems as the paper's smallest set. With
-# other parameters it is your experiment:
-#
-# ```sh
-# blmlib run train -p train agrf/I -p system 7 -p seed 1
-# ```
-#
-# [The manual](../book/training.md) explains each parameter.
+# # Can a solver learn to continue a matrix?
+
+# %% [markdown] tags=["conclusion"]
+# Yes. From a few hundred problems, a small network learns to solve far more of them than a control that never sees the
+# context. But its test uses the same words as its training, so this does not yet show that it has learnt a rule.
+
+# %% [markdown]
+# This notebook trains one solver and records the run. With its own parameters it is a chapter, on [the French agreement
+# matrices](matrices.ipynb). With others it is your experiment, as its last section shows.
 
 # %% tags=["parameters", "hide-input"]
 # Parameters
@@ -71,35 +69,29 @@ seed = 0  # decides the first weights, the batch order and the latent's noise
 device = "auto"  # CUDA, else MPS, else the CPU
 runs = "runs"  # the folder for the record
 
-# %%
-from blmlib.blm.config import TrainConfig
-from blmlib.blm.experiment import Run
-
-config = TrainConfig.from_notebook(globals())
-run = Run(config)
-
 # %% tags=["hide-input"]
-import matplotlib.pyplot as plt
 import pandas as pd
 
+from blmlib.blm.config import TrainConfig
+from blmlib.blm.experiment import Run
 from blmlib.blm.solvers.recipes import margin_loss
 from blmlib.blm.solvers.systems import EncoderDecoder
-from blmlib.display import plots
-from blmlib.display.pages import plain, say, show_source, show_table
+from blmlib.display import figures, plots
+from blmlib.display.pages import conclude, plain, say, show_source, show_table
 
 plots.use_style()
 
 # %% [markdown]
-# ## The problems and their vectors
+# ## What does it learn from?
 #
-# The system learns from the training problems, and the development problems choose the best epoch. The test
-# problems are used once, at the end.
-
-# %% tags=["hide-input"]
-show_table(pd.DataFrame(run.data.describe()).T[["problems"]])
+# The problems are split into three parts. The solver learns from the *training* problems. The *development* problems
+# tell us when it is at its best. The *test* problems are used once, at the end. Each different sentence is [turned into
+# a vector](embeddings.ipynb) only once.
 
 # %%
-run.vectors.shape  # a row for each distinct sentence
+config = TrainConfig.from_notebook(globals())  # checks the parameters
+run = Run(config)
+show_table(pd.DataFrame(run.data.describe()).T[["problems"]])
 
 # %% tags=["remove-input"]
 slots = sum(len(problem.sentences) for problem in run.data.problems)
@@ -107,17 +99,20 @@ if config.vectors:
     source = "Each has one of your own vectors."
 else:
     spec = config.embedding
-    source = f"Each was embedded once, by layer {spec.layer} of {plain(spec.encoder.name)}."
+    source = f"Their vectors are from layer {spec.layer} of {plain(spec.encoder.name)}."
 say(
-    f"""The problems have {slots:,} sentence slots but only {len(run.vectors):,} different sentences. {source}"""
+    f"""These problems hold {slots:,} sentences, of which {len(run.vectors):,} are different. {source}"""
 )
 
 # %% [markdown]
-# ## The system
+# ## How does it choose an answer?
 #
-# The encoder-decoder stacks the context's arrays and slides a 3D convolution over them, three rows at a time. A
-# linear layer turns the result into the latent's parameters. The decoder goes back from a sample of the latent to
-# one array: the predicted answer.
+# ![The solver's parts, from the context to the chosen candidate.](../book/figures/system.svg)
+#
+# The solver folds each vector of the context into an array, and stacks the seven arrays. It slides a small window of
+# learnt weights over the stack, three sentences deep, which is called a *convolution*. From the result it computes [the
+# latent](joint.ipynb). The decoder turns the latent back into one vector, which is its prediction of the answer. The
+# solver then picks the candidate whose vector has the highest cosine with that prediction.
 
 # %% tags=["remove-input"]
 show_source(EncoderDecoder.forward)
@@ -128,182 +123,156 @@ elif config.code_checksum:
     say(f"""**This run trains your own system**, {plain(config.system)}. Its network and its loss are in its class,
     and may differ from those described here.""")
 
-# %%
-run.solver
-
 # %% [markdown]
-# The loss asks that the prediction $e_{pred}$ score the correct candidate $e_c$ above each wrong one $e_i$ by a
-# margin of 1. A latent adds its KL term, with the recipe's weight $\beta$:
+# ## How does it learn?
 #
-# $$\begin{aligned} \mathrm{loss} = \sum_i \big[\,1 &- \mathrm{score}(e_c, e_{pred}) \\
-#   &+ \mathrm{score}(e_i, e_{pred})\,\big]^+ + \beta\, \mathrm{KL}. \end{aligned}$$
+# The loss asks that the right candidate should score higher than each wrong one, by a *margin* of at least 1. Whatever
+# is missing from that margin is added to the loss. So is the latent's KL charge, with a weight $\beta$:
 #
-# That is the paper's form. The default recipe averages over $i$ and scores by the dot product, as the paper's code
-# does.
+# $$\mathrm{loss} = \sum_i \max(0,\, 1 - s_\text{right} + s_i) + \beta\, \mathrm{KL}.$$
+#
+# In the paper, a candidate's score $s$ is its cosine with the prediction. A cosine is small help when all vectors point
+# the same way, so our usual recipe follows the paper's code. It scores by the *dot product*, which is the cosine times
+# the lengths of both vectors, and it averages over the wrong candidates.
 
 # %% tags=["remove-input"]
 show_source(margin_loss)
 
 # %% [markdown]
-# ## Training
+# Training goes through the training problems many times, and each pass is called an *epoch*. After each, we count how
+# many development problems are solved. In the end we keep the weights of the best epoch.
 
 # %%
 fit = run.train()
 history = pd.DataFrame(fit.history).set_index("epoch")
 
 # %% tags=["hide-input"]
-colour = plots.colour_of(config.system)
-_, (left, right) = plt.subplots(1, 2, figsize=(7, 2.7))
-left.plot(
-    history["loss"],
-    color=plots.GREY,
-    label="training",
-    marker="." if len(history) < 10 else "",
+colour, marker = (
+    plots.colour_of(config.system),
+    "." if len(history) < 10 else "",
 )
-left.plot(
-    history["dev_loss"],
-    color=colour,
-    label="development",
-    marker="." if len(history) < 10 else "",
-)
+left, right = figures.panels(["the loss", "development problems solved"])
+left.plot(history["loss"], color=plots.GREY, marker=marker, label="training")
+left.plot(history["dev_loss"], color=colour, marker=marker, label="development")
 left.set(xlabel="epoch", ylabel="loss", ylim=0)
 left.legend()
 right.plot(history["dev_score"], color=colour)
-right.plot(
-    fit.best_epoch,
-    history["dev_score"][fit.best_epoch],
-    "o",
-    color="black",
-    label="weights kept",
-)
-right.set(xlabel="epoch", ylabel="development F1", ylim=(0, 1.05))
+best = fit.best_epoch
+right.plot(best, history["dev_score"][best], "ko", label="weights kept")
+right.set(xlabel="epoch", ylabel="share solved", ylim=(0, 1.05))
 right.legend(loc="lower right")
-plt.show()
-
-# %% tags=["remove-input"]
-best, last = fit.best_epoch, len(history)
-late = (
-    " That is near the end, so a longer run might do better still."
-    if best > 0.9 * last
-    else ""
+figures.show(
+    f"The course of training. Of {len(history)} epochs, number {best} did best.",
+    "The loss on the training and development problems, epoch by epoch.",
 )
-say(
-    f"Of {last} epochs, number {best} did best on the development problems, and its weights are kept.{late}"
-)
+if best > 0.9 * len(history):
+    say(
+        "The best epoch is near the end, so a longer run might do better still."
+    )
 
 # %% [markdown]
-# ## The test
+# ## Does it use the context?
 #
-# The answer is the candidate with the highest cosine to the prediction. A tie at the top counts as a miss. Each
-# miss is one false positive and one false negative, so F1 is simply the share of problems solved.
+# The paper's measure is called *F1*. With one answer to each problem, F1 is simply the share of problems solved, and a
+# tie for the first place counts as a miss.
 #
-# A score means little alone. `no-context` learns one vector for all problems, and so measures what single
-# candidates give away. *Lookup* picks a sentence that was right in training. *Central* picks the candidate most
-# like the others, which no system here can do, since each scores the candidates one by one.
+# A score means little alone, so we compare it with three rivals. The control *no context* is trained like the solver,
+# but predicts one and the same vector for every problem. It shows what single candidates give away. *Lookup* picks a
+# candidate that was right in training. *Most like the others* is [the shortcut of the first chapter](matrices.ipynb),
+# which our solver cannot use.
 
 # %%
 metrics = pd.DataFrame(run.metrics).T
+show_table(metrics[["f1", "no_context", "lookup", "central", "chance"]])
 
 # %% tags=["hide-input"]
-_, panels = plt.subplots(
-    len(metrics), 1, figsize=(7, 2.3 * len(metrics)), squeeze=False
-)
-for axes, (name, row) in zip(panels.flat, metrics.iterrows(), strict=True):
-    bars = {
-        "no-context": row[
-            ["no_context", "no_context_low", "no_context_high"]
-        ].tolist(),
-        config.system: row[["f1", "f1_low", "f1_high"]].tolist(),
-        **{
-            shortcut: [row[shortcut], None, None]
-            for shortcut in ("chance", "lookup", "central")
-        },
-    }
-    scores = pd.DataFrame(bars, index=["score", "low", "high"], dtype=float).T
-    plots.score_bars(
-        axes, scores.loc[list(dict.fromkeys([config.system, *bars]))]
-    )
-    axes.set_title(
-        f"{plots.as_text(name)}: {row['problems']:.0f} test problems, with 95% intervals"
-    )
-plt.show()
-
-# %% tags=["remove-input"]
+rivals = {
+    "lookup": "lookup",
+    "central": "most like the others",
+    "chance": "chance",
+}
 for name, row in metrics.iterrows():
-    apart = row["f1_low"] > row["no_context_high"]
-    verdict = (
-        "The intervals lie apart: the context helps."
-        if apart
-        else "This does not show that the context helps."
+    bars = {
+        system: row[[key, f"{key}_low", f"{key}_high"]].tolist()
+        for key, system in {
+            "f1": config.system,
+            "no_context": "no-context",
+        }.items()
+    }
+    bars |= {label: [row[key], None, None] for key, label in rivals.items()}
+    scores = pd.DataFrame(bars, index=["score", "low", "high"], dtype=float).T
+    figures.bars(figures.one(2.2), scores)
+    figures.show(
+        f"""Scores on {row["problems"]:.0f} test problems of {name}. A black line is a 95% interval, which allows for
+        the choice of test problems, but not for the luck of training.""",
+        "Bars for the solver, the control with no context, two shortcuts and guessing.",
     )
-    against = (
-        f"Without the context, F1 is {row['no_context']:.2f}. {verdict}"
-        if config.system != "no-context"
-        else ""
-    )
-    repeats = (
-        f"**{row['problems_seen']:.0%} of its problems were in training.**"
-        if row["problems_seen"]
-        else ""
-    )
-    say(f"""On {plain(name)}, {plain(config.system)} reaches an F1 of {row["f1"]:.2f} ({row["f1_low"]:.2f} to
-    {row["f1_high"]:.2f}). {against} Of this test set's sentences, {row["sentences_seen"]:.0%} also occur in training,
-    and of its words, {row["words_seen"]:.0%}. {repeats}""")
+    say(f"""Of the sentences in this test, {row["sentences_seen"]:.0%} also occur in training, and so do
+    {row["words_seen"]:.0%} of its words.""")
+    if row["problems_seen"]:
+        say(f"**{row['problems_seen']:.0%} of its problems were in training.**")
 
 # %% [markdown]
-# The intervals cover the choice of test problems, for this one seed. And a test on familiar words says little about
-# new ones: for that, use [the lexical split](variation.ipynb).
+# ## Which rules does it miss, and which units does it use?
 #
-# ## What went wrong, and what the latent was used for
-#
-# The label of each wrong choice names the rule that was missed. The KL term of each latent unit bounds how much it
-# says about the context; a unit near 0 is unused.
+# The label of each wrong choice names [the rule that was missed](matrices.ipynb). The KL charge of each unit is an
+# upper limit on how much it says about the context, so a unit near 0 is unused.
 
 # %%
 errors = run.predictions.query("not solved")["label"].value_counts()
-kl = pd.Series(run.kl_per_unit, dtype=float)
+charges = pd.Series(run.kl_per_unit, dtype=float)
 
 # %% tags=["hide-input"]
-_, (left, right) = plt.subplots(1, 2, figsize=(7, 2.6))
+titles = ["wrong choices" if len(errors) else "no wrong choices"]
+titles += ["what the units hold"] if len(charges) else []
+left, *others = figures.panels(titles)
 commonest = errors.head(10)[::-1]
-left.barh(
-    [plots.as_text(label) for label in commonest.index], commonest, color=colour
+left.barh([*map(plots.as_text, commonest.index)], commonest, color=colour)
+left.set_xlabel("test problems")
+left.locator_params(axis="x", integer=True)
+for axes in others:
+    colours = [
+        plots.GREEN if "c" in unit else plots.ORANGE for unit in charges.index
+    ]
+    axes.bar(charges.index, charges, color=colours)
+    axes.set(xlabel="c is discrete, and z continuous", ylabel="charge (nats)")
+figures.show(
+    "The labels of the wrong choices in the test. For a solver with a latent, also the charge of each of its units.",
+    "A bar for each label of a wrong choice.",
 )
-left.set(
-    xlabel="test problems",
-    title="wrong choices" if len(errors) else "no wrong choices",
-)
-left.xaxis.get_major_locator().set_params(integer=True)
-right.bar(
-    kl.index,
-    kl,
-    color=[
-        plots.GREEN if unit.startswith("c") else plots.ORANGE
-        for unit in kl.index
-    ],
-)
-right.set(
-    xlabel="unit (c discrete, z continuous)",
-    ylabel="KL (nats)",
-    title="on the development problems",
-)
-right.set_visible(len(kl) > 0)
-plt.show()
 
 # %% [markdown]
-# ## The record
+# ## The record, and runs of your own
 #
-# The run is stored in one folder, named by a hash of all that decides its result. It holds the settings, the
-# history, the weights, and every test problem's answer, also with parts of the latent masked. `blmlib.load_runs` reads
-# a folder of such records into one table.
+# A run is stored in one folder, which is named by a hash of all that decides its result. The record holds the settings,
+# the weights and the answer to every test problem. `blmlib.load_runs` reads a folder of records into one table.
 
 # %%
 is_new = run.record()
 
 # %% tags=["remove-input"]
-kept = (
-    ""
-    if is_new
-    else "It had been recorded before. That record stays as it was, and this repeat is not stored."
-)
-say(f"This run's name is `{run.identity}`. {kept}")
+say(f"This run's name is `{run.identity}`.")
+if not is_new:
+    say("It had been recorded before, and that record stays as it was.")
+
+# %% [markdown]
+# One command runs this notebook with other parameters. [The manual](../book/training.md) explains each of them.
+#
+# ```sh
+# blmlib run train -p train agrf/I -p system 7 -p seed 1
+# ```
+
+# %% [markdown] tags=["conclusion"]
+# ## What we learnt
+
+# %% tags=["remove-input"]
+if not config.model_dump(exclude_defaults=True):
+    [row] = run.metrics.values()
+    conclude(
+        f"""The solver answers {row["f1"]:.0%} of the test problems, and the control {row["no_context"]:.0%}. Their
+        intervals lie apart, so the solver does use the context. But it has met {row["words_seen"]:.0%} of the test's
+        words in training. [A later chapter](variation.ipynb) takes that help away. First we try the solver on
+        [the authors' own data](real_data.ipynb).""",
+        row["f1_low"] > row["no_context_high"],
+        row["words_seen"] > 0.9,
+    )

@@ -12,160 +12,151 @@
 # ---
 
 # %% [markdown]
-# # Lexical variation
+# # Has the solver met the test's sentences before?
 #
-# If all the sentences of a problem share their words, a solver can find the pattern by noticing what changes. If
-# it was trained on those very words, it may not even need to. A rule, though, should hold for any words. How can we
-# take the words away as a crutch?
+# Under the paper's way of splitting the data, it has met nearly all of them, even in the most varied matrices. To test
+# a rule and not a memory, we must split the data by its words.
 #
-# ## Three types
-#
-# {cite:t}`nastase2023` use three levels of variation. Type I keeps one set of words. Type II replaces one word in
-# each sentence. Type III takes each sentence from a different type II problem.
+# A rule should hold for any words. But if all the sentences of a matrix share their words, a solver can find the
+# pattern by noticing what changes. And if it was trained on those very sentences, it may simply remember them. This
+# chapter takes both kinds of help away.
 
 # %% tags=["hide-input"]
-import matplotlib.pyplot as plt
 import pandas as pd
 
+from blmlib.blm.config import TrainConfig
+from blmlib.blm.experiment import Run
 from blmlib.blm.generate.generation import Generator
 from blmlib.blm.sets import shortcuts
 from blmlib.blm.sets.datasets import find_data_set
 from blmlib.blm.sets.partition import partition
-from blmlib.display import plots
-from blmlib.display.pages import say, show_table
+from blmlib.display import figures, plots
+from blmlib.display.pages import conclude, say, show_table
 
 plots.use_style()
 
+# %% [markdown]
+# ## How can the words vary within a matrix?
+#
+# {cite:t}`nastase2023` have three *types* of matrix. Type I keeps one set of words throughout. Type II replaces one
+# word in each sentence. Type III takes each sentence from a different problem. Here are the first three sentences of
+# one matrix of each type.
+
 # %%
-generator = Generator("agreement")
+generator, starts = Generator("agreement"), {}
 for kind in ("I", "II", "III"):
-    problem = next(
-        p
-        for p in generator.generate(kind, count=36)
-        if p.factors["clause"] == "main"
-    )
-    show_table(
-        pd.DataFrame(
-            {f"type {kind}, rows 1 to 4": problem.context[:4]},
-            index=range(1, 5),
-        )
-    )
+    problems = generator.generate(kind, 36, seeds=["chat", "hibou", "horloge"])
+    problem = next(p for p in problems if p.factors["clause"] == "main")
+    starts |= {(f"type {kind}", n + 1): problem.context[n] for n in range(3)}
+show_table(pd.DataFrame({"sentence": pd.Series(starts)}))
 
 # %% [markdown]
-# ## Where the substitutes come from
+# You need no French to see the difference. The type I matrix is about a cat (*chat*) throughout. In type II, a radio
+# and some crates (*caisses*) take the place of the clock (*horloge*). In type III, each sentence is about something
+# else. All three follow the same kind of pattern of singulars and plurals.
 #
-# The usual way is to mask a noun and take what a masked language model proposes. But the model may propose a word
-# of another gender, or one that starts with a vowel, and the French around it breaks. So blmlib turns the question
-# round. A word list gives nouns with their plurals and genders. XLM-R scores each one that has the right gender and
-# kind, in the sentence itself, and the sentence is then built anew around the best.
-
-# %% tags=["hide-input"]
-language = generator.language
-chosen = {
-    words.seed: {
-        slot: f"{words.word(slot)['sg']} → {', '.join(word['sg'] for word in language.substitutes[words.seed, slot])}"
-        for slot in ("subject", "first", "second")
-    }
-    for words in language.word_sets[:5]
-}
-show_table(pd.DataFrame(chosen).T, index=False)
-
-# %% [markdown]
-# Each substitute goes to one seed only, so the model does not always get its first choice. The sentences are
-# grammatical, and some are odd. In return, two seeds never share a noun, which is what the next section needs.
+# ## Where do the other words come from?
 #
-# ## Splitting by words
-#
-# The paper splits its problems at random. The *lexical* split divides the seeds instead, and only then makes each
-# part's problems from its own seeds. How much of the test set has a solver met in training, under each split?
+# The usual way is to hide a noun, and take whatever word a language model proposes for the gap. But it may propose a
+# word of another gender, and the French around it then breaks. So blmlib starts from a list of nouns with their plurals
+# and genders. The model XLM-R scores each noun that fits, and the sentence is built anew around the best ones. Here are
+# the *substitutes* in the sentence about the cat, the cart and the farmer.
 
 # %%
-overlap = pd.DataFrame(
-    {
-        "type": kind,
-        "split": split,
-        **shortcuts.overlap(*data.tests.values(), data.learnt),
-    }
-    for kind in ("I", "II", "III")
-    for split in ("random", "lexical")
-    for data in [partition(find_data_set(f"agreement/{kind}"), split=split)]
-).set_index(["split", "type"])
+language = generator.language
+[cat] = [words for words in language.word_sets if words.seed == "chat"]
+substitutes = {
+    cat.word(slot)["sg"]: [w["sg"] for w in language.substitutes["chat", slot]]
+    for slot in ("subject", "first", "second")
+}
+substitutes
+
+# %% [markdown]
+# The cat can become a donkey or a sheep, the cart a carriage or a caravan, and the farmer a poet or a priest. The
+# sentences are grammatical, and some are odd. Each substitute goes to only one *lexical seed*, that is, to one row of
+# [the lexicon](agreement_data.ipynb). So two seeds never share a noun, which is what the next section needs.
+#
+# ## How much of the test occurs in training?
+#
+# The paper splits its problems into training and test at random. Our *lexical split* divides the seeds first, and then
+# makes each part's problems from its own seeds. We count how many of the test's sentences and words also occur in
+# training.
+
+# %%
+overlap = {}
+for kind in ("I", "II", "III"):
+    for split in ("random", "lexical"):
+        data = partition(find_data_set(f"agreement/{kind}"), split=split)
+        [test] = data.tests.values()
+        overlap[split, kind] = shortcuts.overlap(test, data.learnt)
+overlap = pd.DataFrame(overlap).T
 
 # %% tags=["hide-input"]
-_, panels = plt.subplots(1, 2, figsize=(7, 2.6), sharey=True)
-for axes, what in zip(panels, ("sentences", "words"), strict=True):
-    shares = overlap[f"{what}_seen"].unstack("split")[["random", "lexical"]]
-    shares.plot.bar(
-        ax=axes,
-        rot=0,
-        legend=what == "sentences",
-        color=[plots.RED, plots.SKY],
-        width=0.75,
+titles = {"sentences_seen": "test sentences", "words_seen": "test words"}
+for axes, column in zip(figures.panels(titles.values()), titles, strict=True):
+    shares = overlap[column].unstack(0)[["random", "lexical"]]
+    shares.add_suffix(" split").plot.bar(
+        ax=axes, rot=0, width=0.8, legend=False
     )
     for bars in axes.containers:
         axes.bar_label(bars, fmt="%.2f", size=8)
-    axes.set(
-        title=f"test {what}",
-        ylabel="share seen in training",
-        ylim=(0, 1.3),
-        yticks=[0, 0.5, 1],
-    )
-panels[0].legend(ncols=2, loc="upper left")
-plt.show()
+    axes.set(xlabel="type", ylabel="share seen in training", ylim=(0, 1.15))
+    figures.legend_below(axes)
+figures.show(
+    "How much of the test a solver has met in training, for each type of matrix and each way of splitting.",
+    "Under the random split nearly all test sentences were seen. Under the lexical split none was.",
+)
 
 # %% tags=["remove-input"]
 at_random, lexical = overlap.loc["random", "III"], overlap.loc["lexical", "III"]
-say(f"""Type III looks the most varied. Yet under the random split, {at_random["sentences_seen"]:.0%} of its test
-sentences occur word for word in training: the problems are new, but their sentences are not. Under the lexical
-split {lexical["sentences_seen"]:.0%} do, and {lexical["words_seen"]:.0%} of the test words.""")
+conclude(
+    f"""Type III looks the most varied. Yet under the random split, {at_random["sentences_seen"]:.0%} of its test
+    sentences occur word for word in training. The problems are new, but their sentences are not. Under the lexical
+    split no sentence recurs, and {lexical["words_seen"]:.0%} of the words do. Those are articles, prepositions, and the
+    names and verbs around the nouns.""",
+    overlap.loc["random", "sentences_seen"].min() > 0.85,
+    overlap.loc["lexical", "sentences_seen"].max() == 0,
+)
 
 # %% [markdown]
-# The words that remain are articles, prepositions, and the names and verbs of the surrounding clauses. Every run
-# records both shares, so a score can be read with them.
+# ## Does it change the score?
 #
-# ## Does it matter?
-#
-# We train the system of [the training chapter](train.ipynb) under each split, on as many problems. To keep the
-# chapter short we standardise the vectors, which speeds learning, and stop at 30 epochs.
+# We train [the solver](train.ipynb) under each split, on equally many type I problems. To keep this chapter quick, we
+# [standardise the vectors](embeddings.ipynb), and stop after 30 epochs.
 
 # %%
-from blmlib.blm.config import TrainConfig
-from blmlib.blm.experiment import Run
-
+quick = {"train": "agreement/I:768", "standardise": True, "epochs": 30}
 results = {}
 for split in ("random", "lexical"):
-    run = Run(
-        TrainConfig(
-            train="agreement/I:768", split=split, standardise=True, epochs=30
-        )
-    )
+    run = Run(TrainConfig(split=split, **quick))
     run.train()
     [results[split]] = run.metrics.values()
 
 # %% tags=["hide-input"]
-_, panels = plt.subplots(2, 1, figsize=(7, 3), sharex=True)
-for axes, (split, result) in zip(panels, results.items(), strict=True):
-    names = {"1x2+5": "f1", "no-context": "no_context"}
+titles = [f"{split} split" for split in results]
+for axes, result in zip(
+    figures.panels(titles, 1.6), results.values(), strict=True
+):
     bars = {
         name: [result[key], result[f"{key}_low"], result[f"{key}_high"]]
-        for name, key in names.items()
+        for name, key in {"1x2+5": "f1", "no-context": "no_context"}.items()
     }
-    plots.score_bars(axes, pd.DataFrame(bars, index=["score", "low", "high"]).T)
-    axes.set_title(
-        f"{split} split: {result['problems']} test problems, with 95% intervals"
-    )
-    axes.label_outer()
-plt.show()
+    figures.bars(axes, pd.DataFrame(bars, index=["score", "low", "high"]).T)
+figures.show(
+    f"""One small run under each split, on {results["random"]["problems"]} and {results["lexical"]["problems"]} test
+    problems. A black line is a 95% interval.""",
+    "Bars for the solver and for the control with no context.",
+)
 
 # %% tags=["remove-input"]
-at_random, lexical = results["random"], results["lexical"]
-apart = (
-    lexical["f1_high"] < at_random["f1_low"]
-    or at_random["f1_high"] < lexical["f1_low"]
-)
-say(f"""F1 is {at_random["f1"]:.2f} on familiar words and {lexical["f1"]:.2f} on new ones.
-{"The intervals lie apart" if apart else "The intervals overlap, so a run this small does not settle it"}.""")
+familiar, new = results["random"], results["lexical"]
+say(f"""The solver scores {familiar["f1"]:.2f} on familiar words, and {new["f1"]:.2f} on new ones. A run this small
+tests only a few seeds, so its intervals are wide. [On the authors' data](real_data.ipynb), with every seed tested once,
+the score clearly falls.""")
 
 # %% [markdown]
-# One fold tests only a few seeds. With `folds=8` and `fold` from 0 to 7 in a [sweep](../book/sweeps.md), every seed
-# is tested once.
+# ## What we learnt
+#
+# A matrix can look varied and still repeat its training sentences. Only a split by words tests whether a rule carries
+# over to new ones. Every run records how many of its test's sentences and words were seen, so that a score can be read
+# with them. To test every seed once, set `folds` to 8, and let `fold` go from 0 to 7 in a [sweep](../book/sweeps.md).
