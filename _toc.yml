@@ -27,6 +27,7 @@ parts:
           - file: notebooks/verdict
           - file: notebooks/explorer
           - file: notebooks/matcher
+      - file: book/part_one
   - caption: "Part two: Is it systematic?"
     chapters:
       - file: book/reasoning
@@ -59,6 +60,7 @@ parts:
           - file: notebooks/verb_probe
           - file: notebooks/probe_results
           - file: notebooks/shuffled_encoders
+      - file: book/part_two
   - caption: Manual
     chapters:
       - file: book/install
@@ -80,11 +82,14 @@ parts:
       - file: book/troubleshooting
   - caption: Reference
     chapters:
+      - file: book/glossary
       - file: book/training
       - file: book/reports
       - file: book/clutrr
       - file: book/word_order
+        title: Runs on word order
       - file: book/pretraining
+        title: Runs on pre-training
       - file: notebooks/speed
       - file: book/library
       - file: book/api

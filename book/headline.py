@@ -1,4 +1,4 @@
-"""Write the README's tables and its figure from the book's records. `make sync` runs this."""
+"""Write the tables of the two summaries, and the README's example and figure, from the records: `make sync`."""
 
 import re
 
@@ -10,6 +10,8 @@ from blmlib.acceptability.shift_experiment import by_shift
 from blmlib.blm.analysis.study import BEST_SHORTCUT, Study, score_table
 from blmlib.clutrr.results import Results, in_print
 from blmlib.display import plots
+from blmlib.display.words import in_words
+from blmlib.experiments.cells import Cell
 from blmlib.experiments.runs import Record, find_records
 from blmlib.experiments.scores import score
 from blmlib.nli.acceptance import NAMES
@@ -19,6 +21,7 @@ from blmlib.pretraining.perplexity import in_print as perplexities_in_print
 from blmlib.pretraining.tasks import TASKS as DOWNSTREAM
 from blmlib.runner.notebooks import book_results, book_root
 
+SUMMARIES = ("book/part_one.md", "book/part_two.md")
 TASKS = {
     "agrf/I": "Authors' agreement, random split",
     "agrf/I, lexical split": "Authors' agreement, unseen words",
@@ -125,7 +128,7 @@ def pretraining_table(records: list[Record]) -> str:
 
 
 def tables(records: list[Record]) -> list[str]:
-    """Each of the README's, which is known by its first heading."""
+    """Each of the summaries', which is known by its first heading."""
     study = Study(records, variants=False)
     return [
         table(study),
@@ -135,6 +138,14 @@ def tables(records: list[Record]) -> list[str]:
         shift_table(read_shifts(records)),
         pretraining_table(records),
     ]
+
+
+def printed_example() -> str:
+    """What the README's Python prints, from the record of that very run."""
+    [runs] = Study(book_results() / "real_data").find("agrf/I", "1x2+5")
+    cell = Cell([record for record in runs.records if record.summary["config"]["seed"] == 0], runs.test)
+    line = "{} {score:.3f} ({low:.3f} to {high:.3f})\n"
+    return "".join(line.format(column, **cell.score(column)) for column in ("solved", "no_context"))
 
 
 def markdown(rows: list[list[str]]) -> str:
@@ -149,17 +160,24 @@ def draw(study: Study) -> None:
     unseen = {task: title for task, title in TASKS.items() if "lexical" in task}
     titles = [plots.wrapped(title.removesuffix(", unseen words"), 16) for title in unseen.values()]
     for axes, title, task in zip(plots.panels(titles, 2.9, columns=3), titles, unseen, strict=True):
-        plots.score_bars(axes, scores(study, task), "F1 on unseen words")
+        found = scores(study, task).drop(["lookup", "central"])
+        plots.score_bars(axes, found, "share solved,\nwith unseen words")
+        axes.set_yticklabels(found.index.map(in_words))
         axes.set(title=title, xlim=(0, 1.45), xticks=[0, 0.5, 1])
         axes.label_outer()
     plt.savefig(book_root() / "book/headline.png", dpi=130, metadata={"Software": None})
 
 
 if __name__ == "__main__":
-    text = (readme := book_root() / "README.md").read_text(encoding="utf-8")
     records = find_records(book_results())
-    for new in tables(records):
-        old = re.search(rf"(?m)^\|{re.escape(new.split('|')[1])}\|.*\n(\|.*\n)*", text)
-        text = text.replace(old[0], new)
+    new_tables = tables(records)
+    for page in (book_root() / name for name in SUMMARIES):
+        text = page.read_text(encoding="utf-8")
+        for new in new_tables:
+            if old := re.search(rf"(?m)^\|{re.escape(new.split('|')[1])}\|.*\n(\|.*\n)*", text):
+                text = text.replace(old[0], new)
+        page.write_text(text, encoding="utf-8")
+    readme = book_root() / "README.md"
+    text = re.sub(r"(?<=```text\n)[^`]*", printed_example(), readme.read_text(encoding="utf-8"))
     readme.write_text(text, encoding="utf-8")
     draw(Study(records, variants=False))

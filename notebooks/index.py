@@ -14,15 +14,62 @@
 # %% [markdown]
 # # What do sentence encoders know about grammar?
 #
-# A pretrained encoder turns a sentence into numbers. Is the grammar in those numbers? And is it there as a rule, which
-# holds for any words and any length, or as a memory of familiar cases?
+# They know enough to pass many tests of it, and often less than the scores suggest. A test can usually be passed in
+# more than one way. So this book takes tests that language models pass, changes one thing at a time, and sets every
+# score beside a *control*, a rival that cannot know the rule.
 #
-# A good score cannot tell us, because most tests can be passed in more than one way. So this book does the same thing
-# four times. It takes a test that models pass, changes one thing, and sets every score beside a control that cannot
-# know the rule.
+# An *encoder* is a language model that turns a sentence into a list of numbers. We ask whether grammar is in those
+# numbers as a rule, which holds for any words and any length, or only as a memory of familiar cases.
+#
+# ## Try a puzzle first
+#
+# These seven sentences follow a pattern. Which sentence comes next?
+#
+# 1. The cat under the cart is hungry.
+# 2. The cats under the cart are hungry.
+# 3. The cat under the carts is hungry.
+# 4. The cats under the carts are hungry.
+# 5. The cat under the cart of the farmer is hungry.
+# 6. The cats under the cart of the farmer are hungry.
+# 7. The cat under the carts of the farmer is hungry.
+#
+# Click on your answer.
+#
+# <div class="blm-try">
+# <details><summary>The cats under the cart of the farmer are hungry.</summary>
+# <b>No.</b> The carts change their number after every second sentence, so they are still plural here.</details>
+# <details><summary>The cats under the carts are hungry.</summary>
+# <b>No.</b> The farmer came in with the fifth sentence, and stays for four.</details>
+# <details><summary>The cats under the carts of the farmer is hungry.</summary>
+# <b>No.</b> The nouns are right, but the verb must agree with the cats.</details>
+# <details><summary>The cats under the carts of the farmer are hungry.</summary>
+# <b>Yes.</b> The cats change in every sentence, the carts in every second one, and the farmer stays.</details>
+# <details><summary>The cats under the carts of the farmers are hungry.</summary>
+# <b>No.</b> Nothing in the pattern makes the farmer plural.</details>
+# </div>
+#
+# Such a puzzle is called a *Blackbird Language Matrix*, or a *matrix* for short. To solve it, you had to read the
+# number of each noun, and find how it changes. If a small network can do that from an encoder's numbers alone, then
+# those numbers must hold some grammar. Most of [the book's matrices](matrices.ipynb) are like this one, but in French.
+#
+# ## Where do the questions come from?
+#
+# **Part one** rebuilds and tests the solver of {cite:t}`nastase2023`. It squeezes a matrix into a summary of a few
+# numbers, called a *latent*, and predicts the answer from that. The paper's main claim is that it does better if the
+# latent is *joint*: part of it a choice between categories, and part of it ordinary continuous numbers.
+#
+# ![The solver's parts, from the context to the chosen candidate.](../book/figures/system.svg)
+#
+# **Part two** follows the work of Koustuv Sinha and his colleagues on whether models are *systematic*. Does a rule
+# still hold for a longer chain of reasoning {cite:p}`sinha2019`? Does a model notice when the words are shuffled
+# {cite:p}`sinha2021`, or when a sentence is moved {cite:p}`sinha2022`? And did it need word order to learn at all
+# {cite:p}`sinha2021b`?
+#
+# ## What did we find?
+#
+# A score is a share from 0 to 1. The brackets after it hold a 95% interval, the range that we cannot rule out.
 
 # %% tags=["remove-input"]
-import matplotlib.pyplot as plt
 import pandas as pd
 
 from blmlib.acceptability.results import read_shifts
@@ -30,9 +77,9 @@ from blmlib.acceptability.shift_experiment import by_shift
 from blmlib.blm.analysis.evidence import mean_lead
 from blmlib.blm.analysis.study import BEST_SHORTCUT, Study, score_table
 from blmlib.blm.analysis.verdicts import MARGIN
-from blmlib.clutrr.results import Results, in_print, shares
-from blmlib.display import plots
-from blmlib.display.pages import say
+from blmlib.clutrr.results import Results, shares
+from blmlib.display import figures, plots
+from blmlib.display.pages import conclude
 from blmlib.display.plots import with_interval
 from blmlib.experiments.runs import find_records
 from blmlib.experiments.scores import score
@@ -45,30 +92,75 @@ records = find_records(book_results())
 
 study = Study(records, variants=False)
 [familiar] = study.find("agrf/I", "1x2+5")
+[seen_words] = study.find("agreement/III", "1x2+5")
 hardest = "agreement/context-proof/III, lexical split"
 [joint], [matcher] = (
-    study.find(hardest, "1x2+5"),
-    study.find(hardest, "matcher"),
+    study.find(hardest, each) for each in ("1x2+5", "matcher")
 )
-[seen_words] = study.find("agreement/III", "1x2+5")
 papers_input = {"layer": 12, "pooling": "cls", "epochs": 120, "patience": 15}
 matrices = pd.DataFrame(
     {
-        "matcher": matcher.share(),
-        "matcher, layer 0": study.twin(matcher, layer=0).share(),
-        "matcher, one vector": study.twin(matcher, **papers_input).share(),
         "1x2+5": joint.share(),
+        "matcher, one vector": study.twin(matcher, **papers_input).share(),
+        "matcher, layer 0": study.twin(matcher, layer=0).share(),
+        "matcher": matcher.share(),
         BEST_SHORTCUT: score_table([joint, matcher]).loc[BEST_SHORTCUT],
     }
 ).T
+lead, tasks = mean_lead("1x2+5", "7", study)
+low, high = lead.interval()
+f1 = matrices["score"]
+conclude(
+    f"""**We did not reproduce the paper's main claim.** A joint latent did no better than a continuous one of the same
+    size. Over {tasks} tasks, its score differed by {lead.value:.3f} on average ({low:+.3f} to {high:+.3f}). But our
+    runs are smaller than the paper's, and most of these tasks could not have shown a difference, so they
+    [do not refute it](verdict.ipynb).""",
+    -MARGIN < low < 0 < high < MARGIN,
+)
+conclude(
+    f"""**A high score on matrices need not mean that a rule was learnt.** The paper's solver scores
+    {with_interval(familiar.share())} on the authors' matrices, but those [can be solved without reading the seven
+    sentences](auditing.ipynb). When each sentence has other words, it scores {with_interval(seen_words.share())}, even
+    if it met those words in training. When the words are also new, and the choices give nothing away, it scores
+    {with_interval(matrices.loc["1x2+5"])}.""",
+    familiar.shortcuts.mean().max() == 1,
+    seen_words.share()["high"] < 0.5,
+)
+conclude(
+    f"""**Those hard matrices can be solved from the same encoder.** Our own solver, [the matcher](matcher.ipynb),
+    scores {with_interval(matrices.loc["matcher"])} on them. It owes most of its lead to reading a list of numbers for
+    every word, from the encoder's middle. With the paper's one list for a whole sentence, it scores
+    {with_interval(matrices.loc["matcher, one vector"])}. How much of this is the encoder's grammar stays open. From the
+    encoder's first lists, which know nothing of the other words, the matcher already gets
+    {with_interval(matrices.loc["matcher, layer 0"])}. We have not tried an untrained encoder of the same size, nor
+    given the paper's solver the middle layer or standardised numbers on this task.""",
+    f1["matcher"] - f1["matcher, one vector"]
+    > 0.8 * (f1["matcher"] - f1["1x2+5"]),
+    0.4 < f1["matcher, layer 0"] < f1["matcher"] - 0.3,
+    not joint.config["standardise"],
+    not any(
+        c.unusual for c in study.cells if (c.task, c.kind) == (hardest, "paper")
+    ),
+)
 
 puzzles = Results(book_results() / "clutrr_length").rows
 puzzles = puzzles.query("source == 'clutrr/k23'")
-longer = puzzles.query("beyond")
-short = in_print(puzzles.query("not beyond and system == 'gat'"))
-chains = shares(longer, "system").loc[["composer", "gat", "bilstm-attention"]]
+longer, short = (
+    puzzles.query("beyond"),
+    puzzles.query("not beyond and system == 'gat'"),
+)
+chains = shares(longer, "system").loc[["bilstm-attention", "gat", "composer"]]
 shortcut = longer.drop_duplicates(["content", "item"])["ends"].mean()
 chains.loc["first and last word", "score"] = shortcut
+conclude(
+    f"""**Longer chains defeat most reasoners.** A father's sister is an aunt, and such steps can be chained. We trained
+    networks on chains of two and three family facts. A graph network solves {short["solved"].mean():.0%} of the few
+    test chains that are as short, but only {with_interval(chains.loc["gat"])} of [the longer
+    ones](clutrr_length.ipynb). A shortcut that ignores the middle of the chain gets {shortcut:.2f}. A network that we
+    built to combine rules gets {with_interval(chains.loc["composer"])}. Both networks are handed the facts, and need
+    not read a story.""",
+    chains["high"]["gat"] < 0.6 < 0.95 < chains["low"]["composer"],
+)
 
 [roberta] = [
     cell
@@ -83,6 +175,15 @@ shuffles = pd.DataFrame(
     }
 ).T
 shifted = by_shift(read_shifts(records)["gpt2"])["accuracy"]
+conclude(
+    f"""**Models overlook what matters, and mind what does not.** Asked whether one sentence follows from another, the
+    model RoBERTa [still gives the original answer](nli_results.ipynb) for {with_interval(shuffles.loc["shuffled"])} of
+    our shuffles, in which every word is out of place. Yet if we only [tell GPT-2 that an intact sentence starts
+    {shifted.index[-1]} places later](phase_results.ipynb) in its text, its share of right judgements of grammar falls
+    from {shifted.iloc[0]:.2f} to {shifted.iloc[-1]:.2f}.""",
+    shuffles["low"]["shuffled"] > 0.6,
+    shifted.iloc[-1] < shifted.iloc[0] - 0.2,
+)
 
 trees = {
     cell.model: cell
@@ -92,101 +193,62 @@ trees = {
 parses = {model: score(cell.rows) for model, cell in trees.items()}
 parses["list of words"] = score(trees["natural"].rows, "control")
 parses = pd.DataFrame(parses).T
+conclude(
+    f"""**A test can supply the syntax that it finds.** A *probe* is a small network that is trained to read something,
+    here a parse tree, from an encoder's numbers. [Our probe](probe_results.ipynb) attaches
+    {with_interval(parses.loc["natural"])} of the words rightly from a model of natural text, and
+    {with_interval(parses.loc["shuffle-1"])} from a model of shuffled text. But it already gets
+    {with_interval(parses.loc["untrained"])} from a model that was never trained. These models are tiny, and settle
+    nothing about large ones.""",
+    parses["low"]["untrained"] > parses["high"]["list of words"],
+)
 
 questions = {
-    "What solves a hard matrix?": (matrices, "share of problems solved"),
-    "Does a rule hold for longer chains?": (
-        chains,
-        "accuracy on 4 to 10 facts",
-    ),
-    "Does RoBERTa notice a shuffle?": (
-        shuffles,
-        "share of answers that are right",
-    ),
-    "Must pre-training have order?": (parses, "a probe's parsing accuracy"),
+    "What solves a hard matrix?": (matrices, "share solved"),
+    "What follows a longer chain?": (chains, "share solved, 4 to 10 facts"),
+    "Does RoBERTa notice a shuffle?": (shuffles, "share with the right label"),
+    "What does a probe parse from?": (parses, "share of words attached"),
 }
 in_words = {
-    "matcher": "matcher, layer 8",
-    "1x2+5": "published solver",
-    "composer": "our composer",
+    "1x2+5": "the paper's solver",
+    "matcher": "matcher, every word",
+    "matcher, layer 0": "matcher, bare words",
+    "matcher, one vector": "matcher, one list",
+    "composer": "rule network",
     "gat": "graph network",
-    "bilstm-attention": "recurrent reader",
+    "bilstm-attention": "story reader",
+    "first and last word": "shortcut",
     "natural": "natural text",
     "shuffle-1": "shuffled text",
-    "untrained": "no pre-training",
+    "untrained": "no training",
+    "list of words": "words alone",
 }
-panels = plots.panels(list(questions), 2.2)
-for axes, (table, label) in zip(panels, questions.values(), strict=True):
-    plots.score_bars(axes, table, label)
-    axes.set(xlim=(0, 1.35), xticks=[0, 0.5, 1])
+for axes, (table, label) in zip(
+    figures.panels(questions, 2.2), questions.values(), strict=True
+):
+    figures.bars(axes, table, label)
     axes.set_yticklabels(table.rename(in_words).index)
-plt.show()
+    axes.set_xlim(0, 1.4)
+figures.show(
+    "Four of the findings. Grey bars are controls, and black lines are 95% intervals.",
+    "The share of hard matrices solved by the paper's solver, three forms of the matcher, and the best shortcut.",
+)
 
 # %% [markdown]
-# *Grey bars are controls, and black lines are 95% intervals.*
+# ## How should I read the book?
 #
-# ## What we found
-
-# %% tags=["remove-input"]
-lead, tasks = mean_lead("1x2+5", "7", study)
-low, high = lead.interval()
-f1 = matrices["score"]
-assert -MARGIN < low < 0 < high < MARGIN
-assert familiar.shortcuts.mean().max() == 1 and seen_words.share()["high"] < 0.5
-assert f1["matcher"] - f1["matcher, one vector"] > 0.8 * (
-    f1["matcher"] - f1["1x2+5"]
-)
-assert not any(
-    cell.unusual
-    for cell in study.cells
-    if (cell.task, cell.kind) == (hardest, "paper")
-)
-assert not joint.config["standardise"]
-assert 0.4 < f1["matcher, layer 0"] < f1["matcher"] - 0.3
-say(f"""**We did not reproduce the main claim about matrices, at our scale.** A *matrix* is a sequence of sentences, and
-a solver must pick the next one. Nastase and Merlo (2023) report that a solver does better if its summary of the
-sequence has a discrete part beside a continuous one. Over {tasks} tasks, we find a difference of {lead.value:.3f} in
-the share solved ({low:+.3f} to {high:+.3f}). Our runs are too small [to refute them](verdict.ipynb).""")
-say(f"""**A solver's score depends on its test and its input.** The published kind of solver scores
-{with_interval(familiar.share())} on the authors' agreement matrices, which [can be solved without reading
-them](auditing.ipynb). Where every sentence has other words, it scores {with_interval(seen_words.share())} even if
-training had those words. With new words too, and candidates that give nothing away, it scores
-{with_interval(matrices.loc["1x2+5"])}. There our own solver, [the matcher](matcher.ipynb), scores
-{with_interval(matrices.loc["matcher"])}. Most of that gap is the input: the matcher reads every token at layer 8, and
-on the paper's one vector for a sentence it scores {with_interval(matrices.loc["matcher, one vector"])}.""")
-say(f"""**We have not shown how much of that is the encoder's grammar.** At layer 0, where a token knows nothing of the
-other words, the matcher already scores {with_interval(matrices.loc["matcher, layer 0"])}. Two controls have not been
-run on this task: an untrained encoder of the same size, and the published solver on layer 8 or on standardised
-vectors.""")
-say(f"""**Length defeats models that are not built to compose.** Trained on chains of two and three family facts, a
-graph network solves {short} of new ones as short, and {with_interval(chains.loc["gat"])} of
-[the longer ones](clutrr_length.ipynb). A shortcut that ignores the middle of the chain solves {shortcut:.2f} of those.
-Our composer learns a table of rules, and solves {with_interval(chains.loc["composer"])}. Both are given the facts as a
-graph. The recurrent reader must read the story, and [some stories state a fact backwards](clutrr_labels.ipynb).""")
-say(f"""**Models overlook what matters, and mind what does not.** We put every word of an inference pair out of place,
-in {roberta.counts[0]} ways for each of {roberta.data["problems"]} pairs. RoBERTa-large
-[still gives the pair's label](nli_results.ipynb) to {with_interval(shuffles.loc["shuffled"])} of those permutations.
-Yet when intact sentences are [moved {shifted.index[-1]} places along](phase_results.ipynb) its window, GPT-2's
-judgements of grammar go from {shifted.iloc[0]:.2f} right to {shifted.iloc[-1]:.2f}.""")
-say(f"""**A probe can supply the syntax that it finds.** [A parser](probe_results.ipynb) on a small model of
-natural text attaches {with_interval(parses.loc["natural"])} of a sentence's words correctly, and on one of shuffled
-text {with_interval(parses.loc["shuffle-1"])}. But on one that was never trained it already gets
-{with_interval(parses.loc["untrained"])}. These models are tiny, with {len(trees["natural"].records)} of each kind, and
-settle nothing about large ones.""")
-
-# %% [markdown]
-# ## How to read it
+# Each chapter asks one question, answers it at the top, and then shows the work. You can skip the code, or open any
+# chapter as a notebook and change it. The [glossary](../book/glossary.md) explains the terms, and a click enlarges a
+# figure.
 #
-# **Part one** asks what is in a sentence vector. It [builds a solver](../book/solving.md) for Blackbird Language
-# Matrices, [builds data](../book/building.md) that the solver cannot cheat on, and
-# [tests the published claims](../book/testing.md).
+# - **Part one** [builds the solver](../book/solving.md), [builds data](../book/building.md) that it cannot cheat on,
+#   and [tests the paper's claims](../book/testing.md). [Its summary](../book/part_one.md) has the main table.
+# - **Part two** tests models [on longer chains](../book/reasoning.md), [under shuffles and
+#   shifts](../book/disturbing.md), and [after training without word order](../book/learning.md). It has [a
+#   summary](../book/part_two.md) too.
+# - **The manual** takes you from [installing](../book/install.md) to [a report on your own
+#   spreadsheet](../book/own_data.md).
 #
-# **Part two** asks whether models are systematic: [over longer chains](../book/reasoning.md),
-# [under shuffles and shifts](../book/disturbing.md), and [after pre-training without order](../book/learning.md).
-#
-# **The manual** takes you from [installing](../book/install.md) to [a report on your own data](../book/own_data.md).
-# Every chapter is a notebook that you can open, change and sweep.
-#
-# Every result here is computed, either when the book is built or from a recorded run that one command redoes from
-# public data. The runs were made on two cores, so most are smaller than the papers', and each page says how. Published
-# figures are marked as published. The example sentences are our own, from model-written lexicons.
+# Every result here is computed, either when the book is built or from a recorded run that a sweep file redoes from
+# public data. The runs were made on two processor cores, so most are smaller than the papers', and each page says how.
+# Published figures are marked as published. The example sentences are our own, and model-written.

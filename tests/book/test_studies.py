@@ -113,6 +113,10 @@ def test_the_encoder_decoder_starts_as_it_was_recorded(sweep):
     pd.testing.assert_frame_equal(pd.DataFrame(run.fit.history)[losses], record.history[losses][:3], rtol=0.01)
 
 
-def test_the_readme_has_the_tables_that_the_records_give():
-    for table in runpy.run_path(str(ROOT / "book/headline.py"))["tables"](find_records(ROOT / "book/results")):
-        assert table in (ROOT / "README.md").read_text("utf-8"), "run: make sync"
+def test_the_summaries_and_the_readme_show_what_the_records_give():
+    headline = runpy.run_path(str(ROOT / "book/headline.py"))
+    summaries = "".join((ROOT / name).read_text("utf-8") for name in headline["SUMMARIES"])
+    for table in headline["tables"](find_records(ROOT / "book/results")):
+        assert table in summaries, "run: make sync"
+    readme = (ROOT / "README.md").read_text("utf-8")
+    assert headline["printed_example"]() in readme and len(readme) < 6000
