@@ -46,7 +46,7 @@ def read_stimuli(name: str, reading: Reading = USUAL) -> tuple[str, pd.DataFrame
     Pairs that do not differ in exactly one word have no gap, and are left out. `attrs["tally"]` counts them.
 
     :param name: A file or a folder of agreement stimuli, or `examples/grammar` for blmlib's own examples.
-    :param reading: The options for reading a file, as in `blmlib.data.reading.Reading(columns="good=acceptable")`.
+    :param reading: The options for reading a file, such as `columns`, as a `Reading` from `blmlib.data.reading`.
 
     >>> from blmlib.acceptability.stimuli import read_stimuli
     >>> name, rows = read_stimuli("examples/grammar")

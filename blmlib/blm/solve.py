@@ -25,11 +25,12 @@ def solve(train: Problems, test: Problems | None = None, **parameters: Any) -> A
         be lists, whose runs share the cell. `vectors` may be a mapping from each sentence to your own vector for it.
 
     >>> import blmlib
-    >>> problems = blmlib.read_problems("agreement/I:100")
-    >>> vectors = {text: [len(text), text.count("s")] for problem in problems for text in problem.sentences}
-    >>> cell = blmlib.solve(problems, vectors=vectors, system="ffnn", epochs=2, seed=[0, 1])
-    >>> sorted(cell.score()), len(cell.predictions)
-    (['high', 'low', 'score'], 20)
+    >>> encoder = "sentence-transformers/all-MiniLM-L6-v2"
+    >>> cell = blmlib.solve("agreement/I:20", encoder=encoder, pooling="mean", epochs=2, seed=[0, 1])
+    >>> list(cell.score())  # the share solved, and its interval
+    ['score', 'low', 'high']
+    >>> len(cell.predictions)  # two held-out problems for each seed
+    4
     """
     values = {"train": train, "test": test, **parameters}
     values |= held_in_memory(values)

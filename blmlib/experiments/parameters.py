@@ -62,9 +62,6 @@ class Parameters(BaseModel):
 class Experiment(Parameters):
     """The parameters of a notebook that does one run and writes one record. A sweep knows only this much.
 
-    The docstring under a field says what it means. A subclass can say more of a field that it inherits, in a `:param`
-    line of its own docstring. The manual's tables of parameters are written from both.
-
     :param runs: The folder for the record.
     :param device: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`. `auto` takes CUDA, else MPS, else the CPU.
 
@@ -77,6 +74,9 @@ class Experiment(Parameters):
     Traceback (most recent call last):
     blmlib.errors.InputError: Parameter wrods is unknown. Did you mean 'words'?
     """
+
+    # In a subclass, the docstring under a field says what it means, and a `:param` line adds to an inherited one's.
+    # book/parameter_tables.py writes the manual's tables from both.
 
     # Cached properties that take long, each with the only fields that it depends on.
     shared: ClassVar[Mapping[str, Sequence[str]]] = {}

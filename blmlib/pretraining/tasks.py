@@ -83,7 +83,7 @@ def read_task(
     :param role: `train` or `test`. Messages name it, and it chooses the part of the examples.
     :param columns: Other names for the roles `first`, `second` and `label`, as in `first=text,label=gold`.
     :param header: The column names for a tab-separated file that has no header, as in `question1,question2,label`.
-    :param classes: Other names for the labels, as in `0=entailment,1=not_entailment`.
+    :param classes: Other names for the labels, as in `0=entailment`.
     :param encoding: The encoding of a file, such as `cp1251`. `None` finds it.
     :param quoting: `csv` if quotation marks enclose cells, and `none` if they are text. `auto` is `csv`, except between
         tabs.
