@@ -29,6 +29,7 @@ dependencies:
   - platformdirs>=4
   - pooch>=1.8
   - pyarrow>=17
+  - pybtex>=0.24
   - pydantic>=2.8,<3
   - pytorch>=2.6
   - pyyaml>=6

@@ -28,12 +28,15 @@ runs = None  # a folder of run records; None is the book's own
 only = None  # the names of the runs to read, with commas; None is all
 data = None  # the data set to audit; None is no audit
 export = None  # a folder for the figures, the tables and the methods
+test = (
+    None  # the runs' own parameter test, to tell its files from those of data
+)
 
 # %% tags=["hide-input"]
 import matplotlib.pyplot as plt
 import pandas as pd
 
-from blmlib.blm.analysis import masking
+from blmlib.blm.analysis import captions, masking, methods
 from blmlib.blm.analysis.conditions import AT_PRIOR, STUCK, collapse_table
 from blmlib.blm.analysis.coverage import say_limits, units_of
 from blmlib.blm.analysis.mistakes import error_shares, plot_errors
@@ -47,23 +50,29 @@ from blmlib.blm.problems import CORRECT
 from blmlib.blm.sets.audit import audit
 from blmlib.blm.sets.datasets import Stored, find_data_set
 from blmlib.data.reading import Reading
-from blmlib.data.storage import file_checksum, find_data
 from blmlib.display import plots
-from blmlib.display.exports import Exhibits, scored
+from blmlib.display.exports import (
+    Exhibits,
+    for_reading,
+    p_as_text,
+    scored,
+    wide,
+)
 from blmlib.display.pages import plain, say
+from blmlib.display.prose import counted
 from blmlib.experiments import stats
-from blmlib.experiments.cells import config_of, defaults_of
+from blmlib.experiments.cells import config_of
 from blmlib.experiments.file_options import READING_FIELDS
 from blmlib.experiments.grouping import add_details
 from blmlib.experiments.parameters import require_known
-from blmlib.experiments.runs import Record, records_of
+from blmlib.experiments.runs import records_of
 from blmlib.models.encoders import without_owner
 from blmlib.models.token_check import warnings_of
-from blmlib.runner.notebooks import book_results
+from blmlib.runner.notebooks import book_results, book_root
 
-require_known(globals(), ["runs", "only", "data", "export"])
+require_known(globals(), ["runs", "only", "data", "export", "test"])
 plots.use_style()
-exhibits = Exhibits(export)
+exhibits = Exhibits(export, book_root() / "book/references.bib")
 if runs:
     records = records_of(runs, "train", only)
 else:
@@ -94,7 +103,19 @@ solvers = {
     task: [cell for cell in cells if cell.declared["control"]]
     for task, cells in tasks.items()
 }
-if any(len(cell.records) < 2 for cells in tasks.values() for cell in cells):
+every_cell = [cell for cells in tasks.values() for cell in cells]
+names = captions.DataNames(data, test) if runs else captions.DataNames()
+tested = captions.describe_tests(every_cell, names)
+intervals = captions.intervals_cover(every_cell)
+
+
+def by_encoder(table: pd.DataFrame, *rows: str) -> pd.DataFrame:
+    """The table as a paper wants it, with the systems in words."""
+    in_words = table.assign(system=table["system"].map(captions.system_label))
+    return wide(in_words, ["system", *rows], "encoder")
+
+
+if any(len(cell.records) < 2 for cell in every_cell):
     say("""**This is a first look.** A system with one run has an interval over the test problems alone, and another
     seed may score very differently. Use several seeds before you publish a figure.""")
 for warning in dict.fromkeys(
@@ -103,17 +124,39 @@ for warning in dict.fromkeys(
     say(f"**Warning.** {plain(warning)}")
 
 # %% [markdown]
-# ## Can the data be trusted?
+# ## What is the task?
 #
-# A score means little if the problems repeat, or if the candidates give the answer away. The audit tries to solve them
-# without the context and without an encoder.
+# A problem has a context, whose sentences follow a pattern, and some candidates for the next sentence. One is right.
 
 # %% tags=["hide-input"]
 if data:
     config = config_of(records[0])
     reading = Reading(**{name: config[name] for name in READING_FIELDS})
     data_set = find_data_set(data, config["data_seed"], reading=reading)
+    audited = captions.DataNames(data, test).audited
+    if config["lexicon"] and not isinstance(data_set, Stored):
+        audited += " (with the template's own words)"
+    problem = data_set.problems[0]
+    rules = [
+        rule
+        for label in problem.labels
+        for rule in every_cell[0].rules_of(label)
+    ]
+    caption = f"""The first problem of {audited}. The task is to choose the candidate that continues the context.
+    {captions.error_key(every_cell, rules)}"""
+    exhibits.table("example", captions.example_table(problem), caption)
+
+# %% [markdown]
+# ## Can the data be trusted?
+#
+# A score means little if the problems repeat, or if the candidates give the answer away. The audit tries to solve them
+# without the context and without an encoder.
+
+# %% tags=["hide-input"]
+chance_levels = ""
+if data:
     found = audit(data_set.problems)
+    chance_levels = captions.chance_levels(found, every_cell)
     flagged = ", ".join(found.flagged)
     say(f"""The data has {found.summary}
     {f"**Flagged: {flagged}.**" if flagged else "Nothing is flagged."}""")
@@ -134,23 +177,31 @@ if data:
         for each in found.findings.values()
     ]
     table = pd.DataFrame(checks, dtype=object)
-    exhibits.table("audit", table, "The audit of the data.")
+    flags = table["flag"].map({"FLAG": "yes", "": "no"})
+    caption = f"""The audit of all {counted(len(data_set.problems), "problem")} of {audited}. A value is a count of
+    faults, or the share of problems that a shortcut solves without the context. The audit makes a random split of its
+    own for any shortcut that learns, so its shares differ from those beside the scores. {chance_levels}"""
+    exhibits.table(
+        "audit",
+        table,
+        caption,
+        shown=for_reading(table.assign(flag=flags)),
+        blank="a check that is not compared with guessing",
+    )
 
 overlaps = {
-    cell.test: cell.records[0].summary["metrics"][cell.test]
-    for cells in tasks.values()
-    for cell in cells
+    names.tested(cell): cell.summary["metrics"][cell.test]
+    for cell in every_cell
 }
-for test, seen in overlaps.items():
-    say(f"""Of the {seen["problems"]:,} test problems of {plain(test)}, training has {seen["problems_seen"]:.0%}. It has
-    {seen["answers_seen"]:.0%} of their right answers, and {seen["words_seen"]:.0%} of their words.""")
+for name, seen in overlaps.items():
+    say(f"""Of the {counted(seen["problems"], "test problem")} of {plain(name)}, training has
+    {seen["problems_seen"]:.0%}. It has {seen["answers_seen"]:.0%} of their right answers, and {seen["words_seen"]:.0%}
+    of their words.""")
 
 # %% [markdown]
 # ## The scores
 #
-# F1 is the share of test problems solved. `ffnn` is a plain network, `7` an encoder-decoder with a continuous latent,
-# and `1x2+5` one with a joint latent. All three read one vector a sentence, and the `matcher` reads every token's.
-# A name with a colon in it is a system of your own.
+# F1 is the share of test problems solved. The methods, at the end of this page, describe each system.
 #
 # The grey bars are controls. Those named *no-context* never see the context, and *chance* guesses. A *shortcut* uses
 # neither the context nor an encoder: *lookup* picks a candidate that was right in training, and *central* the one most
@@ -166,23 +217,34 @@ scores = {task: score_table(cells) for task, cells in tasks.items()}
 panels = plots.panels(list(tasks), 1 + 0.22 * max(map(len, scores.values())))
 for axes, table in zip(panels, scores.values(), strict=True):
     plots.score_bars(axes, table, "F1")
-    axes.set_xlim(0, 1.2)
-exhibits.figure("scores")
+    axes.set_yticklabels(
+        [plots.wrapped(captions.system_label(name), 30) for name in table.index]
+    )
+    axes.set(xlim=(0, 1.25), xticks=[0, 0.5, 1])
+caption = f"""F1, the share of problems solved, on {tested}."""
+exhibits.figure(
+    "scores",
+    f"{caption} Grey bars are controls, and lines are intervals. {intervals}",
+)
 rows = [
     {"encoder": task, "system": system, **scored("F1", row)}
     for task, table in scores.items()
     for system, row in table.iterrows()
 ]
-exhibits.table("scores", pd.DataFrame(rows), "F1, with 95% intervals.")
+table = pd.DataFrame(rows)
+caption += f""" Each column is an encoder. {intervals} The rows named no-context never see the context. Chance is a
+guess among all candidates. It and the shortcuts use no encoder, and only the best shortcut has an interval."""
+not_run = "a system that was not run with that encoder"
+exhibits.table("scores", table, caption, shown=by_encoder(table), blank=not_run)
 notes = [
-    f"""On {plain(cell.test)}, the best shortcut is *{cell.best_shortcut}*, and the intervals resample
+    f"""On {plain(names.tested(cell))}, the best shortcut is *{cell.best_shortcut}*, and the intervals resample
     {units_of(cell)}."""
     for cell in map(with_best_shortcut, tasks.values())
     if cell
 ]
 for note in dict.fromkeys(notes):
     say(note)
-say_limits(cell for cells in tasks.values() for cell in cells)
+say_limits(every_cell)
 
 # %% [markdown]
 # ## Which differences are real?
@@ -233,11 +295,23 @@ if leads:
         for task, system, rival, lead in leads
     )
     table["p"] = stats.holm([lead.p_value for *_, lead in leads])
-    caption = """Paired differences, with 95% intervals. The p-values have Holm's correction for their number."""
-    exhibits.table("differences", table, caption)
+    caption = """How much higher each system's F1 is than that of its control without the context"""
+    if len(leads) > len(against_twin):
+        caption += ", and than its own F1 on another encoder"
+    caption += f""", on {tested}. Differences are paired by problem and seed. {intervals} The two-sided p-values have
+    Holm's correction for {counted(len(leads), "comparison")}."""
+    exhibits.table(
+        "differences",
+        table,
+        caption,
+        shown=by_encoder(table.assign(p=table["p"].map(p_as_text)), "against"),
+        blank="a comparison that was not made, such as that of an encoder with itself",
+    )
     blind = table.iloc[against_twin]
     helped = ((blind["p"] < 0.05) & (blind["difference in F1"] > 0)).sum()
-    say(f"The context clearly helps in {helped} of {len(blind)} cases.")
+    say(
+        f"The context clearly helps in {helped} of {counted(len(blind), 'case')}."
+    )
 
 # %% [markdown]
 # ## What goes wrong?
@@ -250,7 +324,10 @@ errors = {task: error_shares(solvers[task] or tasks[task]) for task in tasks}
 panels = plots.panels(list(errors), 2.8)
 for axes, shares in zip(panels, errors.values(), strict=True):
     plot_errors(axes, shares)
-exhibits.figure("errors")
+rules = [rule for shares in errors.values() for rule in shares["rule"]]
+caption = f"""The share of all problems that end in each error, on {tested}. {intervals}
+{captions.error_key(every_cell, rules)}"""
+exhibits.figure("errors", caption)
 rows = [
     {"encoder": task, "system": row["system"], "error": row["rule"]}
     | scored("share", row)
@@ -258,8 +335,10 @@ rows = [
     for _, row in shares.iterrows()
 ]
 if rows:
-    caption = """The share of test problems that end in each error, with 95% intervals."""
-    exhibits.table("errors", pd.DataFrame(rows), caption)
+    table = pd.DataFrame(rows)
+    blank = f"{not_run}, or an error that could not or did not occur there"
+    shown = by_encoder(table, "error")
+    exhibits.table("errors", table, caption, shown=shown, blank=blank)
 
 # %% [markdown]
 # ## What does the latent hold?
@@ -279,123 +358,35 @@ rows = [
 ]
 if rows:
     losses = pd.DataFrame(rows)
-    names = losses["encoder"] + ", " + losses["system"] + ": " + losses["part"]
+    parts = losses["encoder"] + ", " + losses["system"] + ": " + losses["part"]
     _, pair = plt.subplots(
         1, 2, figsize=(7, 1 + 0.3 * len(rows)), sharex=True, sharey=True
     )
     for axes, way in zip(pair, masking.WAYS, strict=True):
-        lost = losses[[way, f"{way}_low", f"{way}_high"]].set_axis(names)
+        lost = losses[[way, f"{way}_low", f"{way}_high"]].set_axis(parts)
         lost.columns = ["value", "low", "high"]
         plots.differences(axes, lost, "F1 lost")
         axes.set_title(way, fontsize="medium")
-    exhibits.figure("masking")
-    caption = """The F1 that is lost when a part of the latent is masked or swapped, with 95% intervals."""
-    exhibits.table("masking", losses, caption)
+    caption = f"""The F1 that is lost when a part of the latent is set to zero (masked) or taken from another problem
+    (swapped), on {tested}. {intervals}"""
+    exhibits.figure("masking", caption)
+    shown = by_encoder(losses, "part")
+    exhibits.table("masking", losses, caption, shown=shown, blank=not_run)
     for task, cells in solvers.items():
         for _, row in collapse_table(cells).iterrows():
             if collapsed := row[AT_PRIOR] + row[STUCK]:
                 say(f"""**The discrete part of {plain(row["system"])} on {plain(task)} collapsed in {collapsed} of
-                {collapsed + row["live"]} runs.** It then says next to nothing about the problem, and masking it shows
-                nothing about what a working one would hold.""")
+                {counted(collapsed + row["live"], "run")}.** It then says next to nothing about the problem, and
+                masking it shows nothing about what a working one would hold.""")
 else:
     say("*No system here has a latent.*")
 
 # %% [markdown]
 # ## Methods
-
+#
+# This is a draft for your paper. Fill in whatever stands in square brackets, and cite the encoders and any data of your
+# own.
 
 # %% tags=["hide-input"]
-def data_of(record: Record) -> str:
-    config = record.summary["config"]
-    parts = "; ".join(
-        f"{name}, {part['problems']:,} problems (checksum {part['checksum']})"
-        for name, part in record.summary["data"].items()
-    )
-    return f"""The problems of {config["train"]} had a {config["split"]} split with data seed {config["data_seed"]}:
-    {parts}."""
-
-
-TOLD = {"train", "test", "split", "data_seed", "limit", "test_limit"}
-TOLD |= {"folds", "fold", "encoder", "layer", "pooling", "system", "seed"}
-TOLD |= {"standardise", "lr", "batch_size", "epochs", "patience", "device"}
-
-
-def training_of(cell: BlmCell) -> str:
-    config, encoder = cell.config, cell.summary["embedding"]
-    seeds = sorted({each.summary["config"]["seed"] for each in cell.records})
-    read = "read layer {layer} of {model} with {pooling} pooling"
-    steps = [read.format(**encoder)]
-    if config["vectors"]:
-        steps = [f"read our own vectors of width {encoder['width']}"]
-    if config["standardise"]:
-        steps.append("standardised")
-    epochs = f"{config['epochs']} epochs"
-    details = [
-        f"rate {config['lr']:g}",
-        f"batches of {config['batch_size'] or cell.declared['batch_size']}",
-    ]
-    if config["patience"]:
-        epochs = f"at most {epochs}"
-        details.append(f"patience {config['patience']}")
-    details += [
-        f"{name} {config[name]}"
-        for name, default in defaults_of("train").items()
-        if name not in (*TOLD, "vectors")
-        and config[name] not in (default, None)
-    ]
-    if code := cell.declared.get("code"):
-        details.append(f"code checksum {code}")
-    word = "seeds" if len(seeds) > 1 else "seed"
-    details.append(f"{word} {', '.join(map(str, seeds))}")
-    return (
-        f"{', '.join(steps)}, and trained for {epochs} ({', '.join(details)})"
-    )
-
-
-trainings = {}
-for cell in (cell for cells in tasks.values() for cell in cells):
-    trainings.setdefault(training_of(cell), {})[cell.system] = None
-models = {
-    "{model} (revision {revision})".format(**record.summary["embedding"])
-    for record in records
-    if not record.summary["config"].get("vectors")
-}
-own_vectors = {
-    "Our own vectors have the checksum {revision}.".format(
-        **record.summary["embedding"]
-    )
-    for record in records
-    if record.summary["config"].get("vectors")
-}
-versions = {
-    "blmlib {blmlib}, PyTorch {torch} and transformers {transformers}".format(
-        **record.summary["versions"]
-    )
-    for record in records
-}
-file = find_data(data) if data else None
-easiest = filter(None, map(with_best_shortcut, tasks.values()))
-tried = dict.fromkeys(name for cell in easiest for name in cell.shortcuts)
-sentences = [
-    f"We solved Blackbird Language Matrices with {'; '.join(sorted(versions))}.",
-    *dict.fromkeys(map(data_of, records)),
-    f"The SHA-256 of {file.name} is {file_checksum(file)}."
-    if file and file.is_file()
-    else "",
-    f"The frozen encoder{'s were' if len(models) > 1 else ' was'} {' and '.join(sorted(models))}."
-    if models
-    else "",
-    *sorted(own_vectors),
-    *(
-        f"The system{'s' * (len(systems) > 1)} {', '.join(systems)} {how}."
-        for how, systems in trainings.items()
-    ),
-    """The encoder-decoders follow Nastase and Merlo (2023). Each run used Adam, and kept the epoch with the best
-    development F1. F1 is the share of test problems solved, and a tie is a miss. Intervals are at 95%, from a jackknife
-    over runs and over test problems or their lexical groups, in Wilson's form for a share. Differences are paired.""",
-    f"""The best shortcut is the one with the highest test score among these, which use no context and no encoder:
-    {", ".join(tried)}."""
-    if tried
-    else "",
-]
-exhibits.paragraph("methods", " ".join(sentences))
+exhibits.section("methods", methods.methods(every_cell, names, chance_levels))
+exhibits.preview()

@@ -27,6 +27,9 @@
 runs = None  # a folder of run records; None is the book's own
 only = None  # the names of the runs to read, with commas; None is all
 export = None  # a folder for the figures, the tables and the methods
+data = (
+    None  # the file that was tested, for an example; None shows a made-up one
+)
 
 # %% tags=["hide-input"]
 import matplotlib.pyplot as plt
@@ -34,11 +37,13 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from blmlib.display import plots
-from blmlib.display.exports import Exhibits, scored
+from blmlib.display.exports import Exhibits, for_reading, scored, wide
 from blmlib.display.pages import plain, say
+from blmlib.display.prose import listed
 from blmlib.experiments.parameters import require_known
 from blmlib.experiments.runs import records_of
 from blmlib.models.token_check import warnings_of
+from blmlib.nli import methods
 from blmlib.nli.acceptance import NAMES
 from blmlib.nli.controls import CONTROLS
 from blmlib.nli.results import (
@@ -50,18 +55,26 @@ from blmlib.nli.results import (
     read_cells,
     shown_estimate,
 )
-from blmlib.runner.notebooks import book_results
+from blmlib.runner.notebooks import book_results, book_root
 
-require_known(globals(), ["runs", "only", "export"])
+require_known(globals(), ["runs", "only", "export", "data"])
 plots.use_style()
-exhibits = Exhibits(export)
+exhibits = Exhibits(export, book_root() / "book/references.bib")
 if runs:
     cells = read_cells(records_of(runs, "nli", only))
 else:
     cells = read_cells(book_results() / "nli_transformers")
     cells = [cell for cell in cells if cell.model.startswith("roberta")][:1]
 several = len({cell.test for cell in cells}) > 1
-models = {cell.model + f", {cell.test}" * several: cell for cell in cells}
+files = methods.file_names(cells)
+on_file = {
+    name: f", {shown}" if several else "" for name, shown in files.items()
+}
+models = {cell.model + on_file[cell.test]: cell for cell in cells}
+tested, intervals = (
+    methods.describe_tests(cells),
+    methods.intervals_cover(cells),
+)
 
 
 def panels(height: float) -> list[tuple[Axes, NliCell]]:
@@ -78,6 +91,8 @@ if min(min(cell.counts[0], cell.data["problems"]) for cell in cells) < 100:
     and raise Pᶠ, so that those two do not compare with published figures.""")
 for name, cell in models.items():
     for warning in warnings_of(cell.summary):
+        for recorded, shown in files.items():
+            warning = warning.replace(recorded, shown)
         say(f"**A warning on {plain(name)}.** {plain(warning)}")
 
 # %% [markdown]
@@ -87,6 +102,7 @@ for name, cell in models.items():
 # is dropped, so the test leans towards longer sentences.
 
 # %% tags=["hide-input"]
+exhibits.table("example", *methods.example(cells, data))
 rows = [
     {
         "model": name,
@@ -102,7 +118,9 @@ rows = [
     }
     for name, cell in models.items()
 ]
-caption = "The data. Premises and labels are those of the tested pairs."
+caption = f"""The pairs of {listed(files[cell.test] for cell in cells)}. Unlabelled pairs were left out, and so were
+dropped ones, in which a sentence has too few other orders. The tested pairs are the rest, or a random sample of them.
+The count of different premises and the share of the commonest label are those of the tested pairs."""
 exhibits.table("data", pd.DataFrame(rows), caption)
 
 # %% [markdown]
@@ -121,15 +139,20 @@ exhibits.table("data", pd.DataFrame(rows), caption)
 main = ["accuracy", "omega_max", "omega_rand", "p_correct", "p_flipped"]
 further = [measure for measure in NAMES if measure not in main]
 for title, chosen in {"measures": main, "further-measures": further}.items():
-    rows = []
+    rows, systems = [], []
     for name, cell in models.items():
         for control, label in {"": "the model", **CONTROLS}.items():
             rows.append(row := {"model": name, "answers of": label})
+            systems.append(label + on_file[cell.test] if control else name)
             for measure, found in cell.measures(control).loc[chosen].iterrows():
                 row |= scored(NAMES[measure], found)
-    kind = title.replace("-", " ").capitalize()
-    caption = f"{kind} of each model and its controls, with 95% intervals."
-    exhibits.table(title, pd.DataFrame(rows), caption)
+    table = pd.DataFrame(rows)
+    definitions = " ".join(methods.DEFINITIONS[measure] for measure in chosen)
+    caption = f"""{title.replace("-", " ").capitalize()} of each model and of three controls, on {tested}.
+    {methods.ACCEPTED} {definitions} {intervals}"""
+    shown = methods.controls_once(for_reading(table), systems)
+    blank = "a measure for which no pair counts"
+    exhibits.table(title, table, caption, shown=shown, blank=blank)
 counted = []
 for name, cell in models.items():
     found, texts = cell.measures(), measures_in_print(cell.rows, *cell.counts)
@@ -148,8 +171,18 @@ if counted:
     table = pd.DataFrame(
         counted, columns=["model", "measure", "score (counts)"]
     )
-    caption = "The measures that rest on fewer than ten premises, with the counts from the worst seed to the best."
-    exhibits.table("counts", table, caption)
+    caption = f"""The measures that rest on fewer than ten premises, on {tested}. In place of an interval, each has its
+    count of successes, of trials and of premises. A trial is a pair or, for Pᶜ, Pᶠ and mean acceptance, a
+    permutation."""
+    if any(len(cell.records) > 1 for cell in cells):
+        caption += " A range is from the worst seed to the best."
+    exhibits.table(
+        "counts",
+        table,
+        caption,
+        shown=wide(table, ["measure"], "model"),
+        blank="a measure that has an interval for that model, or for which no pair counts",
+    )
 
 # %% [markdown]
 # Ω x is the share of pairs with more than x of their permutations accepted. The flatter the curve, the less the order
@@ -159,7 +192,9 @@ if counted:
 for axes, cell in panels(3):
     plot_omega(axes, cell.rows, *cell.counts)
 legend(axes)
-exhibits.figure("omega")
+caption = f"""Ω x, the share of pairs with more than x of their permutations accepted, on {tested}. Grey lines are
+controls. {intervals}"""
+exhibits.figure("omega", caption)
 
 # %% [markdown]
 # ## Where do the errors go?
@@ -183,9 +218,18 @@ for (axes, cell), name in zip(panels(2.4), models, strict=True):
         | scored("mean acceptance", shown_estimate(own, own["accepted"] / q, q))
         for label, own in by_label
     ]
-exhibits.figure("labels")
-caption = "Accuracy and acceptance by gold label, with 95% intervals where there are ten premises or more."
-exhibits.table("labels", pd.DataFrame(rows), caption)
+caption = f"For each gold label, the share of permutations that get each label, on {tested}."
+exhibits.figure("labels", caption)
+table = pd.DataFrame(rows)
+caption = f"""Accuracy on the pairs as written, and the mean share of permutations that get the gold label (mean
+acceptance), by gold label, on {tested}. {intervals}"""
+exhibits.table(
+    "labels",
+    table,
+    caption,
+    shown=wide(table, ["gold label"], "model"),
+    blank="a label that no tested pair has",
+)
 
 # %% [markdown]
 # ## Is the model at least unsure?
@@ -196,7 +240,10 @@ exhibits.table("labels", pd.DataFrame(rows), caption)
 # %% tags=["hide-input"]
 for axes, cell in panels(2.4):
     plot_entropy(axes, cell.rows, cell.counts[1])
-exhibits.figure("entropy")
+caption = f"""The entropy of a model's probabilities on {tested}: for the pairs as written, and for the accepted
+permutations of the pairs that it solves and fails as written. Boxes span the quartiles over pairs, and the dashed line
+is the entropy of equal probabilities."""
+exhibits.figure("entropy", caption)
 
 # %% [markdown]
 # ## Do surviving bigrams help?
@@ -208,53 +255,16 @@ exhibits.figure("entropy")
 for axes, cell in panels(2.6):
     plot_by_bleu(axes, cell.bleu)
 legend(axes)
-exhibits.figure("bleu")
+caption = f"""The share of permutations that get the gold label, by their BLEU-2 against the original, on {tested}. The
+solid line compares each permutation only with the others of its pair. A band needs five pairs to be shown.
+{intervals}"""
+exhibits.figure("bleu", caption)
 
 # %% [markdown]
 # ## Methods
-
+#
+# This is a draft for your paper. Add where the pairs come from, and cite the models.
 
 # %% tags=["hide-input"]
-def model_of(cell: NliCell) -> str:
-    config, used = cell.config, cell.summary["embedding"]
-    source = (
-        "{model} (revision {revision})".format(**used)
-        if used
-        else "word vectors"
-    )
-    if config["system"] == "pretrained":
-        outputs = f", with its outputs read as {config['labels']}"
-        return f"We tested {source}{outputs * bool(config['labels'])}."
-    seeds = ", ".join(map(str, cell.rows["seed"].unique()))
-    return f"We trained {cell.model} on {source}, with the seeds {seeds}."
-
-
-def data_of(cell: NliCell) -> str:
-    data, config = cell.data, cell.config
-    train = cell.summary["data"].get("train")
-    learnt = (
-        f"{train['problems']:,} pairs of {config['train']} (checksum {train['checksum']})"
-        if train
-        else "the file's other premises, in five folds"
-    )
-    return f"""Of the {data["labelled"]:,} labelled pairs of {cell.test} (checksum {data["checksum"]}),
-    {data["dropped"]:,} had too few orders and were dropped. We tested {data["problems"]:,} of the rest in
-    {cell.counts[0]} permutations each (language {config["language"]}, data seed {config["data_seed"]}). The controls
-    learnt from {learnt}."""
-
-
-versions = {
-    "blmlib {blmlib}, PyTorch {torch} and transformers {transformers}".format(
-        **cell.summary["versions"]
-    )
-    for cell in cells
-}
-sentences = [
-    f"We measured permutation acceptance (Sinha et al. 2021) with {'; '.join(sorted(versions))}.",
-    *dict.fromkeys(map(model_of, cells)),
-    *dict.fromkeys(map(data_of, cells)),
-    """In a permutation, punctuation stays and every other place of both sentences gets a different word. The
-    bag-of-words and hypothesis-only controls are logistic regressions. Intervals are at 95%, from a jackknife over
-    premises and any seeds, in Wilson's form. A measure that rests on fewer than ten premises has none.""",
-]
-exhibits.paragraph("methods", " ".join(sentences))
+exhibits.section("methods", methods.methods(cells))
+exhibits.preview()

@@ -44,11 +44,13 @@ def blm(
     changes = _changes(context, train="FILE", encoder="--encoder", system="--system", seed="--seeds")
     if encoder and "vectors" in changes:
         raise InputError("Give --encoder or -p vectors, not both.")
+    from blmlib.blm.analysis.captions import DataNames
     from blmlib.blm.report import seconds_for, sweep_for
     from blmlib.runner.report import Page, Report
 
     sweep = sweep_for(file, encoder or [DEFAULT_ENCODER], system or (), seeds, quick, changes)
-    page = Page("blm_report", f"Matrices: {_name(file)}", {"data": file})
+    files = {"data": file, "test": changes["test"]} if "test" in changes else {"data": file}
+    page = Page("blm_report", f"Matrices: {DataNames(*files.values()).audited}", files)
     _make(Report(sweep, page, out, workers), seconds_for, quick, dry_run)
 
 
@@ -69,7 +71,7 @@ def nli(
     from blmlib.nli.report import seconds_for, sweep_for
     from blmlib.runner.report import Page, Report
 
-    page = Page("nli_report", f"Word order: {_name(file)}", {})
+    page = Page("nli_report", f"Word order: {_name(file)}", {"data": file})
     _make(Report(sweep_for(file, encoder, quick, changes), page, out, workers), seconds_for, quick, dry_run)
 
 
@@ -84,8 +86,12 @@ def _changes(context: typer.Context, **taken: str) -> dict[str, str]:
 def _name(data: str) -> str:
     """A report is passed on, so it names no folder of this machine."""
     from blmlib.data.storage import find_data, names_in
+    from blmlib.display.prose import listed, without_folders
 
-    return ", ".join(path.resolve().name if (path := find_data(name)) else name for name in names_in(data))
+    names = names_in(data)
+    paths = {name: path.resolve().as_posix() for name in names if (path := find_data(name))}
+    shown = dict(zip(paths, without_folders(list(paths.values())), strict=True))
+    return listed(shown.get(name, name) for name in names)
 
 
 def _make(report: "Report", seconds_for: Callable[[Sequence[Any]], float], quick: bool, dry_run: bool) -> None:

@@ -14,6 +14,7 @@ import yaml
 
 from blmlib.data.storage import file_checksum, find_data, names_in, require_writable, write_file
 from blmlib.data.textfiles import read_json
+from blmlib.display.prose import counted
 from blmlib.errors import BlmlibError, InputError
 from blmlib.experiments.integrity import SUMMARY, set_aside_if_damaged
 from blmlib.experiments.storable import usable_path
@@ -58,8 +59,10 @@ class Report:
         import torch
 
         pending = [cell.config for cell in self.sweep.pending(self.planned).values()]
+        planned = counted(len(self.planned), "run")
         if not pending:
-            return f"All {len(self.planned)} runs are recorded, so only the page is made."
+            recorded = "The run is" if len(self.planned) == 1 else f"All {planned} are"
+            return f"{recorded} recorded, so only the page is made."
         threads = torch.get_num_threads()
         torch.set_num_threads(max(1, threads // self.workers))
         try:
@@ -67,7 +70,7 @@ class Report:
         finally:
             torch.set_num_threads(threads)
         return (
-            f"{len(pending)} of {len(self.planned)} runs are to do. That will take about "
+            f"{len(pending):,} of {planned} {'is' if len(pending) == 1 else 'are'} to do. That will take about "
             f"{duration(seconds + SECONDS_TO_START)}. If you stop it, the same command goes on where it was."
         )
 
@@ -153,7 +156,7 @@ class Report:
 def duration(seconds: float) -> str:
     """As in `7 minutes` or `2.5 hours`."""
     if (minutes := math.ceil(seconds / 60)) < 100:
-        return f"{minutes} minutes" if minutes > 1 else f"{minutes} minute"
+        return counted(minutes, "minute")
     return f"{minutes / 60:.2g} hours" if minutes < 48 * 60 else f"{minutes / (24 * 60):,.0f} days"
 
 

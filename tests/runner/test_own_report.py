@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from support import delimited, tiny_model
+from support import as_read, delimited, tiny_model
+from typesetting import needs_latex, typeset
 
 from blmlib import load_runs, read_pairs, read_problems, write_problems
 from blmlib.blm import report as matrices
@@ -50,7 +51,7 @@ def test_a_report_on_matrices_has_the_records_numbers_and_only_its_own_runs(comm
     status, output = command("report", "blm", mine, "--encoder", bert, "--encoder", other, "--quick", "-p", "epochs", 1)
     assert status == 0 and "All 6 runs are recorded" in output, output
     assert "This is a first look" in page(tmp_path) and Path(other, "config.json").is_file()
-    assert sorted(path.stem for path in Path("report/figures").iterdir()) == ["errors", "masking", "mine", "scores"]
+    assert sorted(path.stem for path in Path("report/figures").glob("*.pdf")) == ["errors", "masking", "mine", "scores"]
     runs, scores = load_runs("report/runs").query("seed == 0"), table("scores")
     assert scores["encoder"].nunique() == 2 and len(table("differences")) == 4 + 2
     for run in runs.itertuples():
@@ -69,7 +70,7 @@ def test_a_report_on_an_nli_model(command, classifier, tmp_path):
     (mine := tmp_path / f"{ODD}.csv").write_text(delimited([["premise", "hypothesis", "label"], *rows]))
     arguments = ["report", "nli", mine, "--encoder", classifier, "--quick", "-p", "permutations", 3]
     status, output = command(*arguments, "--dry-run")
-    assert status == 0 and "1 of 1 runs are to do. That will take about" in output and not Path("report").exists()
+    assert status == 0 and "1 of 1 run is to do. That will take about" in output and not Path("report").exists()
     NliRun(*configs(inference.sweep_for(str(mine), [classifier], True, {"permutations": 3}))).record()
     Path("report/.blmlib-report").write_text('{"format": 1, "files": []}')
     assert command(*arguments)[0] == 0 and "hypothesis only" in page(tmp_path)
@@ -79,6 +80,52 @@ def test_a_report_on_an_nli_model(command, classifier, tmp_path):
         expected, abs=1e-5
     )
     assert find_encoder(classifier).revision in Path("report/methods.tex").read_text()
+
+
+def exported():
+    """The text of the page and of every export."""
+    paths = [path for path in Path("report").rglob("*") if path.suffix in (".tex", ".txt", ".csv", ".html", ".bib")]
+    return " ".join(" ".join(path.read_text("utf-8").split()) for path in paths if "runs" not in path.parts)
+
+
+@needs_latex
+@pytest.mark.slow
+def test_the_exports_on_matrices_compile_and_tell_two_files_of_one_name_apart(command, tmp_path):
+    name, encoder = "été R&D_5% Кот.csv", tiny_model(tmp_path / "alice/my_bért&co", "bert", num_hidden_layers=2)
+    train, test = (tmp_path / "alice" / folder / name for folder in ("fr", "it"))
+    for path, source in ((train, "agreement/I:50"), (test, "spray-load/ALT-ATL/I:20")):
+        path.parent.mkdir()
+        write_problems(read_problems(source), path)
+    changes = {"epochs": 1, "test": str(test)}
+    for config in configs(matrices.sweep_for(str(train), [str(encoder)], ["7"], quick=True, changes=changes)):
+        Run(config).record()
+    Path("report/.blmlib-report").write_text('{"format": 1, "files": []}')
+    options = ["--encoder", encoder, "--system", 7, "--quick", "-p", "epochs", 1, "-p", "test", test]
+    status, output = command("report", "blm", train, *options)
+    assert status == 0 and "The run is recorded" in output, output
+    assert f"on 20 test problems of it/{name} (40 training problems of fr/{name})" in as_read(page(tmp_path))
+    assert "alice" not in exported() and "pdfLaTeX cannot print some characters" in page(tmp_path)
+    assert "matcher" not in Path("report/methods.txt").read_text("utf-8")
+    assert list(table("scores").columns) == ["encoder", "system", "F1", "F1_low", "F1_high"]
+    assert table("example")["sentence"].tolist() == list(read_problems(train)[0].sentences)
+    assert typeset(Path("report")) == {"merlo2023", "nastase2023", "kingma2013"}
+
+
+@needs_latex
+@pytest.mark.slow
+def test_the_exports_on_word_order_compile_and_name_no_folder(command, classifier, tmp_path):
+    rows = [[f"{pair.premise} 猫 & 5%", pair.hypothesis, pair.label] for pair in read_pairs("examples/nli")]
+    (mine := tmp_path / "alice/été R&D_5% 猫.csv").parent.mkdir()
+    mine.write_text(delimited([["premise", "hypothesis", "label"], *rows]), "utf-8")
+    run = NliRun(*configs(inference.sweep_for(str(mine), [classifier], True, {"permutations": 3})))
+    run.record()
+    Path("report/.blmlib-report").write_text('{"format": 1, "files": []}')
+    status, output = command("report", "nli", mine, "--encoder", classifier, "--quick", "-p", "permutations", 3)
+    assert status == 0 and "alice" not in exported() and f"pairs of {mine.name} (" in as_read(page(tmp_path)), output
+    [stimuli] = run.stimuli.values()
+    shown = [[side.text for side in (*versions[0], *versions[2])] for versions in stimuli.versions]
+    assert table("example")["sentence"].tolist() in shown
+    assert typeset(Path("report")) == {"sinha2021"}
 
 
 def test_each_encoder_gets_the_layer_and_pooling_that_suit_it(bert, tmp_path):

@@ -1,0 +1,163 @@
+"""What a report on matrices calls its data and systems, and what its captions say of them."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from blmlib.blm.analysis.cell import BlmCell
+from blmlib.blm.analysis.coverage import units_of
+from blmlib.blm.files.published import DOWNLOADS
+from blmlib.blm.problems import CORRECT, UNLABELLED, Problem
+from blmlib.blm.sets.audit import Report
+from blmlib.blm.sets.datasets import is_built_in
+from blmlib.data.storage import find_data, names_in, storable_name
+from blmlib.display.prose import between, counted, listed, without_folders
+from blmlib.display.words import in_words
+from blmlib.experiments.cells import config_of
+
+# What is wrong with a candidate of the authors' sets or of blmlib's own. A user's file may mean something else.
+ERRORS = {
+    "AE": "the verb disagrees with the subject",
+    "AE-subject": "the subject's number is flipped",
+    "Coord": "a conjunction replaces the last preposition",
+    "WN1": "the first attractor has the wrong number",
+    "WN2": "the second attractor has the wrong number",
+    "WNA": "the count of attractors is wrong",
+    "WNS": "the subject has the wrong number",
+    "AgentAct": "the agent is the subject of a passive",
+    "Alt1": "two noun phrases follow the verb",
+    "Alt2": "two prepositional phrases follow the verb",
+    "NoEmb": "the last phrase modifies the noun",
+    "LexPrep": "the frame does not take the preposition",
+    "SSM": "the roles are in the wrong places",
+    "AASSM": "the roles are in the wrong places, with the agent last",
+    "Repeat": "the frame of the context is repeated",
+    "Tie": "two candidates scored the same",
+}
+
+
+@dataclass(frozen=True)
+class DataNames:
+    """The data's names in a paper. Given `train` and `test` as the runs had them, files of one name are told apart."""
+
+    train: str | None = None
+    test: str | None = None
+
+    def training(self, cell: BlmCell) -> str:
+        """The name of the set that a cell learnt from."""
+        return self.audited if self.train else cell.config["train"]
+
+    def tested(self, cell: BlmCell) -> str:
+        """The name of a cell's test set."""
+        if not cell.config["test"]:
+            return self.training(cell)
+        recorded = list(cell.summary["metrics"])
+        given = self._shown()[len(names_in(self.train)) :]
+        return given[recorded.index(cell.test)] if len(given) == len(recorded) else cell.test
+
+    @property
+    def audited(self) -> str:
+        """The name of `train`, which may be several files."""
+        return listed(self._shown()[: len(names_in(self.train))])
+
+    def files(self) -> dict[str, str]:
+        """For each name that is shown, the name that was given."""
+        return dict(zip(self._shown(), [*names_in(self.train), *names_in(self.test)], strict=True))
+
+    def _shown(self) -> list[str]:
+        return data_names([*names_in(self.train), *names_in(self.test)])
+
+
+def data_names(sources: Sequence[str]) -> list[str]:
+    """Names of data sets with no folder of the user's, but for those that tell two files apart."""
+    paths, suffixes = {}, {}
+    for source in sources:
+        generated = re.fullmatch(r"(.+\.ya?ml)(/.+)", source)  # a user's template is a file too
+        if path := find_data(generated[1] if generated else source):
+            paths[source], suffixes[source] = (
+                storable_name(path.resolve().as_posix()),
+                generated[2] if generated else "",
+            )
+    short = dict(zip(paths, without_folders(list(paths.values())), strict=True))
+    return [short[source] + suffixes[source] if source in short else source for source in sources]
+
+
+def is_known(data_set: str) -> bool:
+    """Whether a recorded name is that of the authors' data, or of a set from one of blmlib's own templates."""
+    return data_set in DOWNLOADS or is_built_in(data_set)
+
+
+def system_label(name: str) -> str:
+    """A system in words, with its code where the words alone would not tell it from another.
+
+    >>> [system_label(name) for name in ("1x2+5, lr=0.1", "ffnn", "matcher")]
+    ['joint latent (1x2+5), lr=0.1', 'plain network (ffnn)', 'matcher']
+    """
+    code, comma, rest = name.partition(",")
+    return f"{in_words(code)} ({code}){comma}{rest}" if code == "ffnn" or code[:1].isdigit() else name
+
+
+def sizes(cell: BlmCell, part: str) -> list[int]:
+    """The problems in `train`, `dev` or `test`: a count for each different such part, as folds have."""
+    key = f"test {cell.test}" if part == "test" else part
+    parts = (record.summary["data"][key] for record in cell.records)
+    return list({each["checksum"]: each["problems"] for each in parts}.values())
+
+
+def describe_tests(cells: Iterable[BlmCell], names: DataNames) -> str:
+    """The test sets, their sizes and the splits, as in `40 test problems of mine.csv (random split; ...)`."""
+    return listed(
+        f"{counted(sum(sizes(cell, 'test')), 'test problem')} of {names.tested(cell)} ({_split_of(cell, names)})"
+        for cell in cells
+    )
+
+
+def intervals_cover(cells: Sequence[BlmCell]) -> str:
+    """A sentence on what varies within an interval."""
+    units, runs = listed(map(units_of, cells)), [len(cell.records) for cell in cells]
+    start = f"The 95% intervals cover the choice of test problems ({units})"
+    if max(runs) == 1:
+        return f"{start}, but not of the seed, since each system was trained once."
+    alone = ", except for a system that was trained once" if min(runs) == 1 else ""
+    return f"Each value is a mean over {between(runs, 'training run')}. {start} and the variation between runs{alone}."
+
+
+def error_key(cells: Iterable[BlmCell], labels: Iterable[str]) -> str:
+    """A sentence that says what the labels mean, as far as that is known."""
+    known = ERRORS if all(is_known(cell.test) for cell in cells) else {"Tie": ERRORS["Tie"]}
+    meanings = [f"{label}: {known[label]}" for label in dict.fromkeys(labels) if label in known]
+    return f"{'; '.join(meanings)}." if meanings else ""
+
+
+def example_table(problem: Problem) -> pd.DataFrame:
+    """A row for each sentence of a problem, with its `role`."""
+    kinds = [{CORRECT: "right", UNLABELLED: "wrong"}.get(label, f"wrong: {label}") for label in problem.labels]
+    roles = [f"context {row}" for row in range(1, len(problem.context) + 1)]
+    roles += [f"candidate {place} ({kind})" for place, kind in enumerate(kinds, 1)]
+    return pd.DataFrame({"role": roles, "sentence": problem.sentences})
+
+
+def chance_levels(found: Report, cells: Iterable[BlmCell]) -> str:
+    """Why the audit's level of guessing is not the scores' chance. It is empty if the two are the same."""
+    blind, guessing = (found.findings[check].baseline for check in ("position", "central"))
+    chance = listed(f"{cell.predictions['chance'].mean():.2f}" for cell in cells)
+    if f"{guessing:.2f}" != f"{blind:.2f}":
+        return f"""There are two levels of chance. Beside the scores, chance is a guess among all the candidates of a
+        test problem ({chance}). The audit holds its shortcuts, other than position, to a higher level ({guessing:.2f}):
+        a guess among only those candidates whose grammatical form is right in some problem, since the others can be
+        ruled out without the context."""
+    if chance != f"{blind:.2f}":
+        return f"""There are two levels of chance, since not all problems have the same number of candidates. That of
+        the audit ({blind:.2f}) is a guess on all the audited problems, and that beside the scores ({chance}) a guess on
+        the test problems."""
+    return ""
+
+
+def _split_of(cell: BlmCell, names: DataNames) -> str:
+    config, learnt = config_of(cell.records[0]), between(sizes(cell, "train"), "training problem")
+    if not config["test"]:
+        return f"{config['split']} split, {learnt}"
+    lexical = "lexical split, " if config["split"] == "lexical" else ""
+    return f"{lexical}{learnt} of {names.training(cell)}"
