@@ -63,6 +63,7 @@ parts:
       - file: book/part_two
   - caption: Manual
     chapters:
+      - file: book/manual
       - file: book/install
       - file: book/own_data
         sections:
@@ -87,9 +88,7 @@ parts:
       - file: book/reports
       - file: book/clutrr
       - file: book/word_order
-        title: Runs on word order
       - file: book/pretraining
-        title: Runs on pre-training
       - file: notebooks/speed
       - file: book/library
       - file: book/api

@@ -153,7 +153,7 @@ show_table(pd.DataFrame({"sentence": rows}))
 # ## How do I use my own words?
 #
 # Copy the lexicon, change it in any spreadsheet program, and generate from it. For another language or another point of
-# grammar, see [A new phenomenon](new_phenomenon.ipynb).
+# grammar, see [Add a phenomenon](new_phenomenon.ipynb).
 #
 # ```sh
 # blmlib template agreement mine

@@ -12,7 +12,7 @@
 # ---
 
 # %% [markdown]
-# # A new phenomenon
+# # Add a phenomenon
 #
 # This page builds a BLM for a language and a phenomenon that blmlib knows nothing about: the Italian
 # causative/inchoative alternation. *La bambina ha rotto lo specchio* (the girl broke the mirror) alternates with

@@ -30,7 +30,7 @@ from blmlib.runner.published_pages import fit_for_download, fit_for_the_book
 from blmlib.runner.workers import thread_limits
 
 _MARK = ".blmlib-book"
-# The chapters read the records from the installed library, and headline.py is for the README.
+# The chapters read the records from the installed library, and the two scripts are for `make sync`.
 _NOT_SOURCE = shutil.ignore_patterns("results", "headline.*", "parameter_tables.py", "runs", ".*", "__pycache__")
 
 

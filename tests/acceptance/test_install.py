@@ -111,7 +111,9 @@ def test_an_install_from_git_has_every_file_of_the_library_and_the_book(installe
     assert "The copy is in" in installed(FROM_GIT)("blmlib copy mine")
     [package] = Path(environment["VIRTUAL_ENV"]).glob("lib/*/site-packages/blmlib")
     listed = subprocess.check_output(["git", "ls-files", "blmlib", "notebooks", "book", "_*.yml"], cwd=clone, text=True)
-    for name in (name for name in listed.splitlines() if not name.startswith("book/headline.")):
+    for name in (
+        name for name in listed.splitlines() if not name.startswith(("book/headline.", "book/parameter_tables."))
+    ):
         there = package.parent / name if name.startswith("blmlib/") else package / "_book" / name
         assert there.read_bytes() == (clone / name).read_bytes()
 

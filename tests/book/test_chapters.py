@@ -3,6 +3,7 @@
 import re
 
 import jupytext
+import pandas as pd
 import pytest
 from support import ROOT
 
@@ -42,3 +43,11 @@ def test_the_example_spreadsheet_holds_generated_problems():
     assert [(p.sentences, p.correct, p.labels, p.groups) for p in saved] == [
         (p.sentences, p.correct, p.labels, p.groups) for p in made
     ]
+
+
+def test_the_manual_shows_the_example_spreadsheets_first_row():
+    shown = re.findall(
+        r"(?m)^\| `((?:Sent|Answer|Group)\w*)` \| (.*) \|$", (ROOT / "book/own_data.md").read_text("utf-8")
+    )
+    first = pd.read_excel(ROOT / "book/examples/problems.xlsx", dtype=str).iloc[0]
+    assert len(shown) == 10 and all(first[column] == cell for column, cell in shown)
