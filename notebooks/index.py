@@ -188,7 +188,8 @@ conclude(
 trees = {
     cell.model: cell
     for cell in pretraining.read_cells(records, "word_probe", ["probe"])
-    if (cell.task, cell.config["probe"]) == ("parsing", "mlp") and cell.origin
+    if (cell.config["task"], cell.config["probe"]) == ("parsing", "mlp")
+    and cell.origin
 }
 parses = {model: score(cell.rows) for model, cell in trees.items()}
 parses["list of words"] = score(trees["natural"].rows, "control")
