@@ -145,6 +145,15 @@ for label in ("Correct", "WNA", "WN2", "Coord"):
     rows[label] = problem.answers[problem.labels.index(label)]
 show_table(pd.DataFrame({"sentence": rows}))
 
+# %% tags=["remove-input"]
+conclude(
+    """The right answer says “The mirrors behind the armchairs reflect the light”, and *de la coiffeuse* adds “of the
+    dressing table”.""",
+    rows["Correct"]
+    == "Les miroirs derrière les fauteuils reflètent la lumière.",
+    "de la coiffeuse" in rows["WNA"],
+)
+
 # %% [markdown]
 # WNA keeps the second attractor of the first four sentences, so only the count is wrong. WN2 has that attractor in the
 # number that no sentence shows. It then has the wrong count as well, which cannot be helped. Coord joins two nouns with

@@ -49,7 +49,8 @@ plots.use_style()
 #
 # Unless you have set `data`, we audit [our generated agreement matrices](agreement_data.ipynb), which follow the
 # published design. The audit *flags* each check that finds a fault. [The manual](../book/reports.md#shortcuts)
-# describes every shortcut. The one called *central* picks the candidate that is most like the others.
+# describes every shortcut. The one called *central* picks the candidate that is most like the others, and the
+# *answer-set classifier* learns from examples which candidates look right.
 
 # %%
 report = blmlib.audit(data, against)
@@ -58,7 +59,7 @@ show_table(flagged)
 show_table(report.table, folded="All the checks")
 
 # %% tags=["remove-input"]
-say(f"{plain(data)} has {report.summary}")
+say(f"The set *{plain(data)}* has {report.summary}")
 
 # %% [markdown]
 # A shortcut is flagged if it beats guessing by more than 0.05, and luck would do that less than once in a thousand
@@ -109,9 +110,15 @@ candidates = pd.DataFrame({"candidate": problem.answers}, problem.labels)
 by_faults = candidates.sort_index(key=lambda labels: labels.str.count("W|AE"))
 show_table(by_faults.iloc[::4])
 
+# %% tags=["remove-input"]
+conclude(
+    "Those are six of the 24. The right one says “The reports on the fires at the factories lack precision”.",
+    problem.answer.startswith("Les rapports sur les incendies des usines"),
+)
+
 # %% [markdown]
-# Those are six of the 24. A label lists [all the rules that the candidate breaks](matrices.ipynb), and WNS means the
-# wrong number on the subject. Now we try the shortcuts on both designs.
+# A label lists [all the rules that the candidate breaks](matrices.ipynb), and WNS means the wrong number on the
+# subject. Now we try the shortcuts on both designs.
 
 # %%
 reports = {name: blmlib.audit(problems) for name, problems in designs.items()}
@@ -124,7 +131,8 @@ solved = {
 for axes, name in zip(figures.panels(solved, 2.9), solved, strict=True):
     figures.bars(axes, pd.DataFrame({"score": solved[name]}), "share solved")
 figures.show(
-    "The share of problems that each shortcut solves, with no context and no model.",
+    """The share of problems that each shortcut solves, with no context and no model. Position always picks the same
+    place, and lookup picks a sentence that was right in training.""",
     "On the published design, two shortcuts solve every problem. On the context-proof set all bars are short.",
 )
 

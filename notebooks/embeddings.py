@@ -128,6 +128,10 @@ figures.show(
     "Two standardised vectors, folded into arrays. The sentences differ only in the number of subject and verb.",
     "A grid of red and blue cells with no visible shape.",
 )
+conclude(
+    "The French says “The show in the courtyards starts soon”, and the same of several shows.",
+    "Le spectacle dans les cours commence bientôt." in arrays,
+)
 
 # %% [markdown]
 # The eye finds no shapes here. Two cells are neighbours only by the accident of their place in the list, and the solver

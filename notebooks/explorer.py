@@ -76,7 +76,8 @@ if not record:
 # Choose a problem. Each dial starts where the context put it: `c1` is the discrete choice, and `z1` and the rest are
 # the continuous units. Move a dial, or tick *mask* to set that unit to 0, as [the chapter on masking](masking.ipynb)
 # does. The table ranks the candidates by their cosine with the solver's prediction, and the right one is in bold. Your
-# browser runs the solver's decoder itself.
+# browser runs the solver's decoder itself. To follow a French problem, watch the articles: *le*, *la*, *l'* and *du*
+# are singular, and *les* and *des* plural. [The first chapter](matrices.ipynb) explains the labels.
 
 # %%
 HTML(static_explorer(trained, listed))
@@ -130,7 +131,9 @@ if units:
     )
     crossing = [unit for unit in units if (leads[unit] > 0).nunique() > 1]
     say(
-        f"The units that can turn the answer from right to wrong, or back, are: {', '.join(crossing) or 'none'}."
+        f"A move of {' or '.join(crossing)} alone is enough to turn the answer between right and wrong."
+        if crossing
+        else "No single unit can turn the answer between right and wrong."
     )
 
 # %% [markdown]

@@ -177,8 +177,9 @@ shuffles = pd.DataFrame(
 shifted = by_shift(read_shifts(records)["gpt2"])["accuracy"]
 conclude(
     f"""**Models overlook what matters, and mind what does not.** Asked whether one sentence follows from another, the
-    model RoBERTa [still gives the original answer](nli_results.ipynb) for {with_interval(shuffles.loc["shuffled"])} of
-    our shuffles, in which every word is out of place. Yet if we only [tell GPT-2 that an intact sentence starts
+    model RoBERTa [still gives the intact pair's right answer](nli_results.ipynb) for
+    {with_interval(shuffles.loc["shuffled"])} of our shuffles, in which every word is out of place.
+    Yet if we only [tell GPT-2 that an intact sentence starts
     {shifted.index[-1]} places later](phase_results.ipynb) in its text, its share of right judgements of grammar falls
     from {shifted.iloc[0]:.2f} to {shifted.iloc[-1]:.2f}.""",
     shuffles["low"]["shuffled"] > 0.6,

@@ -88,7 +88,12 @@ if twins:
     titles = ["pairs solved as written", "permutations accepted"]
     panels = figures.panels(titles, 1 + 0.4 * len(names))
     for axes, table in zip(panels, scores.values(), strict=True):
-        figures.bars(axes, table.set_axis(names), "share with the right label")
+        figures.bars(
+            axes,
+            table.set_axis(names),
+            "share with the right label",
+            plots.BLUE,
+        )
         axes.axvline(1 / compared[0].counts[1], color="black", ls="--", lw=1)
     figures.show(
         "Each model on the pairs as written and shuffled, with 95% intervals. The dashed line is guessing.",
@@ -111,9 +116,8 @@ for cell, cost in costs.items():
         continue
     value, low, high = (100 * each for each in cost.values())
     bounds = "not tested" if math.isnan(low) else f"{low:+.1f} to {high:+.1f}"
-    say(
-        f"With {plain(label(cell))}, the term changes its accuracy by {value:+.1f} points in a hundred ({bounds})."
-    )
+    say(f"""With {plain(label(cell))}, accuracy differs from the twin's by {value:+.1f} percentage points
+    ({bounds}).""")
 
 # %% tags=["remove-input"]
 if runs is None:

@@ -65,6 +65,7 @@ import pandas as pd
 
 from blmlib.display import figures, plots
 from blmlib.display.pages import conclude, plain, say, show_table
+from blmlib.display.prose import counted
 from blmlib.display.words import in_words
 from blmlib.nli.acceptance import estimate
 from blmlib.nli.config import NliConfig
@@ -88,8 +89,8 @@ fit = run.train()  # does nothing for a model that is already trained
 colour, counts = plots.colour_of(config.system), (config.q, len(run.classes))
 for name, stimuli in run.stimuli.items():
     sizes = stimuli.description
-    say(f"""We test {sizes["problems"]:,} of the {sizes["labelled"]:,} labelled pairs of {plain(name)}, each in
-    {config.q} permutations. The count of pairs that are too short for so many is {sizes["dropped"]:,}.""")
+    say(f"""The file {plain(name)} has {counted(sizes["labelled"], "labelled pair")}. We drop {sizes["dropped"]:,} for
+    being too short, and test {sizes["problems"]:,} of the rest, each in {counted(config.q, "permutation")}.""")
 history = pd.DataFrame(fit.history)
 if history.empty:
     say(f"""The model is {plain(config.model.name)}. Its outputs are {plain(", ".join(config.outputs))}, in that
@@ -220,6 +221,9 @@ if run.minitrees:
         {run.minitrees.tagger.accuracy:.1%} of the treebank's held-out words right.""",
         "A cloud of points: acceptance against the overlap of mini-trees.",
     )
+
+# %% [markdown] tags=["conclusion"]
+# So few pairs cannot show whether the lines rise, since each interval covers a wide range.
 
 # %% [markdown]
 # ## The record, and runs of your own

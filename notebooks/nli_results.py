@@ -15,9 +15,9 @@
 # # Do models of inference need word order?
 
 # %% [markdown] tags=["conclusion"]
-# Much less than a person does. The best model that we tested, RoBERTa-large, gets nine pairs in ten right as they are
-# written, and still gives the right label to about three in four of their shuffles. That agrees with the main finding
-# of {cite:t}`sinha2021`, though most of their exact figures are not reproduced at our scale.
+# They need it surprisingly little. The best model that we tested, RoBERTa-large, gets nine pairs in ten right as they
+# are written, and still gives the right label to about three in four of their shuffles. That agrees with the main
+# finding of {cite:t}`sinha2021`, though most of their exact figures are not reproduced at our scale.
 
 # %% [markdown]
 # This page reads the records of many runs of [the last chapter's experiment](nli.ipynb). In each, a model reads a
@@ -222,8 +222,9 @@ if runs is None:
 #
 # The paper finds that a permutation is accepted more often if it keeps more pairs of neighbouring words, as measured by
 # [BLEU-2](permutation.ipynb). But short sentences keep more neighbours by luck, and may be easier for other reasons. So
-# we compare each permutation only with the others of its own pair. Each bound below is an end of the interval for the
-# gain from keeping some neighbours.
+# we compare each permutation only with the others of its own pair. For each model and data set, we take the interval
+# for what a permutation gains by keeping more neighbours. Then we count the intervals that lie wholly above zero, and
+# those wholly below it.
 
 # %%
 gains = [results.gain_from_bigrams(cell.bleu) for cell in cells]

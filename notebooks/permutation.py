@@ -14,8 +14,8 @@
 # %% [markdown]
 # # How can we tell whether a model needs word order?
 #
-# We shuffle the words, and see whether it still gives the answer that it gave before. The share of shuffles that keep
-# the right answer tells us a good deal. The best-known measure, which asks whether *any* shuffle does, tells us almost
+# We shuffle the words, and see whether it still gives the answer that was right before. The share of shuffles that keep
+# that answer tells us a good deal. The best-known measure, which asks whether *any* shuffle does, tells us almost
 # nothing.
 #
 # The task is *natural language inference* (NLI). A model reads two sentences, a *premise* and a *hypothesis*. It says
@@ -61,8 +61,8 @@ for old, word in enumerate(sentence.words):
     new = shuffled.words.index(word)
     colour = plots.GREY if new == old else plots.BLUE
     axes.plot([old, new], [0.8, 0.2], color=colour, linewidth=1)
-    axes.text(old, 0.88, word, ha="center")
-    axes.text(new, 0.02, word, ha="center")
+    axes.text(old, 0.88, word, ha="center", fontsize="small")
+    axes.text(new, 0.02, word, ha="center", fontsize="small")
 axes.set(ylim=(0, 1))
 axes.axis("off")
 figures.show(

@@ -22,9 +22,9 @@
 
 # %% [markdown]
 # [The last chapter](train.ipynb) trained a solver on a few hundred problems of our own. Here the same solver, with a
-# joint latent, gets all 2,304 problems of the French agreement set BLM-AgrF {cite:p}`an2023`, of the kind called type
-# I. They look like [the matrix of the first chapter](matrices.ipynb). Training on them takes longer than a book should,
-# so this page reads the records of earlier runs.
+# joint latent, gets all 2,304 problems of the French agreement set BLM-AgrF {cite:p}`an2023`. Like [the matrix of the
+# first chapter](matrices.ipynb), each keeps the same words throughout, which the authors call *type I*. Training on
+# them takes longer than a book should, so this page reads the records of earlier runs.
 
 # %% tags=["parameters", "hide-input"]
 # Parameters

@@ -72,6 +72,7 @@ runs = "runs"  # the folder for the record
 # %% tags=["hide-input"]
 import pandas as pd
 
+from blmlib.blm.analysis.captions import ERRORS, is_known
 from blmlib.blm.config import TrainConfig
 from blmlib.blm.experiment import Run
 from blmlib.blm.solvers.recipes import margin_loss
@@ -223,6 +224,12 @@ errors = run.predictions.query("not solved")["label"].value_counts()
 charges = pd.Series(run.kl_per_unit, dtype=float)
 
 # %% tags=["hide-input"]
+known = all(map(is_known, run.metrics))  # a user's labels may mean other things
+error_key = " ".join(
+    f"{label} means that {ERRORS[label]}."
+    for label in errors.index[:10]
+    if known and label in ERRORS
+)
 titles = ["wrong choices" if len(errors) else "no wrong choices"]
 titles += ["what the units hold"] if len(charges) else []
 left, *others = figures.panels(titles)
@@ -237,9 +244,20 @@ for axes in others:
     axes.bar(charges.index, charges, color=colours)
     axes.set(xlabel="c is discrete, and z continuous", ylabel="charge (nats)")
 figures.show(
-    "The labels of the wrong choices in the test. For a solver with a latent, also the charge of each of its units.",
+    f"""The labels of the wrong choices in the test. For a solver with a latent, also the charge of each of its units.
+    {error_key}""",
     "A bar for each label of a wrong choice.",
 )
+
+# %% tags=["remove-input"]
+if not config.model_dump(exclude_defaults=True):
+    conclude(
+        """Most of the solver's mistakes are about the attractors, and not about the verb. No unit has collapsed, and
+        the continuous ones hold more than the discrete one.""",
+        errors.filter(like="WN").sum() > errors.sum() / 2,
+        charges.min() > 0.05,
+        charges.filter(like="z").sum() > charges["c1"],
+    )
 
 # %% [markdown]
 # ## The record, and runs of your own

@@ -45,6 +45,7 @@ class Exhibits:
         self.folder = Path(folder).expanduser() if folder else None
         self._bibliography, self._cited = Bibliography(bibliography), set[str]()
         self._sources: dict[str, str] = {}  # of the .tex files that were saved
+        self._last_caption = ""
 
     def figure(self, name: str, caption: str = "") -> None:
         """Show the current figure, and save it as a vector PDF. A title that is too long for its panel is broken.
@@ -60,7 +61,7 @@ class Exhibits:
             write_file(self.folder / "figures" / f"{name}.pdf", content.getvalue())
         plt.show()
         if caption := _in_one_line(caption):
-            say(f"*{plain(caption)}*")
+            self._show_caption(caption)
             self._save_latex(f"figures/{name}", latex_figure(name, caption))
 
     def table(
@@ -83,7 +84,7 @@ class Exhibits:
         readable, caption = for_reading(table) if shown is None else shown, _in_one_line(caption)
         if (readable == "").any(axis=None):
             readable, caption = readable.mask(readable == "", BLANK), f"{caption} A dash marks {blank}."
-        say(f"*{plain(caption)}*")
+        self._show_caption(caption)
         show_table(readable, index=False)
         if self.folder:
             cells = table.astype(object).where(table.notna(), "").to_numpy().tolist()
@@ -127,6 +128,12 @@ class Exhibits:
             say(f"""**pdfLaTeX cannot print some characters of {plain(listed(foreign))},** and puts the name of their
             script or their code point in brackets. The files hold the text itself, which XeLaTeX and LuaLaTeX print
             if your document has a font for it.""")
+
+    def _show_caption(self, caption: str) -> None:
+        # On the page, one caption serves a figure and the table below it. In a paper each needs its own.
+        if caption != self._last_caption:
+            say(f"*{plain(caption)}*")
+        self._last_caption = caption
 
     def _save_latex(self, name: str, source: str) -> None:
         if self.folder:

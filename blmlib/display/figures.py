@@ -35,9 +35,9 @@ def panels(titles: Iterable[object], height: float = 2.4) -> list[Axes]:
     return found
 
 
-def bars(axes: Axes, scores: pd.DataFrame, label: str = "share of problems solved") -> None:
+def bars(axes: Axes, scores: pd.DataFrame, label: str = "share of problems solved", colour: str | None = None) -> None:
     """`plots.score_bars`, with the systems' names in words."""
-    plots.score_bars(axes, scores, label)
+    plots.score_bars(axes, scores, label, colour)
     axes.set_yticklabels([plots.wrapped(in_words(name), 24) for name in scores.index])
     axes.set(xlim=(0, 1.25), xticks=[0, 0.5, 1])
 

@@ -205,7 +205,7 @@ def _letter(letter: str) -> str | None:
         return _ESCAPES.get(letter, letter)
     if unicodedata.category(letter) in ("Cc", "Cs"):  # no TeX reads a control character
         return rf"\textbackslash{{}}x{ord(letter):02x}"
-    source, *marks = unicodedata.normalize("NFD", letter)
+    source, *marks = list(unicodedata.normalize("NFD", letter))
     if not (marks and source.isascii() and source.isalpha() and set(marks) <= set(_ACCENTS)):
         return None
     for mark in sorted(marks, key=lambda mark: mark == "\u0323"):  # as in pinyin and Vietnamese; a dot below comes last

@@ -95,7 +95,7 @@ def controls(cells: Sequence[BlmCell]) -> Iterator[str]:
         if (twin := cell.declared["control"]) in ran and not is_built_in_system(cell.system):
             yield f"The control of {cell.system} is {twin}."
     yield "Chance is the expected score of a guess among all the candidates."
-    tried = dict.fromkeys(name for cell in cells for name in cell.shortcuts)
+    tried = dict.fromkeys(str(name) for cell in cells for name in cell.shortcuts)
     choices = "; ".join(f"{_SHORTCUTS[name]} ({name})" for name in tried)
     yield f"Shortcuts use neither the context nor an encoder. Each picks one of these: {choices}."
     if any(cell.best_shortcut for cell in cells):
