@@ -80,15 +80,25 @@ def read_cells(
     cells = group_records(records, by_test=False, apart=[*apart, *crossed, *searched])
     configs, origins = [cell.config for cell in cells], [origin_of(cell.records[0]) for cell in cells]
     tasks = [config.get("task") or config.get("test") or config.get("train") or config["corpus"] for config in configs]
-    tasks = name_apart(add_details(tasks, tasks, [config["test"] or "" for config in configs]), cells, ["test data"])
+    tasks = add_details(tasks, tasks, [config["test"] or "" for config in configs])
+    # A checksum covers what its method reads of a file, so it compares only within one method.
+    methods = [cell.summary["method"] for cell in cells]
+    tasks = name_apart(tasks, cells, ["test data"], within=methods)
     tables = [(task, *(config[name] for name in apart)) for task, config in zip(tasks, configs, strict=True)]
     names = [
         origin.get("variant") or without_owner(config["encoder"])
         for origin, config in zip(origins, configs, strict=True)
     ]
     # Against all of the task's other runs, and not only the model's own: a table compares them all.
-    for trait in traits_of(cells, but=[*_NAMED_ALREADY, *apart, *crossed, *searched]):
-        names = with_trait(names, cells, trait, tables)
+    for trait in traits_of(cells, but=[*_NAMED_ALREADY, "method", *apart, *crossed, *searched]):
+        keys = list(zip(tables, methods, strict=True)) if trait in ("training data", "other data") else tables
+        names = with_trait(names, cells, trait, keys)
+    # The runs of the oldest method keep their names when newer ones join them.
+    oldest = dict(sorted(zip(tables, methods, strict=True), key=lambda pair: -pair[1]))
+    names = [
+        name if method == oldest[table] else f"{name}, method {method}"
+        for name, table, method in zip(names, tables, methods, strict=True)
+    ]
     names = with_trait(names, cells, "family", [bool(origin) for origin in origins])
     steps = [origin.get("step") for origin in origins]
     names = name_apart(names, cells, ["revision"], within=steps)

@@ -96,7 +96,12 @@ KNOWN = {
         "the runs support 5, contradict 0",
     ],
     "matcher": [f"it has {49 * 40 + 33 * 16 + 7 + 16:,} weights. It reads layer 3 of tiny-bert"],
-    "blm_report": ["matcher 0.97 (0.91–0.99)", "1x2+5 no-context 0.70 (0.60–0.80)", "matcher SSM 0.03", "3 of 3 cases"],
+    "blm_report": [
+        "matcher 0.97 (0.91–0.99)",
+        "(1x2+5) no-context 0.70 (0.60–0.80)",
+        "matcher SSM 0.03",
+        "3 of 3 cases",
+    ],
 }
 
 
