@@ -31,6 +31,26 @@ TASKS = {
     "spray-load/context-proof/III, lexical split": "Context-proof spray/load, unseen words",
 }
 SYSTEMS = {"7": "continuous `7`", "1x2+5": "joint `1x2+5`", "no-context": "no context", "matcher": "matcher"}
+REASONERS = {
+    "bilstm-mean": "BiLSTM",
+    "bilstm-attention": "BiLSTM with attention",
+    "rn": "relation network",
+    "mac": "MAC network",
+    "bert": "BERT",
+    "bert-lstm": "BERT with an LSTM",
+    "gat": "graph network",
+    "composer": "rule network",
+    "rules": "written rules",
+}
+CORPORA = {
+    "natural": "natural text",
+    **{f"shuffle-{size}": f"shuffled runs of {size} words" for size in (4, 3, 2)},
+    "shuffle-1": "shuffled words",
+    "frequency": "random words, by frequency",
+    "uniform": "random words, all as likely",
+    "no-positions": "natural text, with no positions",
+    "untrained": "none",
+}
 CONTROLS = {"matcher, no context": "matcher-no-context", BEST_SHORTCUT: BEST_SHORTCUT, "chance": "chance"}
 INPUTS = {
     "the tokens of layer 8": {},
@@ -75,7 +95,7 @@ def kinship_table(results: Results) -> str:
     parts = [released.query(lengths) for lengths in ("length == 2", "length == 3", "length > 3")]
     rows = [["system", "k = 2", "k = 3", "k = 4 to 10"]]
     for system in (name for name in released["system"].unique() if "," not in name):
-        rows.append([f"`{system}`", *(in_print(part[part["system"] == system]) for part in parts)])
+        rows.append([REASONERS[system], *(in_print(part[part["system"] == system]) for part in parts)])
     for control, title in (("ends", "first and last word"), ("majority", "majority")):
         rows.append([title, *(f"{part.drop_duplicates(['content', 'item'])[control].mean():.2f}" for part in parts)])
     return markdown(rows)
@@ -87,7 +107,7 @@ def word_order_table(cells: list[NliCell]) -> str:
     rows = [["model on MNLI", "pairs × permutations", *(NAMES[name] for name in names), "mean acceptance"]]
     for cell in (cell for cell in cells if cell.test == "mnli/dev_matched.jsonl"):
         found = measures_in_print(cell.rows, *cell.counts)[[*names, "acceptance"]]
-        rows.append([cell.model, f"{cell.data['problems']:,} × {cell.counts[0]}", *found])
+        rows.append([in_words(cell.model), f"{cell.data['problems']:,} × {cell.counts[0]}", *found])
     return markdown(rows)
 
 
@@ -121,7 +141,7 @@ def pretraining_table(records: list[Record]) -> str:
     rows = [["pre-training", "seeds", "perplexity, natural", "perplexity, shuffled", *tasks.values()]]
     for cell in pretraining.read_cells(records, "pretrain"):
         surprise = perplexities_in_print(cell.rows).values()
-        rows.append([f"`{cell.model}`", str(len(cell.records)), *surprise, *task_scores(cell.model)])
+        rows.append([CORPORA[cell.model], str(len(cell.records)), *surprise, *task_scores(cell.model)])
     for column, title in (("control", "bag of words"), ("majority", "majority")):
         rows.append([title, "", "", "", *task_scores("natural", column)])
     return markdown(rows)

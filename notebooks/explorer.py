@@ -38,7 +38,7 @@ from blmlib.blm.analysis.static_explorer import static_explorer
 from blmlib.blm.building import Trained, load_solver
 from blmlib.blm.config import TrainConfig
 from blmlib.blm.experiment import Run
-from blmlib.display import figures, plots
+from blmlib.display import figures, plots, prose
 from blmlib.display.pages import say, show_table
 from blmlib.experiments.parameters import require_known
 
@@ -130,8 +130,9 @@ if units:
         "A line for each continuous unit, showing the lead of the right candidate as that unit changes.",
     )
     crossing = [unit for unit in units if (leads[unit] > 0).nunique() > 1]
+    listed_units = prose.listed(crossing).replace(" and ", " or ")
     say(
-        f"A move of {' or '.join(crossing)} alone is enough to turn the answer between right and wrong."
+        f"A move of {listed_units} alone is enough to turn the answer between right and wrong."
         if crossing
         else "No single unit can turn the answer between right and wrong."
     )

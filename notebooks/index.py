@@ -239,7 +239,7 @@ figures.show(
 # %% [markdown]
 # ## How should I read the book?
 #
-# Each chapter asks one question, answers it at the top, and then shows the work. You can skip the code, or open any
+# Each chapter takes up one question, and shows the work behind its answer. You can skip the code, or open any
 # chapter as a notebook and change it. The [glossary](../book/glossary.md) explains the terms, and a click enlarges a
 # figure.
 #

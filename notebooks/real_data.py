@@ -131,6 +131,19 @@ figures.show(
     "Rising curves, which level off higher for familiar words than for new ones.",
 )
 
+# %% tags=["remove-input"]
+if runs is None:
+    gains = [
+        history["dev_score"].tail(20).mean()
+        - history["dev_score"].iloc[40:60].mean()
+        for history in curves["new words"]
+    ]
+    conclude(
+        """Both kinds of curve level off well before training ends. So more epochs would probably not close the gap
+        between familiar and new words.""",
+        abs(sum(gains) / len(gains)) < 0.02,
+    )
+
 # %% [markdown]
 # ## What was run
 #
