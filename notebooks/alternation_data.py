@@ -71,8 +71,8 @@ show_table(candidates.assign(meaning=meanings).loc[list(meanings)])
 
 # %% [markdown]
 # {cite:t}`nastase2023` count NoEmb and LexPrep as errors about words, and the rest as errors about structure. The
-# candidates labelled SSM and AASSM have exactly the shape of a right answer. Only knowing what can load what rules them
-# out.
+# candidates labelled SSM and AASSM have exactly the shape of a right answer. Without the context, only knowing what can
+# load what rules them out.
 #
 # ## Where do the words come from?
 #

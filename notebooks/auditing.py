@@ -65,7 +65,8 @@ say(f"The set *{plain(data)}* has {report.summary}")
 # A shortcut is flagged if it beats guessing by more than 0.05, and luck would do that less than once in a thousand
 # times. One shortcut, *possible answers*, guesses among the grammatical forms that are ever right. That takes knowledge
 # of grammar, so it is flagged only above one half. Where it can be computed, it is also what the other shortcuts must
-# beat.
+# beat. That is why the column *guessing* is higher here than a blind guess among all the candidates. A *lexical group*
+# is the problems of one [lexical seed](agreement_data.ipynb).
 #
 # ## Would the audit notice a real fault?
 #
@@ -131,7 +132,7 @@ solved = {
 for axes, name in zip(figures.panels(solved, 2.9), solved, strict=True):
     figures.bars(axes, pd.DataFrame({"score": solved[name]}), "share solved")
 figures.show(
-    """The share of problems that each shortcut solves, with no context and no model. Position always picks the same
+    """The share of problems that each shortcut solves, with no context and no encoder. Position always picks the same
     place, and lookup picks a sentence that was right in training.""",
     "On the published design, two shortcuts solve every problem. On the context-proof set all bars are short.",
 )
@@ -151,8 +152,8 @@ conclude(
 #
 # There is a second leak. In the published design, the answer is always the seventh sentence with the subject's number
 # flipped, so the other six are not needed. The context-proof set varies which noun changes at which pace. It also lets
-# a noun change after every third sentence, since otherwise every noun of the answer would differ from the first
-# sentence.
+# a noun change after every third sentence. With only the paces of one, two and four sentences, every noun would differ
+# between the first sentence and the answer, and so the first sentence would give too much away.
 #
 # How well could any solver do from the features of one sentence? For each form of that sentence, it can do no better
 # than to give the commonest answer. We count that over all the patterns.

@@ -37,8 +37,7 @@ import matplotlib.pyplot as plt
 import pandas as pd
 
 from blmlib.blm.analysis import captions, masking, methods
-from blmlib.blm.analysis.conditions import AT_PRIOR, STUCK, collapse_table
-from blmlib.blm.analysis.coverage import say_limits, units_of
+from blmlib.blm.analysis.coverage import say_limits
 from blmlib.blm.analysis.mistakes import error_shares, plot_errors
 from blmlib.blm.analysis.study import (
     BlmCell,
@@ -160,6 +159,10 @@ if data:
     flagged = ", ".join(found.flagged)
     say(f"""The data has {found.summary}
     {f"**Flagged: {flagged}.**" if flagged else "Nothing is flagged."}""")
+    if flagged:
+        say(
+            "A flag marks a fault in the data, or a shortcut that clearly beats guessing. The table says which."
+        )
     # The reader of matrices refuses a faulty row, and never skips it.
     if isinstance(data_set, Stored):
         say(f"Problems read: {len(data_set.problems):,}. Rows left out: none.")
@@ -209,8 +212,8 @@ for name, seen in overlaps.items():
 # the runs' own training problems.
 #
 # **No control here shows what the encoder adds.** A solver may score far above all of these from the words alone.
-# Before you credit the encoder with grammar, make a second report with `--system matcher -p layer 0`, and compare. At
-# that layer, a token's vector knows nothing of the other words.
+# Before you credit the encoder with grammar, make a second report with `--system matcher -p layer 0 --out layer0`,
+# and compare. At that layer, a token's vector knows nothing of the other words.
 
 # %% tags=["hide-input"]
 scores = {task: score_table(cells) for task, cells in tasks.items()}
@@ -221,10 +224,12 @@ for axes, table in zip(panels, scores.values(), strict=True):
         [plots.wrapped(captions.system_label(name), 30) for name in table.index]
     )
     axes.set(xlim=(0, 1.25), xticks=[0, 0.5, 1])
+easiest = filter(None, map(with_best_shortcut, tasks.values()))
+shortcuts = captions.best_shortcuts(easiest, names)
 caption = f"""F1, the share of problems solved, on {tested}."""
 exhibits.figure(
     "scores",
-    f"{caption} Grey bars are controls, and lines are intervals. {intervals}",
+    f"{caption} Grey bars are controls, and lines are intervals. {intervals} {shortcuts}",
 )
 rows = [
     {"encoder": task, "system": system, **scored("F1", row)}
@@ -233,17 +238,10 @@ rows = [
 ]
 table = pd.DataFrame(rows)
 caption += f""" Each column is an encoder. {intervals} The rows named no-context never see the context. Chance is a
-guess among all candidates. It and the shortcuts use no encoder, and only the best shortcut has an interval."""
+guess among all candidates. It and the shortcuts use no encoder, and only the best shortcut has an interval.
+{shortcuts}"""
 not_run = "a system that was not run with that encoder"
 exhibits.table("scores", table, caption, shown=by_encoder(table), blank=not_run)
-notes = [
-    f"""On {plain(names.tested(cell))}, the best shortcut is *{cell.best_shortcut}*, and the intervals resample
-    {units_of(cell)}."""
-    for cell in map(with_best_shortcut, tasks.values())
-    if cell
-]
-for note in dict.fromkeys(notes):
-    say(note)
 say_limits(every_cell)
 
 # %% [markdown]
@@ -325,7 +323,7 @@ panels = plots.panels(list(errors), 2.8)
 for axes, shares in zip(panels, errors.values(), strict=True):
     plot_errors(axes, shares)
 rules = [rule for shares in errors.values() for rule in shares["rule"]]
-caption = f"""The share of all problems that end in each error, on {tested}. {intervals}
+caption = f"""The share of test problems that end in each error, on {tested}. {intervals}
 {captions.error_key(every_cell, rules)}"""
 exhibits.figure("errors", caption)
 rows = [
@@ -367,17 +365,14 @@ if rows:
         lost.columns = ["value", "low", "high"]
         plots.differences(axes, lost, "F1 lost")
         axes.set_title(way, fontsize="medium")
+    collapses = captions.collapses(solvers)
     caption = f"""The F1 that is lost when a part of the latent is set to zero (masked) or taken from another problem
-    (swapped), on {tested}. {intervals}"""
+    (swapped), on {tested}. {intervals} {collapses}"""
     exhibits.figure("masking", caption)
     shown = by_encoder(losses, "part")
     exhibits.table("masking", losses, caption, shown=shown, blank=not_run)
-    for task, cells in solvers.items():
-        for _, row in collapse_table(cells).iterrows():
-            if collapsed := row[AT_PRIOR] + row[STUCK]:
-                say(f"""**The discrete part of {plain(row["system"])} on {plain(task)} collapsed in {collapsed} of
-                {counted(collapsed + row["live"], "run")}.** It then says next to nothing about the problem, and
-                masking it shows nothing about what a working one would hold.""")
+    if collapses:
+        say(f"**Warning.** {plain(collapses)}")
 else:
     say("*No system here has a latent.*")
 

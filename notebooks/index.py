@@ -50,7 +50,8 @@
 #
 # Such a puzzle is called a *Blackbird Language Matrix*, or a *matrix* for short. To solve it, you had to read the
 # number of each noun, and find how it changes. If a small network can do that from an encoder's numbers alone, then
-# those numbers must hold some grammar. Most of [the book's matrices](matrices.ipynb) are like this one, but in French.
+# those numbers at least tell singular from plural. Whether that is grammar, or only the look of the words, takes a
+# control. Most of [the book's matrices](matrices.ipynb) are like this one, but in French.
 #
 # ## Where do the questions come from?
 #
@@ -67,7 +68,9 @@
 #
 # ## What did we find?
 #
-# A score is a share from 0 to 1. The brackets after it hold a 95% interval, the range that we cannot rule out.
+# A score is a share from 0 to 1. The brackets after it hold a 95% interval, the range that we cannot rule out. Our
+# encoder works in twelve steps, called *layers*, and after each it has a list of numbers for every word. The paper's
+# solver reads just one list for a whole sentence, from the last layer.
 
 # %% tags=["remove-input"]
 import pandas as pd
@@ -119,21 +122,25 @@ conclude(
 )
 conclude(
     f"""**A high score on matrices need not mean that a rule was learnt.** The paper's solver scores
-    {with_interval(familiar.share())} on the authors' matrices, but those [can be solved without reading the seven
-    sentences](auditing.ipynb). When each sentence has other words, it scores {with_interval(seen_words.share())}, even
-    if it met those words in training. When the words are also new, and the choices give nothing away, it scores
-    {with_interval(matrices.loc["1x2+5"])}.""",
+    {with_interval(familiar.share())} on the authors' matrices, but it has met almost all their sentences in training.
+    Those matrices also [fall to a trick](auditing.ipynb) that never reads the seven sentences, though this solver
+    cannot use it. On our own matrices, where each sentence has other words, it scores
+    {with_interval(seen_words.share())}, and a control that sees no sequence scores
+    {seen_words.predictions["no_context"].mean():.2f}. Our hardest matrices have new words too, and
+    {round(1 / joint.predictions["chance"].mean())} choices that give nothing away. There the solver scores
+    {with_interval(matrices.loc["1x2+5"])}, and the control {joint.predictions["no_context"].mean():.2f}.""",
+    familiar.summary["metrics"][familiar.test]["answers_seen"] > 0.9,
     familiar.shortcuts.mean().max() == 1,
     seen_words.share()["high"] < 0.5,
 )
 conclude(
     f"""**Those hard matrices can be solved from the same encoder.** Our own solver, [the matcher](matcher.ipynb),
-    scores {with_interval(matrices.loc["matcher"])} on them. It owes most of its lead to reading a list of numbers for
-    every word, from the encoder's middle. With the paper's one list for a whole sentence, it scores
-    {with_interval(matrices.loc["matcher, one vector"])}. How much of this is the encoder's grammar stays open. From the
-    encoder's first lists, which know nothing of the other words, the matcher already gets
-    {with_interval(matrices.loc["matcher, layer 0"])}. We have not tried an untrained encoder of the same size, nor
-    given the paper's solver the middle layer or standardised numbers on this task.""",
+    scores {with_interval(matrices.loc["matcher"])} on them. It owes most of its lead to reading the list of every word,
+    from a middle layer. With the paper's one list, it scores {with_interval(matrices.loc["matcher, one vector"])}. How
+    much of this is the encoder's grammar stays open. From the *bare words*, the lists that go into the first layer and
+    know nothing of each other, the matcher already gets {with_interval(matrices.loc["matcher, layer 0"])}. We have not
+    tried an untrained encoder of the same size, nor given the paper's solver the middle layer or rescaled numbers on
+    this task.""",
     f1["matcher"] - f1["matcher, one vector"]
     > 0.8 * (f1["matcher"] - f1["1x2+5"]),
     0.4 < f1["matcher, layer 0"] < f1["matcher"] - 0.3,
@@ -154,11 +161,11 @@ shortcut = longer.drop_duplicates(["content", "item"])["ends"].mean()
 chains.loc["first and last word", "score"] = shortcut
 conclude(
     f"""**Longer chains defeat most reasoners.** A father's sister is an aunt, and such steps can be chained. We trained
-    networks on chains of two and three family facts. A graph network solves {short["solved"].mean():.0%} of the few
-    test chains that are as short, but only {with_interval(chains.loc["gat"])} of [the longer
+    networks on chains of two and three family facts. A graph network solves {short["solved"].mean():.0%} of the
+    puzzles on a few chains that are as short, but only {with_interval(chains.loc["gat"])} of [the longer
     ones](clutrr_length.ipynb). A shortcut that ignores the middle of the chain gets {shortcut:.2f}. A network that we
-    built to combine rules gets {with_interval(chains.loc["composer"])}. Both networks are handed the facts, and need
-    not read a story.""",
+    built to combine rules gets {with_interval(chains.loc["composer"])}. Both networks are handed the facts. One
+    that must read them from a story gets {with_interval(chains.loc["bilstm-attention"])}.""",
     chains["high"]["gat"] < 0.6 < 0.95 < chains["low"]["composer"],
 )
 
@@ -171,6 +178,7 @@ shuffles = pd.DataFrame(
     {
         "as written": roberta.measures().loc["accuracy"],
         "shuffled": roberta.measures().loc["acceptance"],
+        "bag of words": roberta.measures("bag").loc["acceptance"],
         "guessing": roberta.measures("random").loc["acceptance"],
     }
 ).T
@@ -178,7 +186,8 @@ shifted = by_shift(read_shifts(records)["gpt2"])["accuracy"]
 conclude(
     f"""**Models overlook what matters, and mind what does not.** Asked whether one sentence follows from another, the
     model RoBERTa [still gives the intact pair's right answer](nli_results.ipynb) for
-    {with_interval(shuffles.loc["shuffled"])} of our shuffles, in which every word is out of place.
+    {with_interval(shuffles.loc["shuffled"])} of our shuffles, in which every word is out of place. A *bag of words*,
+    which knows only which words occur, gets {shuffles["score"]["bag of words"]:.2f}.
     Yet if we only [tell GPT-2 that an intact sentence starts
     {shifted.index[-1]} places later](phase_results.ipynb) in its text, its share of right judgements of grammar falls
     from {shifted.iloc[0]:.2f} to {shifted.iloc[-1]:.2f}.""",
@@ -200,9 +209,11 @@ conclude(
     here a parse tree, from an encoder's numbers. [Our probe](probe_results.ipynb) attaches
     {with_interval(parses.loc["natural"])} of the words rightly from a model of natural text, and
     {with_interval(parses.loc["shuffle-1"])} from a model of shuffled text. But it already gets
-    {with_interval(parses.loc["untrained"])} from a model that was never trained. These models are tiny, and settle
-    nothing about large ones.""",
+    {with_interval(parses.loc["untrained"])} from a model that was never trained, and
+    {parses["score"]["list of words"]:.2f} from the words alone. These models are tiny, and settle nothing about large
+    ones. Their probes also have an older method, which can understate what a model holds.""",
     parses["low"]["untrained"] > parses["high"]["list of words"],
+    trees["natural"].summary["method"] == 1,
 )
 
 questions = {

@@ -116,8 +116,8 @@ treatment = {
 show_table(pd.DataFrame(treatment).T)
 
 # %% [markdown]
-# The recipes also differ in three ways that are the same for every latent. The terms are explained in [the next
-# chapter](train.ipynb).
+# The recipes also differ in three other ways. The first two are the same for every latent, and [the next
+# chapter](train.ipynb) explains their terms.
 #
 # | | `paper` | `released` | `matched` |
 # |---|---|---|---|
@@ -134,8 +134,9 @@ choices = {
     for name, recipe in RECIPES.items()
 }
 conclude(
-    """The released code favours the joint latent twice. It charges the continuous latent more for each nat, and it
-    leaves the noise on when it tests that latent. A lead under that recipe could come from the recipe, so blmlib uses
+    """The released code favours the joint latent three times. It charges the continuous latent more for each nat, it
+    leaves the noise on when it tests that latent, and it charges nothing for the discrete part. A lead under that
+    recipe could come from the recipe, so blmlib uses
     `matched` unless you say otherwise. The paper does not say what happens in a test, and so our `paper` recipe has no
     noise there. Now we can [train the whole solver](train.ipynb).""",
     released.weight_for(seven) > released.weight_for(joint),

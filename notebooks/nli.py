@@ -18,8 +18,8 @@
 # # Does a model notice that the words are shuffled?
 
 # %% [markdown] tags=["conclusion"]
-# It grows less sure, but it mostly keeps its answer. RoBERTa-large, a strong model of inference, gives the original
-# label to far more of our shuffled pairs than a guesser would.
+# It grows less sure, but it often keeps its answer. On our few examples, RoBERTa-large, a strong model of inference,
+# gives the original label to more than half of the shuffled pairs, where a guesser would give it to a third.
 
 # %% [markdown]
 # This notebook shows one model the [permutations](permutation.ipynb) of some pairs of sentences, and records the run.

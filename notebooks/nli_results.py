@@ -213,7 +213,7 @@ if runs is None:
     conclude(
         f"""Yes, it is less sure. RoBERTa's median entropy rises from {doubt["entropy"]:.2f} to
         {doubt["entropy_accepted"]:.2f} nats, and the paper's plot shows about 0.69 for the latter. So the model does
-        notice that something is wrong. It just does not change its answer.""",
+        notice that something is wrong. Yet it usually keeps its answer.""",
         doubt["entropy_accepted"] > doubt["entropy"] + 0.4,
     )
 

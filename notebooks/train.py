@@ -177,8 +177,9 @@ if best > 0.9 * len(history):
 # The paper's measure is called *F1*. With one answer to each problem, F1 is simply the share of problems solved, and a
 # tie for the first place counts as a miss.
 #
-# A score means little alone, so we compare it with three rivals. The control *no context* is trained like the solver,
-# but predicts one and the same vector for every problem. It shows what single candidates give away. *Lookup* picks a
+# A score means little alone, so we compare it with three rivals. The control *no context* predicts one and the same
+# vector for every problem. It is trained like the solver, but always on [standardised](embeddings.ipynb) vectors.
+# It shows what single candidates give away. *Lookup* picks a
 # candidate that was right in training. *Most like the others* is [the shortcut of the first chapter](matrices.ipynb),
 # which our solver cannot use.
 

@@ -14,8 +14,8 @@
 # %% [markdown]
 # # Has the solver met the test's sentences before?
 #
-# Under the paper's way of splitting the data, it has met nearly all of them, even in the most varied matrices. To test
-# a rule and not a memory, we must split the data by its words.
+# When we split our generated matrices in the paper's way, it has met nearly all of them, even in the most varied ones.
+# To test a rule and not a memory, we must split the data by its words.
 #
 # A rule should hold for any words. But if all the sentences of a matrix share their words, a solver can find the
 # pattern by noticing what changes. And if it was trained on those very sentences, it may simply remember them. This

@@ -101,7 +101,8 @@ def test_a_whole_recorded_run_comes_out_again(sweep):
     """Another processor rounds differently: F1 may move by 0.02, and 3% of the answers may change."""
     run, record = redone(sweep, "ablation_spray_load", {"train": "sle/ALT-ATL/I", "layer": 0, "seed": 0})
     [found], [recorded] = run.metrics.values(), record.summary["metrics"].values()
-    assert found == pytest.approx(recorded, abs=0.02)
+    # A run now scores more shortcuts than this record holds.
+    assert {name: found[name] for name in recorded} == pytest.approx(recorded, abs=0.02)
     assert (run.predictions["chosen"] == record.predictions["chosen"]).mean() >= 0.97
 
 

@@ -1,12 +1,13 @@
 """What a report on matrices calls its data and systems, and what its captions say of them."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 
 from blmlib.blm.analysis.cell import BlmCell
+from blmlib.blm.analysis.conditions import AT_PRIOR, STUCK, collapse_table
 from blmlib.blm.analysis.coverage import units_of
 from blmlib.blm.files.published import DOWNLOADS
 from blmlib.blm.problems import CORRECT, UNLABELLED, Problem
@@ -16,6 +17,9 @@ from blmlib.data.storage import find_data, names_in, storable_name
 from blmlib.display.prose import between, counted, listed, without_folders
 from blmlib.display.words import in_words
 from blmlib.experiments.cells import config_of
+
+NO_MISS = "For a score of exactly 1, the problems count as independent, so that interval may be too narrow."
+_NEARLY_ALL = 0.9
 
 # What is wrong with a candidate of the authors' sets or of blmlib's own. A user's file may mean something else.
 ERRORS = {
@@ -118,17 +122,55 @@ def intervals_cover(cells: Sequence[BlmCell]) -> str:
     """A sentence on what varies within an interval."""
     units, runs = listed(map(units_of, cells)), [len(cell.records) for cell in cells]
     start = f"The 95% intervals cover the choice of test problems ({units})"
+    end = f" {NO_MISS}" if has_perfect_score(cells) else ""
     if max(runs) == 1:
-        return f"{start}, but not of the seed, since each system was trained once."
+        return f"{start}, but not of the seed, since each system was trained once.{end}"
     alone = ", except for a system that was trained once" if min(runs) == 1 else ""
-    return f"Each value is a mean over {between(runs, 'training run')}. {start} and the variation between runs{alone}."
+    mean = f"Each value is a mean over {between(runs, 'training run')}."
+    return f"{mean} {start} and the variation between runs{alone}.{end}"
+
+
+def has_perfect_score(cells: Iterable[BlmCell]) -> bool:
+    """Whether a system, its control or a shortcut solved every test problem."""
+    return any(
+        cell.predictions[["solved", "no_context"]].all().any() or (cell.shortcuts == 1).all().any() for cell in cells
+    )
+
+
+def collapses(cells_by_encoder: Mapping[str, Sequence[BlmCell]]) -> str:
+    """A warning that names each system whose discrete part collapsed. It is empty if none did."""
+    found = [
+        f"in {row[AT_PRIOR] + row[STUCK]} of {counted(row[AT_PRIOR] + row[STUCK] + row['live'], 'run')} of "
+        f"{row['system']} on {encoder}"
+        for encoder, cells in cells_by_encoder.items()
+        for _, row in collapse_table(cells).iterrows()
+        if row[AT_PRIOR] + row[STUCK]
+    ]
+    if not found:
+        return ""
+    return f"""The discrete part collapsed {listed(found)}. It then says next to nothing about the problem, and masking
+    it shows nothing about what a working one would hold."""
+
+
+def best_shortcuts(cells: Iterable[BlmCell], names: DataNames) -> str:
+    """A sentence that names the best shortcut of each test set, and a warning if one solves nearly every problem."""
+    known = [cell for cell in cells if cell.best_shortcut]
+    if not known:
+        return ""
+    which = listed(f"“{cell.best_shortcut}” on {names.tested(cell)}" for cell in known)
+    easy = [names.tested(cell) for cell in known if cell.shortcuts.mean().max() >= _NEARLY_ALL]
+    warning = f""" Since a shortcut solves at least {_NEARLY_ALL:.0%} of the test problems of {listed(easy)} from the
+    candidates alone, a high score there does not show that the context's pattern was learnt."""
+    return f"The best shortcut is {which}.{warning if easy else ''}"
 
 
 def error_key(cells: Iterable[BlmCell], labels: Iterable[str]) -> str:
-    """A sentence that says what the labels mean, as far as that is known."""
+    """A sentence that says what the labels mean, and a note in square brackets that asks for any unknown meanings."""
     known = ERRORS if all(is_known(cell.test) for cell in cells) else {"Tie": ERRORS["Tie"]}
-    meanings = [f"{label}: {known[label]}" for label in dict.fromkeys(labels) if label in known]
-    return f"{'; '.join(meanings)}." if meanings else ""
+    labels = [label for label in dict.fromkeys(labels) if label not in (CORRECT, UNLABELLED)]
+    meanings = "; ".join(f"{label}: {known[label]}" for label in labels if label in known)
+    unknown = listed(label for label in labels if label not in known)
+    return " ".join(filter(None, [meanings and f"{meanings}.", unknown and f"[Say here what is meant by {unknown}.]"]))
 
 
 def example_table(problem: Problem) -> pd.DataFrame:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from blmlib.blm.analysis.captions import DataNames, is_known, sizes, system_label
+from blmlib.blm.analysis.captions import NO_MISS, DataNames, has_perfect_score, is_known, sizes, system_label
 from blmlib.blm.analysis.cell import BlmCell, type_of
 from blmlib.blm.analysis.coverage import units_of
 from blmlib.blm.config import ALONE, MATCHERS
@@ -38,7 +38,7 @@ _SHORTCUTS = {
     "central": "the candidate whose words are most like those of the others",
     "lookup": "a candidate that was right in training, or else one that was never wrong there",
     "possible answers": "a candidate whose grammatical form was right in training",
-    "answer-set classifier": "the choice of a classifier that sees only the candidates",
+    "answer-set classifier": "the choice of a classifier that is trained on the candidates' words and likeness",
 }
 # The parameters that the prose gives in words. Any other is named if it is not at its default.
 _IN_WORDS = {
@@ -70,11 +70,16 @@ def systems(cells: Sequence[BlmCell]) -> Iterator[str]:
         yield f"""The plain network (ffnn) is the baseline of earlier work {cite("nastase2023")}: three fully connected
         layers map the joined vectors of the context to a predicted vector of the answer."""
     if latents := {name: LatentSpec.parse(name) for name in ran if is_built_in_system(name) and name not in BUILT_IN}:
-        yield f"""{"The encoder-decoders follow" if len(latents) > 1 else "The encoder-decoder follows"} earlier work
-        {cite("nastase2023")}. Each sentence vector is folded into a two-dimensional array, a convolution over the
-        context's arrays is compressed into a small latent code, and the code is decoded into a predicted vector of the
-        answer."""
+        ours = [cell for cell in cells if cell.system in latents]
+        yield f"""For {_labels(ours)}, we used the encoder-decoder of earlier work {cite("nastase2023")}. Each
+        sentence vector is folded into a two-dimensional array, a convolution over the context's arrays is compressed
+        into a small latent code, and the code is decoded into a predicted vector of the answer."""
+        for cell in ours:
+            shape, kernel = ("×".join(map(str, cell.summary["model"][part])) for part in ("shape", "kernel"))
+            yield f"Arrays of {shape} numbers are read through a window of {kernel}."
         yield from (f"The {system_label(name)} has {_units(latent)}." for name, latent in latents.items())
+        if heats := [f"{cell.config['temperature']:g}" for cell in ours if latents[cell.system].variables]:
+            yield f"The temperature of the Gumbel-softmax is {listed(heats)}."
     if "matcher" in ran:
         yield f"""The matcher is a small network that blmlib provides. It pools the vectors of a sentence with {HEADS}
         attention heads into a code of {CODE_SIZE} numbers, in the same way for the context and the candidates. Its
@@ -87,7 +92,8 @@ def systems(cells: Sequence[BlmCell]) -> Iterator[str]:
 def controls(cells: Sequence[BlmCell]) -> Iterator[str]:
     """A sentence on each control that was scored."""
     yield """The no-context control learns one prediction for all problems, and so shows what the candidates' vectors
-    give away without the context. It was trained beside each run, on the same problems and vectors."""
+    give away without the context. It was trained beside each run, on the same problems and vectors, which for the
+    control are always standardised."""
     ran = {cell.system for cell in cells}
     if "matcher-no-context" in ran:
         yield "The control matcher-no-context is the matcher with every row of the context hidden."
@@ -100,6 +106,7 @@ def controls(cells: Sequence[BlmCell]) -> Iterator[str]:
     yield f"Shortcuts use neither the context nor an encoder. Each picks one of these: {choices}."
     if any(cell.best_shortcut for cell in cells):
         yield "The best shortcut is the one with the highest test score, a choice that favours the shortcuts."
+    yield "None of these controls separates what the encoder knows from what the words alone give away."
 
 
 def _task(cells: Sequence[BlmCell], names: DataNames) -> Iterator[str]:
@@ -237,7 +244,10 @@ def _evaluation(cells: Sequence[BlmCell]) -> Iterator[str]:
     yield f"""The 95% intervals come from a jackknife over {"the training runs and over " if repeated else ""}the test
     set's {listed(map(units_of, cells))}, and have Wilson's form for a share."""
     if not all(each.all() for each in alone):
-        yield "Problems of one lexical group are left out together, since their right answers share their words."
+        yield """A lexical group holds the problems whose right answers are built from the same set of words, and its
+        problems are left out together."""
+    if has_perfect_score(cells):
+        yield NO_MISS
     if any(each.any() for each in alone):
         yield """Problems with no known lexical group count as independent, so the intervals are too narrow if such
         problems share their words."""

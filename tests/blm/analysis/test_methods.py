@@ -67,3 +67,21 @@ def test_a_name_has_a_folder_only_to_tell_it_from_another(tmp_path):
         path.touch()
     sources = [*map(str, paths[:3]), f"{paths[3]}/I:50", "agrf/I"]
     assert captions.data_names(sources) == ["fr/data.csv", "it/data.csv", "more.csv", "mine.yml/I:50", "agrf/I"]
+
+
+def test_captions_carry_the_warnings_that_an_author_must_pass_on(cells_of):
+    [cell] = cells_of({"system": "1x2+5", "kl_weight": 100.0, "epochs": 20, "lr": 0.01})
+    assert "collapsed in 1 of 1 run of 1x2+5" in " ".join(captions.collapses({"tiny": [cell]}).split())
+    said = " ".join(captions.best_shortcuts([cell], DataNames()).split())
+    assert said.startswith("The best shortcut is “central” on agreement/I:50.") and "does not show" in said
+    assert captions.NO_MISS in captions.intervals_cover([cell])
+    assert "The temperature of the Gumbel-softmax is 0.5." in methods([cell], DataNames())["Systems"]
+    assert captions.error_key([cell], ["Correct", "AE", "Mine"]) == (
+        "AE: the verb disagrees with the subject. [Say here what is meant by Mine.]"
+    )
+
+
+def test_a_hard_set_and_a_system_with_no_discrete_part_get_no_warning(cells_of):
+    [cell] = cells_of({"system": "7", "train": "agreement/context-proof/I:100"})
+    assert captions.collapses({"tiny": [cell]}) == "" and captions.NO_MISS not in captions.intervals_cover([cell])
+    assert "does not show" not in captions.best_shortcuts([cell], DataNames())
