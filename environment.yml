@@ -6,7 +6,6 @@ channels:
 dependencies:
   - python=3.11
   - accelerate>=1.1
-  - chardet>=7.8,<8
   - conllu>=5
   - dask-core>=2025.1
   - dask-jobqueue>=0.9
@@ -45,4 +44,5 @@ dependencies:
   - typer>=0.15
   - pip
   - pip:
+      - chardet>=7.8,<8 # conda-forge has only older versions
       - -e .

@@ -20,7 +20,7 @@ PAGES = re.findall(r"(?:root|file): (\S+)", (ROOT / "_toc.yml").read_text("utf-8
 NOISE = r"Traceback|Warning:|it/s\]|\d+%\||/(tmp|home|root|work|Users)/|site-packages|<Axes|<Figure|\bnan\b|\{cite"
 PROSE = """article => {
     const copy = article.cloneNode(true);
-    copy.querySelectorAll("pre, code, .sig, mjx-container, .blm-table").forEach(each => each.remove());
+    copy.querySelectorAll("pre, code, script, .sig, mjx-container, .blm-table").forEach(each => each.remove());
     return copy.textContent;
 }"""
 CUT_OFF = """[...document.querySelectorAll("article :is(pre, div.math mjx-math, table.table:has(td code))")]
@@ -119,7 +119,7 @@ def test_panels_stack_on_a_phone_and_a_click_enlarges_one(site, tab):
 def test_a_long_table_keeps_its_headings_in_view(site, tab):
     tab.set_viewport_size({"width": 390, "height": 500})
     tab.goto(f"{site}/notebooks/nli_results.html")
-    tab.get_by_text("Our figures beside the published ones").click()
+    tab.get_by_text("Our figures beside the published ones", exact=True).click()
     frame = tab.locator(".blm-table", has_text="Our figures beside the published ones")
     assert frame.evaluate("each => (each.scrollTop = 400, each.scrollTop)") == 400
     assert frame.locator("thead").bounding_box()["y"] == pytest.approx(frame.bounding_box()["y"], abs=2)

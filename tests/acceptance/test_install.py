@@ -101,8 +101,9 @@ def test_the_wheel_works_in_an_empty_folder_and_gives_a_copy_to_edit(installed, 
     assert "30 to run" in output and found == {"7": mine.name, "my_solver:Recurrent": "agreement/I:50"}
     [executed] = (path for path in (folder / "runs/notebooks").iterdir() if path.stem != "matrices")
     outputs = [output for cell in nbformat.read(executed, 4).cells for output in cell.get("outputs", [])]
-    prose = " ".join(output.get("data", {}).get("text/markdown", "") for output in outputs)
-    assert "&#60;b&#62;" in prose and "<b>" not in prose, "a user's text must stay text"
+    kinds = ("text/markdown", "text/html")
+    prose = " ".join(output.get("data", {}).get(kind, "") for output in outputs for kind in kinds)
+    assert "&lt;b&gt;" in prose and "<b>" not in prose, "a user's text must stay text"
     assert "RoBERTa-large" in (folder / "_build/html/notebooks/index.html").read_text("utf-8")
     assert "42000" in (folder / "_build/html/notebooks/matrices.html").read_text("utf-8")
 

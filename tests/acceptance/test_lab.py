@@ -76,7 +76,7 @@ def test_the_explorers_controls_change_its_output(lab, tab):
 
     slider = tab.locator(".widget-hslider", has_text="z1").locator(".slider")
     changed_by(lambda: slider.click(position={"x": 3, "y": 2}))
-    mask = tab.get_by_role("checkbox", name="mask").first
+    mask = tab.locator(".widget-checkbox").get_by_role("checkbox", name="mask").first
     unmasked = changed_by(mask.check)
     changed_by(mask.uncheck)
     assert settled() == unmasked

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import jupytext
 import numpy as np
+import pandas as pd
 import pytest
 from documents import PAGES, blocks, run_script
 from support import ROOT, SHARED, delimited, run_cells, tiny_model
@@ -32,6 +33,7 @@ from blmlib.runner.notebooks import Notebook
 MARKED = re.compile(r"# Needs a (cluster|GPU)\.")
 PUBLIC = re.compile(r"agrf|clutrr/k|blimp|linzen|real_data")
 HUB_NAME = re.compile(r"\b(FacebookAI|facebook|google-bert|openai-community)/[\w-]+")
+CLASSES = ["entailment", "neutral", "contradiction"]
 SMALLER = {
     "train": "encoder MASKED epochs 1 limit 100",
     "nli": "encoder NLI permutations 3",
@@ -116,6 +118,11 @@ def users_files(models, tmp_path_factory):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text, "utf-8")
     write_problems(problems := read_problems("spray-load/ALT-ATL/I:150"), folder / "problems.xlsx")
+    numbered = [(p.premise, p.hypothesis, CLASSES.index(p.label)) for p in read_pairs("examples/nli")]
+    for part in ("train", "validation"):
+        pd.DataFrame(numbered, columns=["premise", "hypothesis", "label"]).to_parquet(folder / f"{part}.parquet")
+    task = [(("train", "dev", "test")[n % 3], "AB"[n % 2], text) for n, text in enumerate(sentences[:90])]
+    pd.DataFrame(task, columns=["split", "label", "sentence"]).to_excel(folder / "my_task.xlsx", index=False)
     own = distinct_sentences(problems)
     np.savez(folder / "my_vectors.npz", sentences=own, vectors=np.random.default_rng(0).normal(size=(len(own), 12)))
     shutil.copytree(models["MASKED"], folder / "runs/models/shuffle-1-seed0")
@@ -188,7 +195,7 @@ def test_an_example_runs(name, users_files, models, command, quiet_figures, tmp_
     for report, runs in re.findall(r"(?:run (\w+) -p runs |load_r\w+\(|Study\()\"?(runs/\w+|runs(?=\"))", block):
         study = RECORDS.get(report, "agrf") if runs in ("runs", "runs/my_sweep") else Path(runs).name
         # The book's build has run each report on all its records. Only real_data needs them all.
-        for record in sorted(ROOT.glob(f"book/results/{study}/*"))[: None if study == "real_data" else 3]:
+        for record in sorted(ROOT.glob(f"book/results/{study}/*/"))[: None if study == "real_data" else 3]:
             shutil.copytree(record, folder / runs / record.name, dirs_exist_ok=True)
     monkeypatch.chdir(folder)
     monkeypatch.syspath_prepend(folder)
