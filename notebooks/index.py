@@ -129,7 +129,7 @@ conclude(
     {seen_words.predictions["no_context"].mean():.2f}. Our hardest matrices have new words too, and
     {round(1 / joint.predictions["chance"].mean())} choices that give nothing away. There the solver scores
     {with_interval(matrices.loc["1x2+5"])}, and the control {joint.predictions["no_context"].mean():.2f}.""",
-    familiar.summary["metrics"][familiar.test]["answers_seen"] > 0.9,
+    familiar.summary["metrics"][familiar.test]["sentences_seen"] > 0.9,
     familiar.shortcuts.mean().max() == 1,
     seen_words.share()["high"] < 0.5,
 )

@@ -121,8 +121,8 @@ def users_files(models, tmp_path_factory):
     numbered = [(p.premise, p.hypothesis, CLASSES.index(p.label)) for p in read_pairs("examples/nli")]
     for part in ("train", "validation"):
         pd.DataFrame(numbered, columns=["premise", "hypothesis", "label"]).to_parquet(folder / f"{part}.parquet")
-    task = [(("train", "dev", "test")[n % 3], "AB"[n % 2], text) for n, text in enumerate(sentences[:90])]
-    pd.DataFrame(task, columns=["split", "label", "sentence"]).to_excel(folder / "my_task.xlsx", index=False)
+    task = [("AB"[n % 2], text) for n, text in enumerate(sentences[:90])]
+    pd.DataFrame(task, columns=["label", "text"]).to_excel(folder / "my_task.xlsx", index=False)
     own = distinct_sentences(problems)
     np.savez(folder / "my_vectors.npz", sentences=own, vectors=np.random.default_rng(0).normal(size=(len(own), 12)))
     shutil.copytree(models["MASKED"], folder / "runs/models/shuffle-1-seed0")
