@@ -1,7 +1,9 @@
 """Check sentences, turn them into token ids, and group those into batches that need no padding."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
+from functools import lru_cache
 from itertools import groupby
+from typing import Any
 
 from blmlib.errors import InputError, shorten
 from blmlib.models import encoders
@@ -16,7 +18,7 @@ def tokenise(sentences: Sequence[str], encoder: Encoder, shift: Shift = UNSHIFTE
     """Each sentence's token ids. Raises `SentenceTooLong` before any weights are loaded."""
     for sentence in sentences:
         as_utf8(sentence)
-    tokenizer = encoders.load_tokenizer(encoder)
+    tokenizer = encoders.load_tokenizer(encoder) if encoder.folder else _hub_tokenizer(encoder)
     limit = encoders.token_limit(encoder, tokenizer)
     tokens: dict[str, list[int]] = {}
     for start in range(0, len(sentences), 1000):  # the tokenizer holds far more than the ids while it works
@@ -54,3 +56,8 @@ def checked_sentences(sentences: Iterable[str]) -> list[str]:
         if not text.strip():
             raise InputError(f"sentences[{index}] is empty.")
     return texts
+
+
+@lru_cache(maxsize=1)  # transformers asks the Hub on every load, even for a tokenizer that it has
+def _hub_tokenizer(encoder: Encoder) -> Any:
+    return encoders.load_tokenizer(encoder)

@@ -104,7 +104,7 @@ def test_the_wheel_works_in_an_empty_folder_and_gives_a_copy_to_edit(installed, 
     kinds = ("text/markdown", "text/html")
     prose = " ".join(output.get("data", {}).get(kind, "") for output in outputs for kind in kinds)
     assert "&lt;b&gt;" in prose and "<b>" not in prose, "a user's text must stay text"
-    assert "RoBERTa-large" in (folder / "_build/html/notebooks/index.html").read_text("utf-8")
+    assert "We did not reproduce" in (folder / "_build/html/notebooks/index.html").read_text("utf-8")
     assert "42000" in (folder / "_build/html/notebooks/matrices.html").read_text("utf-8")
 
 

@@ -119,8 +119,8 @@ def users_files(models, tmp_path_factory):
         (folder / name).write_text(text, "utf-8")
     write_problems(problems := read_problems("spray-load/ALT-ATL/I:150"), folder / "problems.xlsx")
     numbered = [(p.premise, p.hypothesis, CLASSES.index(p.label)) for p in read_pairs("examples/nli")]
-    for part in ("train", "validation"):
-        pd.DataFrame(numbered, columns=["premise", "hypothesis", "label"]).to_parquet(folder / f"{part}.parquet")
+    for part, rows in (("train", numbered[:14]), ("validation", numbered[14:])):
+        pd.DataFrame(rows, columns=["premise", "hypothesis", "label"]).to_parquet(folder / f"{part}.parquet")
     task = [("AB"[n % 2], text) for n, text in enumerate(sentences[:90])]
     pd.DataFrame(task, columns=["label", "text"]).to_excel(folder / "my_task.xlsx", index=False)
     own = distinct_sentences(problems)

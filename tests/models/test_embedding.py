@@ -225,3 +225,12 @@ def test_a_folder_that_would_give_wrong_vectors_or_run_code_is_refused(fault, me
             path.unlink()
     with pytest.raises(InputError, match=message):
         embed(SENTENCES, folder)
+
+
+def test_small_calls_load_a_hub_tokenizer_at_most_once(tmp_path, monkeypatch):
+    monkeypatch.setenv("BLMLIB_CACHE", str(tmp_path))
+    loads, load = [], encoders.load_tokenizer
+    monkeypatch.setattr(encoders, "load_tokenizer", lambda encoder: loads.append(encoder) or load(encoder))
+    for sentence in ("One cat.", "Two cats.", "Three cats."):
+        embed([sentence], "sentence-transformers/all-MiniLM-L6-v2", pooling="mean")
+    assert len(loads) <= 1
