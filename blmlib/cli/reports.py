@@ -9,6 +9,7 @@ import typer
 from blmlib.cli.arguments import TAKES_PARAMETERS, parameter_pairs
 from blmlib.errors import InputError
 from blmlib.models.encoders import DEFAULT_ENCODER
+from blmlib.runner.limits import MAX_SEEDS, MAX_WORKERS, require_within
 
 if TYPE_CHECKING:
     from blmlib.runner.report import Report
@@ -41,6 +42,8 @@ def blm(
     dry_run: DryRun = False,
 ) -> None:
     """Audit matrices, and solve them with each encoder. Each -p NAME VALUE goes to the train notebook."""
+    require_within("seeds", seeds, MAX_SEEDS)
+    require_within("workers", workers, MAX_WORKERS)
     changes = _changes(context, train="FILE", encoder="--encoder", system="--system", seed="--seeds")
     if encoder and "vectors" in changes:
         raise InputError("Give --encoder or -p vectors, not both.")
@@ -67,6 +70,7 @@ def nli(
     dry_run: DryRun = False,
 ) -> None:
     """Test whether NLI models notice word order. Each -p NAME VALUE goes to the nli notebook."""
+    require_within("workers", workers, MAX_WORKERS)
     changes = _changes(context, test="FILE", encoder="--encoder", system="blmlib run nli to train a model")
     from blmlib.nli.report import seconds_for, sweep_for
     from blmlib.runner.report import Page, Report

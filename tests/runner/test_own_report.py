@@ -164,3 +164,16 @@ def test_bad_input_stops_a_report_before_anything_is_written(arguments, message,
     (tmp_path / "precious.txt").touch()
     status, output = command("report", "blm", *arguments, "--encoder", bert)
     assert status == 2 and message in output and [path.name for path in tmp_path.iterdir()] == ["precious.txt"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["blm", "agreement/I:50", "--seeds"], "seeds must be from 1 to 1,000"),
+        (["blm", "agreement/I:50", "--workers"], "workers must be from 1 to 1,024"),
+        (["nli", "examples/nli", "--encoder", "any", "--workers"], "workers must be from 1 to 1,024"),
+    ],
+)
+def test_a_count_past_its_limit_is_refused_before_any_work(command, arguments, message):
+    status, output = command("report", *arguments, 10**9)
+    assert status == 2 and message in output and not Path("report").exists()
