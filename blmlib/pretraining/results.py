@@ -94,10 +94,10 @@ def read_cells(
         keys = list(zip(tables, methods, strict=True)) if trait in ("training data", "other data") else tables
         names = with_trait(names, cells, trait, keys)
     # The runs of the oldest method keep their names when newer ones join them.
-    oldest = dict(sorted(zip(tables, methods, strict=True), key=lambda pair: -pair[1]))
+    oldest = pd.Series(methods).groupby([repr(table) for table in tables]).transform("min")
     names = [
-        name if method == oldest[table] else f"{name}, method {method}"
-        for name, table, method in zip(names, tables, methods, strict=True)
+        name if method == first else f"{name}, method {method}"
+        for name, method, first in zip(names, methods, oldest, strict=True)
     ]
     names = with_trait(names, cells, "family", [bool(origin) for origin in origins])
     steps = [origin.get("step") for origin in origins]

@@ -161,7 +161,7 @@ def test_other_data_another_model_or_another_method_under_the_same_names_splits_
         place = (other := changed(record)).summary
         for step in path:
             place = place.setdefault(step, {})
-        place[key] = "another"
+        place[key] = 99 if key == "method" else "another"
         assert counts([record, other]) == (2, 2), (*path, key)
     other = changed(record)
     for test in record.summary["metrics"]:

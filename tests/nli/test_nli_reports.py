@@ -33,7 +33,7 @@ def test_only_seeds_are_averaged_and_a_users_names_stay_text(run, tmp_path, monk
         "tiny-nli, fine-tuned, λ=1": 18,
     }
     results, entropy = (report(name, tmp_path / "runs", monkeypatch) for name in ("nli_results", "max_entropy"))
-    assert "&lt;b&gt;" in results and "<b>" not in results and "changes its accuracy by" in entropy
+    assert "&lt;b&gt;" in results and "<b>" not in results and "accuracy differs from the twin" in entropy
 
 
 def test_the_phase_report(tmp_path, monkeypatch):

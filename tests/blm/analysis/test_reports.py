@@ -134,5 +134,5 @@ def test_a_users_report_audits_the_file_as_the_runs_read_it(small_run, tmp_path,
     run_cells(Notebook.find("blm_report"), {"runs": small_run["runs"], "data": str(path)})
     text = as_read(" ".join(shown))
     facts = ["Problems read: 30. Rows left out: none.", "In 3 of the 3 items of mine.csv, tiny-bert gets the very same"]
-    facts += ["the best shortcut is *position*", "best shortcut 1.00", "treat problems as independent"]
+    facts += ["The best shortcut is “position”", "best shortcut 1.00", "treat problems as independent"]
     assert [fact for fact in facts if fact not in text] == []
