@@ -9,7 +9,7 @@ import pytest
 from support import ROOT
 
 from blmlib.blm.experiment import Run
-from blmlib.experiments.cells import CONFIGS
+from blmlib.experiments.cells import CONFIGS, Cell
 from blmlib.experiments.runs import find_records, has_record, read_record
 from blmlib.runner.sweep import Sweep
 
@@ -101,8 +101,11 @@ def test_a_whole_recorded_run_comes_out_again(sweep):
     """Another processor rounds differently: F1 may move by 0.02, and 3% of the answers may change."""
     run, record = redone(sweep, "ablation_spray_load", {"train": "sle/ALT-ATL/I", "layer": 0, "seed": 0})
     [found], [recorded] = run.metrics.values(), record.summary["metrics"].values()
-    # A run now scores more shortcuts than this record holds.
-    assert {name: found[name] for name in recorded} == pytest.approx(recorded, abs=0.02)
+    # The record holds fewer shortcuts, and intervals that ignore the verbs. Reports compute those from its predictions.
+    expected = {name: value for name, value in recorded.items() if not name.endswith(("_low", "_high"))}
+    cell = Cell([record], next(iter(record.summary["metrics"])))
+    expected |= {f"no_context_{end}": cell.score("no_context")[end] for end in ("low", "high")}
+    assert {name: found[name] for name in expected} == pytest.approx(expected, abs=0.02)
     assert (run.predictions["chosen"] == record.predictions["chosen"]).mean() >= 0.97
 
 
