@@ -21,8 +21,8 @@
 # %% [markdown]
 # Before asking what a model knows, we should ask what the data lets it get away with. An *audit* looks for repeats and
 # stray spaces, and tries every *shortcut* that blmlib has. A shortcut is a way to pick a candidate with no context and
-# no model, such as always taking the longest. The command `blmlib check FILE` audits any file of matrices, and so does
-# this notebook if you set `data`.
+# no encoder, such as always taking the longest. The command `blmlib check FILE` audits any file of matrices, and so
+# does this notebook if you set `data`.
 
 # %% tags=["parameters", "hide-input"]
 # Parameters

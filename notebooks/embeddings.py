@@ -187,9 +187,11 @@ number would give {majority:.0%}.""")
 if encoder == "FacebookAI/xlm-roberta-base":
     conclude(
         """XLM-R's sentence vectors are almost all common ground. The little that differs does carry the subject's
-        number, even for words that we held out. The solver must gather such faint traces from seven sentences, and
+        number, even for words that we held out. That need not be grammar, since the first word, *les* or a singular
+        article, already gives the number away. The solver must gather such faint traces from seven sentences, and
         squeeze them into a summary of a few numbers. [The next three chapters](continuous.ipynb) are about that
         summary.""",
         differing < 0.01,
         low > majority,
+        (sentences.index.str.startswith("Les ") == plural.numpy()).all(),
     )

@@ -95,7 +95,7 @@ figures.show(
 
 # %% [markdown]
 # In training, the continuous part is always a little wrong. The discrete part is mostly near its category, but now and
-# then the other category wins. In a test, both parts are still.
+# then the other category wins. In a test there is no noise, so every draw is the same.
 #
 # ## Are the two latents trained alike?
 #
