@@ -130,7 +130,7 @@ if units:
         "A line for each continuous unit, showing the lead of the right candidate as that unit changes.",
     )
     crossing = [unit for unit in units if (leads[unit] > 0).nunique() > 1]
-    listed_units = prose.listed(crossing).replace(" and ", " or ")
+    listed_units = prose.listed(crossing, "or")
     say(
         f"A move of {listed_units} alone is enough to turn the answer between right and wrong."
         if crossing

@@ -53,7 +53,7 @@ def blm(
 
     sweep = sweep_for(file, encoder or [DEFAULT_ENCODER], system or (), seeds, quick, changes)
     files = {"data": file, "test": changes["test"]} if "test" in changes else {"data": file}
-    page = Page("blm_report", f"Matrices: {DataNames(*files.values()).audited}", files)
+    page = Page("blm_report", f"Matrices: {DataNames(file, changes.get('test')).audited}", files)
     _make(Report(sweep, page, out, workers), seconds_for, quick, dry_run)
 
 
@@ -89,13 +89,10 @@ def _changes(context: typer.Context, **taken: str) -> dict[str, str]:
 
 def _name(data: str) -> str:
     """A report is passed on, so it names no folder of this machine."""
-    from blmlib.data.storage import find_data, names_in
-    from blmlib.display.prose import listed, without_folders
+    from blmlib.data.storage import names_in
+    from blmlib.display.prose import data_names, listed
 
-    names = names_in(data)
-    paths = {name: path.resolve().as_posix() for name in names if (path := find_data(name))}
-    shown = dict(zip(paths, without_folders(list(paths.values())), strict=True))
-    return listed(shown.get(name, name) for name in names)
+    return listed(data_names(names_in(data)))
 
 
 def _make(report: "Report", seconds_for: Callable[[Sequence[Any]], float], quick: bool, dry_run: bool) -> None:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from pybtex.database import BibliographyData, parse_string
+from pybtex.database import BibliographyData, Entry, parse_string
 
 from blmlib.display.prose import CITATION, listed
 from blmlib.errors import InputError
@@ -34,22 +34,29 @@ class Bibliography:
 
     def reference(self, key: str) -> str:
         """A work as a list of references gives it."""
-        fields = self._data.entries[key].fields
+        entry = self._data.entries[key]
+        fields = entry.fields
         place = next((fields[name] for name in ("booktitle", "journal", "note") if name in fields), "")
-        parts = [f"{listed(self._surnames(key))} ({fields['year']})", fields["title"], place]
+        parts = [f"{listed(_surnames(entry))} ({fields['year']})", fields["title"], place]
         return " ".join(part if part[-1] in ".?" else f"{part}." for part in map(_without_braces, parts) if part)
 
     def bibtex(self, keys: Iterable[str]) -> str:
         """A .bib file of only these entries, as they are written."""
         return "\n".join(f"{self._sources[key]}\n" for key in keys)
 
-    def _surnames(self, key: str) -> list[str]:
-        return [_without_braces(" ".join(person.last_names)) for person in self._data.entries[key].persons["author"]]
-
     def _short(self, key: str) -> str:
-        names = self._surnames(key)
-        authors = " and ".join(names) if len(names) < 3 else f"{names[0]} et al."
-        return f"{authors} {self._data.entries[key].fields['year']}"
+        entry = self._data.entries[key]
+        return f"{cited_authors(entry)} {entry.fields['year']}"
+
+
+def cited_authors(entry: Entry) -> str:
+    """As in `Nastase and Merlo` or `An et al.`"""
+    names = _surnames(entry)
+    return " and ".join(names) if len(names) < 3 else f"{names[0]} et al."
+
+
+def _surnames(entry: Entry) -> list[str]:
+    return [_without_braces(" ".join(person.last_names)) for person in entry.persons["author"]]
 
 
 def _without_braces(text: str) -> str:

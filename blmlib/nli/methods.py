@@ -7,7 +7,7 @@ import pandas as pd
 from blmlib.data.permute import segment
 from blmlib.data.public import public_sets
 from blmlib.data.storage import names_in
-from blmlib.display.prose import between, cite, counted, listed, without_folders
+from blmlib.display.prose import as_paragraph, between, cite, counted, listed, software_used, without_folders
 from blmlib.errors import InputError
 from blmlib.experiments.stats import MIN_GROUPS
 from blmlib.nli.controls import CONTROLS, FOLDS
@@ -105,7 +105,7 @@ def methods(cells: Sequence[NliCell]) -> dict[str, str]:
         "Intervals": _intervals(cells),
         "Reproducibility": _reproducibility(cells, names),
     }
-    return {title: " ".join(" ".join(dict.fromkeys(parts)).split()) for title, parts in paragraphs.items()}
+    return {title: as_paragraph(parts) for title, parts in paragraphs.items()}
 
 
 def _versions(pair: Pair, language: str, seed: int) -> pd.DataFrame:
@@ -196,9 +196,7 @@ def _intervals(cells: Sequence[NliCell]) -> Iterator[str]:
 
 def _reproducibility(cells: Sequence[NliCell], names: Mapping[str, str]) -> Iterator[str]:
     for cell in cells:
-        yield "We used blmlib {blmlib}, PyTorch {torch} and transformers {transformers}.".format(
-            **cell.summary["versions"]
-        )
+        yield software_used(cell.summary["versions"])
     for used in filter(None, (cell.summary["embedding"] for cell in cells)):
         yield "The revision of {model} is {revision}.".format(**used)
     for cell in cells:

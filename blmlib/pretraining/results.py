@@ -94,7 +94,7 @@ def read_cells(
         keys = list(zip(tables, methods, strict=True)) if trait in ("training data", "other data") else tables
         names = with_trait(names, cells, trait, keys)
     # The runs of the oldest method keep their names when newer ones join them.
-    oldest = pd.Series(methods).groupby([repr(table) for table in tables]).transform("min")
+    oldest = [min(method for other, method in zip(tables, methods, strict=True) if other == table) for table in tables]
     names = [
         name if method == first else f"{name}, method {method}"
         for name, method, first in zip(names, methods, oldest, strict=True)

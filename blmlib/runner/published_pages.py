@@ -35,13 +35,14 @@ def fit_for_download(chapter: Path, bibliography: Path) -> None:
     """Rewrite the copy of a chapter that the book offers, which is opened without Sphinx."""
     from pybtex.database import parse_file
 
+    from blmlib.display.bibliography import cited_authors
+
     entries = parse_file(bibliography).entries if bibliography.is_file() else {}
 
     def cited(key: str, in_text: bool) -> str:
         if key not in entries:
             return key
-        names = [" ".join(person.last_names) for person in entries[key].persons["author"]]
-        authors, year = " and ".join(names) if len(names) < 3 else f"{names[0]} et al.", entries[key].fields["year"]
+        authors, year = cited_authors(entries[key]), entries[key].fields["year"]
         return f"{authors} ({year})" if in_text else f"{authors} {year}"
 
     def in_words(citation: re.Match[str]) -> str:

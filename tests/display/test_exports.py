@@ -101,6 +101,7 @@ def test_a_section_cites_and_its_bibliography_holds_only_what_it_cites(tmp_path)
 def test_counts_lists_and_names_in_prose():
     assert [between(counts, "run") for counts in ([1, 1], [1, 3])] == ["1 run", "1 to 3 runs"]
     assert [listed(items) for items in ("", "aa", "ab", "abc")] == ["", "a", "a and b", "a, b and c"]
+    assert listed("abc", "or") == "a, b or c"
     assert without_folders(["/ann/x/t.csv", "/bob/x/t.csv", "/ann/x/t.csv"]) == [
         *("ann/x/t.csv", "bob/x/t.csv", "ann/x/t.csv")
     ]

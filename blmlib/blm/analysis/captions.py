@@ -1,6 +1,5 @@
 """What a report on matrices calls its data and systems, and what its captions say of them."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -13,8 +12,8 @@ from blmlib.blm.files.published import DOWNLOADS
 from blmlib.blm.problems import CORRECT, UNLABELLED, Problem
 from blmlib.blm.sets.audit import Report
 from blmlib.blm.sets.datasets import is_built_in
-from blmlib.data.storage import find_data, names_in, storable_name
-from blmlib.display.prose import between, counted, listed, without_folders
+from blmlib.data.storage import names_in
+from blmlib.display.prose import between, counted, data_names, listed
 from blmlib.display.words import in_words
 from blmlib.experiments.cells import config_of
 
@@ -72,20 +71,6 @@ class DataNames:
 
     def _shown(self) -> list[str]:
         return data_names([*names_in(self.train), *names_in(self.test)])
-
-
-def data_names(sources: Sequence[str]) -> list[str]:
-    """Names of data sets with no folder of the user's, but for those that tell two files apart."""
-    paths, suffixes = {}, {}
-    for source in sources:
-        generated = re.fullmatch(r"(.+\.ya?ml)(/.+)", source)  # a user's template is a file too
-        if path := find_data(generated[1] if generated else source):
-            paths[source], suffixes[source] = (
-                storable_name(path.resolve().as_posix()),
-                generated[2] if generated else "",
-            )
-    short = dict(zip(paths, without_folders(list(paths.values())), strict=True))
-    return [short[source] + suffixes[source] if source in short else source for source in sources]
 
 
 def is_known(data_set: str) -> bool:

@@ -9,6 +9,7 @@ from blmlib.blm.analysis.study import BlmCell, Study
 from blmlib.blm.config import ALONE
 from blmlib.display.pages import plain, say, show_table
 from blmlib.display.plots import with_interval
+from blmlib.display.prose import counted
 
 
 def every_score(cells: Iterable[BlmCell]) -> pd.DataFrame:
@@ -30,7 +31,7 @@ def units_of(cell: BlmCell) -> str:
     """What the cell's intervals treat as independent, as in `30 lexical groups`."""
     alone = cell.predictions["cluster"].drop_duplicates().str.startswith(ALONE)
     counts = {"lexical group": (~alone).sum(), "single problem": alone.sum()}
-    return " and ".join(f"{count:,} {unit}{'' if count == 1 else 's'}" for unit, count in counts.items() if count)
+    return " and ".join(counted(count, unit) for unit, count in counts.items() if count)
 
 
 def say_left_out(study: Study, shown: Iterable[BlmCell], why: str) -> None:

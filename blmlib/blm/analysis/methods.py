@@ -12,7 +12,7 @@ from blmlib.blm.solvers.matcher import CODE_SIZE, HEADS
 from blmlib.blm.solvers.recipes import RECIPES
 from blmlib.blm.solvers.registry import BUILT_IN, is_built_in_system
 from blmlib.data.storage import file_checksum, find_data
-from blmlib.display.prose import between, cite, counted, listed
+from blmlib.display.prose import as_paragraph, between, cite, counted, listed, software_used
 from blmlib.experiments.cells import config_of, defaults_of
 from blmlib.experiments.file_options import READING_FIELDS
 
@@ -60,7 +60,7 @@ def methods(cells: Sequence[BlmCell], names: DataNames, chance_levels: str = "")
         "Evaluation": _evaluation(cells),
         "Reproducibility": _reproducibility(cells, names),
     }
-    return {title: " ".join(" ".join(dict.fromkeys(parts)).split()) for title, parts in paragraphs.items()}
+    return {title: as_paragraph(parts) for title, parts in paragraphs.items()}
 
 
 def systems(cells: Sequence[BlmCell]) -> Iterator[str]:
@@ -262,9 +262,7 @@ def _evaluation(cells: Sequence[BlmCell]) -> Iterator[str]:
 
 def _reproducibility(cells: Sequence[BlmCell], names: DataNames) -> Iterator[str]:
     for record in (record for cell in cells for record in cell.records):
-        yield "We used blmlib {blmlib}, PyTorch {torch} and transformers {transformers}.".format(
-            **record.summary["versions"]
-        )
+        yield software_used(record.summary["versions"])
     for cell in cells:
         if cell.config["vectors"]:
             yield f"Our vectors have the checksum {cell.summary['embedding']['revision']}."

@@ -11,7 +11,7 @@ from blmlib.blm.config import TrainConfig
 from blmlib.blm.experiment import Run
 from blmlib.blm.problems import Problem
 from blmlib.blm.sets.audit import audit
-from blmlib.display.prose import CITATION
+from blmlib.display.prose import CITATION, data_names
 
 
 @pytest.fixture
@@ -66,7 +66,7 @@ def test_a_name_has_a_folder_only_to_tell_it_from_another(tmp_path):
         path.parent.mkdir(exist_ok=True)
         path.touch()
     sources = [*map(str, paths[:3]), f"{paths[3]}/I:50", "agrf/I"]
-    assert captions.data_names(sources) == ["fr/data.csv", "it/data.csv", "more.csv", "mine.yml/I:50", "agrf/I"]
+    assert data_names(sources) == ["fr/data.csv", "it/data.csv", "more.csv", "mine.yml/I:50", "agrf/I"]
 
 
 def test_captions_carry_the_warnings_that_an_author_must_pass_on(cells_of):
