@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 
-.PHONY: book test test-slow accept released-book lab lint sync setup
+.PHONY: book test test-slow test-device test-gpu accept released-book lab lint sync setup
 
 book: $(READY)  ## execute every chapter and build _build/html
 	$(BIN)/blmlib book
@@ -13,6 +13,12 @@ test: $(READY)
 
 test-slow: $(READY)  ## killed sweeps, torchrun, whole reports, real encoders, sets of the paper's size
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal -m slow
+
+test-device: $(READY)  ## every study's smallest run on an emulated second device, beside the CPU's
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal tests/devices --device emulated
+
+test-gpu: $(READY)  ## the same tests on CUDA; the benchmark among them writes its record into _build
+	HF_HUB_OFFLINE=1 $(BIN)/pytest tests/devices --device cuda
 
 accept: $(READY)  ## after make book; it needs Chromium
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup tests/acceptance

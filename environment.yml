@@ -18,6 +18,7 @@ dependencies:
   - jupyter_client>=8
   - jupyterlab>=4
   - jupytext>=1.16
+  - llvmlite>=0.45
   - matplotlib-base>=3.9
   - nbconvert-core>=7.16
   - nbformat>=5.10
@@ -27,6 +28,7 @@ dependencies:
   - papermill>=2.6
   - platformdirs>=4
   - pooch>=1.8
+  - psutil>=5.9
   - pyarrow>=17
   - pybtex>=0.24
   - pydantic>=2.8,<3

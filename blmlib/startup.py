@@ -1,11 +1,12 @@
 """How the processes that blmlib starts itself are set up. Importing the library changes nothing."""
 
 import gc
+import os
 import signal
 import sys
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 YOUNG_OBJECTS = 50_000
@@ -20,6 +21,15 @@ def start_quickly() -> None:
 def shorten_warnings() -> None:
     """Print a warning as one line, without the place in the code. `progress.warnings_in` finds such lines again."""
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {' '.join(str(message).split())}\n"
+
+
+def start_anew(environment: Mapping[str, str]) -> None:
+    """In a kernel that has forgotten its variables, get ready for the next notebook."""
+    os.environ.update(environment)
+    with warnings.catch_warnings():  # a change of the filters makes Python show each warning once more
+        pass
+    gc.collect()
+    gc.freeze()  # what is left is modules, and the next collection need not go through them again
 
 
 @contextmanager

@@ -41,12 +41,14 @@ test_limit = None
 data_seed = 0  # decides the samples and the shuffles
 
 encoder = "sentence-transformers/all-MiniLM-L6-v2"
+precision = "float32"  # or bfloat16, for mixed precision
 train_order = "natural"  # or shuffled
 permutations = 5  # of each test item
 description_length = False  # fine-tune eight more times to measure it
 epochs = 3
 lr = None  # None is 0.00002, or 0.0001 for the examples
 batch_size = 32
+batch_parts = 1  # more parts need less memory
 seed = 0  # decides the head's first weights and the batches
 
 device = "auto"  # CUDA, else MPS, else the CPU

@@ -42,6 +42,7 @@ treebank = None  # a CoNLL-U file, for the mini-trees
 
 system = "pretrained"  # or finetuned, infersent, bilstm, convnet
 encoder = "FacebookAI/roberta-large-mnli"  # a Hugging Face name or a folder
+precision = "float32"  # or bfloat16, for a transformer
 labels = None  # the class of each output, if the model's config does not say
 vectors = None  # a GloVe file for the last three systems
 
@@ -53,6 +54,7 @@ choose_by_acceptance = False  # prefer the weights that accept fewer of them
 epochs = None  # None is 2 for finetuned, and else 20
 lr = None  # None is 0.00005 for finetuned, and else 0.001
 batch_size = None  # None is 32 for finetuned, and else 128
+batch_parts = 1  # more parts need less memory
 seed = 0  # decides the first weights and the batch order
 
 device = "auto"  # CUDA, else MPS, else the CPU

@@ -39,6 +39,7 @@ per_paradigm = None  # at most this many pairs of each paradigm
 data_seed = 0  # decides that sample
 
 encoder = "openai-community/gpt2"  # a masked or a causal language model
+precision = "float32"  # or bfloat16; on a GPU also float16
 shifts = "0,100,200,300"
 pin_first = False  # leave the first special token at its own position
 

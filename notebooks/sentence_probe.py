@@ -39,6 +39,7 @@ limit = None  # at most this many training sentences
 data_seed = 0  # decides that sample, and how a task is derived or split
 
 encoder = "sentence-transformers/all-MiniLM-L6-v2"
+precision = "float32"  # or bfloat16; on a GPU also float16
 layer = -1
 pooling = "mean"
 epochs = None  # None is 4 for SentEval's files, and more for small tasks

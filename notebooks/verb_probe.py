@@ -37,6 +37,7 @@ even = False  # take as many of each condition as of the others
 data_seed = 0  # decides that sample
 
 encoder = "FacebookAI/roberta-base"
+precision = "float32"  # or bfloat16; on a GPU also float16
 
 device = "auto"  # CUDA, else MPS, else the CPU
 runs = "runs"  # the folder for the record

@@ -38,6 +38,7 @@ limit = None  # at most this many training sentences
 data_seed = 0  # decides that sample
 
 encoder = "sentence-transformers/all-MiniLM-L6-v2"
+precision = "float32"  # or bfloat16; on a GPU also float16
 layer = -1
 probe = "mlp"  # or linear
 configurations = 8  # the paper tries 50

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import asdict
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,7 @@ from blmlib.experiments.recording import RecordedRun, RunOutput, rounded
 from blmlib.models import corrections, encoders
 from blmlib.models.encoders import Encoder, find_encoder
 from blmlib.models.positions import Shift
+from blmlib.models.precision import compare_scores, measured_error, precision_mark
 from blmlib.models.scoring import METHOD, encode_for_scoring, totals_and_counts
 from blmlib.models.token_check import TokenCheck, check_choices, have_same_tokens
 from blmlib.models.training import Fit
@@ -42,6 +43,8 @@ class ShiftConfig(ReadsFiles):
     """Decides which pairs `per_paradigm` draws."""
     encoder: str = "openai-community/gpt2"
     """A masked or a causal language model."""
+    precision: Literal["float32", "float16", "bfloat16"] = "float32"
+    """The model's [number format](hardware.md#half-precision): `float32`, `bfloat16`, or on a GPU `float16`."""
     shifts: str = "0,100,200,300"
     """The numbers to add to every position, with commas between them. 0 is always added."""
     pin_first: bool = False
@@ -85,7 +88,8 @@ class ShiftConfig(ReadsFiles):
     def identity(self) -> str:
         """A hash of the pairs, the model, the shifts and the method."""
         steps = [(step.by, step.pin_first) for step in self.steps]
-        return digest(["phase shift", METHOD, self.checksum, corrections.identity_of(self.model), steps])[:16]
+        model = corrections.identity_of(self.model)
+        return digest(["phase shift", METHOD, self.checksum, model, steps, *precision_mark(self.precision)])[:16]
 
     def token_checks(self) -> dict[str, TokenCheck]:
         """The pairs whose two sentences give the same tokens."""
@@ -118,7 +122,8 @@ class ShiftRun(RecordedRun):
         config, tables = self.config, []
         differ = ~have_same_tokens(config.model, self.pairs[["good", "bad"]].to_numpy().tolist())
         for step in config.steps:
-            totals, counts = totals_and_counts(config.sentences, config.model, step, config.device).reshape(2, 2, -1)
+            found = totals_and_counts(config.sentences, config.model, step, config.device, config.precision)
+            totals, counts = found.reshape(2, 2, -1)
             columns = {
                 "shift": step.by,
                 **dict(zip(("good_score", "bad_score"), totals.astype(np.float32), strict=True)),
@@ -129,6 +134,16 @@ class ShiftRun(RecordedRun):
             }
             tables.append(self.pairs.drop(columns=["good", "bad"]).assign(test=self.name, **columns))
         return pd.concat(tables, ignore_index=True)
+
+    def _rounding_error(self) -> dict[str, Any]:
+        config = self.config
+
+        def totals(sample: list[str], precision: str, device: str) -> np.ndarray:
+            return np.stack(
+                [totals_and_counts(sample, config.model, step, device, precision)[0] for step in config.steps]
+            )
+
+        return measured_error(config.sentences, totals, compare_scores, config.model, config.precision, config.device)
 
     def _output(self) -> RunOutput:
         config, found = self.config, by_shift(self.predictions).reset_index()

@@ -20,6 +20,8 @@ from blmlib.experiments.file_options import READING_FIELDS, ReadsFiles
 from blmlib.experiments.recording import RunOutput
 from blmlib.experiments.scores import as_metrics
 from blmlib.models import encoders
+from blmlib.models.encoders import Encoder
+from blmlib.models.precision import compare_scores, measured_error, precision_mark
 from blmlib.models.scoring import masked_span_scores
 from blmlib.models.token_check import TokenCheck, check_choices, have_same_tokens
 from blmlib.models.vector_cache import remembered
@@ -91,27 +93,42 @@ class VerbProbeRun(EvaluationRun):
     @cached_property
     def predictions(self) -> pd.DataFrame:
         """A row for each pair, without its text. A tie is not solved. The control is the choice with no context."""
-        config, names = self.config, [json.dumps(texts) for texts in self.pairs[_TEXT_COLUMNS].to_numpy().tolist()]
-
-        def compute(missing: list[str]) -> Iterator[tuple[list[str], np.ndarray]]:
-            for start in range(0, len(missing), PAIRS_AT_ONCE):
-                batch = missing[start : start + PAIRS_AT_ONCE]
-                pairs = pd.DataFrame(map(json.loads, batch), columns=_TEXT_COLUMNS)
-                spans = [*_spans(pairs), *_spans(pairs.assign(**NO_CONTEXT))]
-                yield batch, masked_span_scores(spans, config.encoder, config.device).reshape(4, -1).T
-
-        key = digest(["forms in a gap", METHOD, config.model.revision])[:32]
-        good, bad, *without_context = remembered(key, names, compute, "Filling gaps").T
+        config = self.config
+        good, bad, *without_context = gap_scores(self.pairs, config.model, config.precision, config.device).T
         scores = {"good_score": good, "bad_score": bad}
         rows = self.pairs[["item", "group", "condition"]].reset_index(drop=True)
         differ = ~have_same_tokens(config.model, _sentence_pairs(self.pairs))
         return rows.assign(**scores, solved=(good > bad) & differ, control=np.greater(*without_context) & differ)
+
+    def _rounding_error(self) -> dict[str, Any]:
+        config = self.config
+
+        def scores(rows: list[int], precision: str, device: str) -> np.ndarray:
+            return gap_scores(self.pairs.iloc[rows], config.model, precision, device)
+
+        rows = range(len(self.pairs))
+        return measured_error(rows, scores, compare_scores, config.model, config.precision, config.device)
 
     def _output(self) -> RunOutput:
         rows = self.predictions
         more = {"skipped": len(self.config.data[2]) - len(rows), "margin": float(margins(rows).mean())}
         more["contrasts"] = len(set(map(frozenset, self.pairs[["good", "bad"]].to_numpy())))
         return self._output_of({"": as_metrics(rows) | more}, rows)
+
+
+def gap_scores(pairs: pd.DataFrame, encoder: Encoder, precision: str, device: str) -> np.ndarray:
+    """(pairs, 4): the log-probabilities of the good and the bad form, in the sentence and then with no context."""
+
+    def compute(missing: list[str]) -> Iterator[tuple[list[str], np.ndarray]]:
+        for start in range(0, len(missing), PAIRS_AT_ONCE):
+            batch = missing[start : start + PAIRS_AT_ONCE]
+            some = pd.DataFrame(map(json.loads, batch), columns=_TEXT_COLUMNS)
+            spans = [*_spans(some), *_spans(some.assign(**NO_CONTEXT))]
+            yield batch, masked_span_scores(spans, encoder, device, precision).reshape(4, -1).T
+
+    names = [json.dumps(texts) for texts in pairs[_TEXT_COLUMNS].to_numpy().tolist()]
+    key = digest(["forms in a gap", METHOD, encoder.revision, *precision_mark(precision)])[:32]
+    return remembered(key, names, compute, "Filling gaps")
 
 
 def margins(rows: pd.DataFrame) -> pd.Series:

@@ -1,6 +1,5 @@
 """Sentence scoring beside minicons: do the scores agree, and which is the quicker?"""
 
-import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -8,16 +7,15 @@ from typing import Any
 import numpy as np
 
 from blmlib.acceptability.minimal_pairs import EXAMPLES, read_minimal_pairs
-from blmlib.benchmarks.bench import FORMAT, environment, in_turn, machine, ratio
+from blmlib.benchmarks.timing import empty_cache, heading, in_turn, ratio_line
 from blmlib.errors import InputError
-from blmlib.experiments.runs import library_versions
 from blmlib.models import encoders
 from blmlib.models.scoring import score_sentences
 from blmlib.progress import announce
 
 MASKED, CAUSAL = "FacebookAI/roberta-base", "openai-community/gpt2"
-PAIRS, ROUNDS = 32, 3
-RIVAL_BATCHES = (1, 8, 32)
+DATA, PAIRS, ROUNDS = "blimp", 32, 3  # the full benchmark has that data
+RIVAL_BATCHES = (1, 4, 8, 32)
 
 
 def run_scoring_benchmark(data: str | None = None, models: Sequence[str] = (MASKED, CAUSAL)) -> dict[str, Any]:
@@ -30,8 +28,7 @@ def run_scoring_benchmark(data: str | None = None, models: Sequence[str] = (MASK
     sample = pairs.sample(min(PAIRS, len(pairs)), random_state=0)
     sentences = list(dict.fromkeys(sample[["good", "bad"]].to_numpy().flatten()))
     found = {encoders.find_encoder(model).name: _compare_with_minicons(sentences, model, scorer) for model in models}
-    about = {"format": FORMAT, "machine": machine(), "versions": library_versions()}
-    return about | {"data": name, "sentences": len(sentences), "scoring": found}
+    return heading() | {"data": name, "sentences": len(sentences), "scoring": found}
 
 
 def describe_scoring(record: Mapping[str, Any]) -> str:
@@ -40,8 +37,7 @@ def describe_scoring(record: Mapping[str, Any]) -> str:
     for model, found in record["scoring"].items():
         lines.append(f"{model}: the scores differ by at most {found['largest_difference']:.1e} nats")
         for rival in list(found["timings"])[1:]:
-            middle, least, most = ratio(found["timings"], rival, "blmlib")
-            lines.append(f"{f'  against {rival}:':40}{middle:6.2f}x  ({least:.2f} to {most:.2f})")
+            lines.append(ratio_line(f"  against {rival}", found["timings"], rival, "blmlib"))
     return "\n".join(lines)
 
 
@@ -49,7 +45,7 @@ def _compare_with_minicons(sentences: list[str], model: str, scorer: Any) -> dic
     causal, scores = encoders.find_encoder(model).is_causal, dict[str, Any]()
 
     def score_with_blmlib() -> None:
-        with tempfile.TemporaryDirectory() as cache, environment(BLMLIB_CACHE=cache, BLMLIB_QUIET="1"):
+        with empty_cache():
             scores["blmlib"] = score_sentences(sentences, model, device="cpu")
 
     def score_with_minicons(size: int) -> None:

@@ -84,6 +84,16 @@ class TrainConfig(SolverSettings, TrainInputs):
         return self.system in MATCHERS
 
     @property
+    def is_light(self) -> bool:
+        """Token vectors may take gigabytes, and so may a user's own system."""
+        return self.pooling != "tokens" and is_built_in_system(self.system)
+
+    @property
+    def company(self) -> str:
+        """The seeds of the paper's encoder-decoder can be trained together."""
+        return self.model_dump_json(exclude={"seed"}) if is_built_in_system(self.system) and self.latent else ""
+
+    @property
     def code_checksum(self) -> str | None:
         """A hash of a user's own system, whose name says nothing of edits to it."""
         if is_built_in_system(self.system):

@@ -1,10 +1,13 @@
 """One run, step by step, as the `train` notebook shows it: embed, train, test, record."""
 
 from collections import Counter
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import asdict, replace
 from functools import cached_property
+from pathlib import Path
 
 import pandas as pd
+import torch
 from torch import Tensor, nn
 
 from blmlib.blm.building import build_solver
@@ -23,12 +26,17 @@ from blmlib.blm.solvers.recipes import TIE, label_of
 from blmlib.blm.solvers.solving import Answers, solve, train_solver
 from blmlib.blm.solvers.system import System
 from blmlib.blm.solvers.systems import Solver
+from blmlib.blm.solvers.together import Seed, train_together
+from blmlib.data.storage import digest
+from blmlib.experiments.keeping import kept
+from blmlib.experiments.planned import later_seeds
 from blmlib.experiments.recording import RunOutput, TrainingRun, rounded
+from blmlib.experiments.runs import has_record, library_versions
 from blmlib.experiments.stats import share_interval
 from blmlib.models.embedding import embed_tokens, embed_views
 from blmlib.models.own_vectors import OwnVectors
 from blmlib.models.tokens import Tokens
-from blmlib.models.training import Fit, seeded
+from blmlib.models.training import Fit, TrainingDiverged, seeded
 
 QUOTED_SENTENCES = 6
 SAMPLED_UNITS = 200  # test problems whose latent units stay in the predictions, for pictures
@@ -70,8 +78,11 @@ class Run(TrainingRun):
     @cached_property
     def table(self) -> Tensor | Tokens:
         """What the system reads: the sentences' vectors, or their tokens'."""
+        sentences = list(self._row_of)
         with naming_the_problem(self.data.problems):
-            return self._embed(list(self._row_of))
+            return kept(
+                "table", (self.config.vector_source.key, sentences, self.device), lambda: self._embed(sentences)
+            )
 
     @cached_property
     def solver(self) -> nn.Module:
@@ -158,13 +169,44 @@ class Run(TrainingRun):
     def _shortcuts(self) -> dict[str, pd.DataFrame]:
         return shortcuts.all_shortcuts(self.data.tests, self.data.learnt)
 
+    def train_with(self, seeds: Sequence[int]) -> None:
+        """Train this run together with the same run under other seeds, which is quicker than one after another.
+
+        Each is left as a finished checkpoint, from which its own `train` takes it. Only an encoder-decoder can be
+        trained so. For any other system, nothing happens.
+
+        :param seeds: The other runs' seeds. Those that are recorded already are left out.
+        """
+        configs = {self.identity: self.config}
+        for config in (self.config.model_copy(update={"seed": seed}) for seed in seeds if self.config.company):
+            if not has_record(config.record_folder(identity := config.identity())):
+                configs[identity] = config
+        if len(configs) == 1:
+            return
+        company = [
+            Seed(self._build(each, self._train), each.schedule, self._checkpoint_of(name))
+            for name, each in configs.items()
+        ]
+        try:
+            train_together(company, self.objective, self._train, self._dev)
+        except (TrainingDiverged, torch.OutOfMemoryError):
+            return  # each goes on alone, and only the one at fault fails
+
     def _train_models(self) -> Fit:
+        self.train_with(later_seeds())
         schedule, control = self.config.schedule, self.config.control
         fit = train_solver(self.solver, self.objective, self._train, self._dev, schedule, self._checkpoint)
         train, dev = (EmbeddedProblems(part, self.vectors, self._row_of) for part in (self.data.train, self.data.dev))
-        self._control = self._build(control, train)
-        train_solver(self._control, control.definition, train, dev, replace(schedule, title="Training the control"))
+        self._control, schedule = self._build(control, train), replace(schedule, title="Training the control")
+        train_solver(self._control, control.definition, train, dev, schedule, self._control_file(), keep=True)
         return fit
+
+    def _control_file(self) -> Path:
+        """Runs that differ only in their systems have the same control. The first trains it, and the others read it."""
+        data, schedule = self.data.describe(), asdict(self.config.schedule)
+        inputs = [data["train"]["checksum"], data["dev"]["checksum"], self.config.vector_source.key]
+        machine = [self.device.type, torch.get_num_threads(), library_versions()]
+        return self.folder.parent / ".controls" / f"{digest([METHOD, schedule, inputs, machine])[:16]}.safetensors"
 
     def _output(self) -> RunOutput:
         fit, config = self.train(), self.config

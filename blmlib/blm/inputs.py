@@ -20,7 +20,7 @@ from blmlib.data.splits import TEST_FOLDS
 from blmlib.data.storage import names_in
 from blmlib.errors import InputError, shorten
 from blmlib.experiments.file_options import READING_FIELDS, ReadsFiles
-from blmlib.models.embedding import EmbeddingSpec, cached_vectors, tokenise
+from blmlib.models.embedding import EmbeddingSpec, cached_vectors, embedding_error, tokenise
 from blmlib.models.encoders import DEFAULT_ENCODER, SentenceTooLong
 from blmlib.models.own_vectors import OwnVectors
 from blmlib.models.token_check import TokenCheck, check_choices
@@ -84,7 +84,7 @@ class TrainInputs(ReadsFiles):
     every token's vector.
     """
     precision: Literal["float32", "float16", "bfloat16"] = "float32"
-    """The number format for embedding. On a GPU it may also be `float16` or `bfloat16`."""
+    """The [number format](hardware.md#half-precision) for embedding: `float32`, `bfloat16`, or on a GPU `float16`."""
     vectors: str | None = None
     """An `.npz` file of your own vectors, in place of the encoder."""
 
@@ -211,6 +211,10 @@ class TrainInputs(ReadsFiles):
             )
             for name, problems in self.data.tests.items()
         }
+
+    def rounding_error(self, device: str) -> dict[str, Any]:
+        """How far the vectors are from those of float32."""
+        return {} if self.vectors else embedding_error(self.data.sentences, self.embedding, device)
 
     @classmethod
     def prepare(cls, experiments: Sequence[Self]) -> None:

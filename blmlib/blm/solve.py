@@ -22,7 +22,8 @@ def solve(train: Problems, test: Problems | None = None, **parameters: Any) -> A
     :param test: The same. Without it, a part of `train` is held out. For several names, the result is a dict with a
         cell for each.
     :param parameters: Those of the `train` notebook, such as `system`, `encoder` and `epochs`. `seed` and `fold` may
-        be lists, whose runs share the cell. `vectors` may be a mapping from each sentence to your own vector for it.
+        be lists, whose runs share the cell. An encoder-decoder's seeds are trained together. `vectors` may be a mapping
+        from each sentence to your own vector for it.
 
     >>> import blmlib
     >>> encoder = "sentence-transformers/all-MiniLM-L6-v2"
@@ -38,7 +39,7 @@ def solve(train: Problems, test: Problems | None = None, **parameters: Any) -> A
     configs = [TrainConfig.check(values | dict(zip(repeats, each, strict=True))) for each in product(*repeats.values())]
     TrainConfig.share_work(configs)
     planned = {config.identity(): config for config in configs}  # every run is checked before any is trained
-    records = [_recorded(config, identity) for identity, config in planned.items()]
+    records = [_recorded(config, identity, configs) for identity, config in planned.items()]
     sources = {name: values.get(name) for name in ("train", "test", "lexicon")}
     tests = enumerate(configs[0].data.tests)
     cells = {name: Cell(records, name, configs[0].system, sources, place) for place, name in tests}
@@ -52,9 +53,10 @@ def _listed(value: Any, name: str) -> list[Any]:
     return values
 
 
-def _recorded(config: TrainConfig, identity: str) -> Record:
+def _recorded(config: TrainConfig, identity: str, others: list[TrainConfig]) -> Record:
     if not has_record(folder := config.record_folder(identity)):
         run = Run(config)
+        run.train_with([other.seed for other in others if other.company == config.company])
         run.train()
         run.record()
         folder = run.folder

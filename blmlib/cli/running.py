@@ -83,7 +83,9 @@ def run(
 def sweep(
     file: Annotated[Path, typer.Argument(help="A sweep file: notebook, parameters, grid, exclude.")],
     runs: Annotated[Path | None, typer.Option(help="Where the records go. [default: runs/NAME]")] = None,
-    workers: Annotated[int | None, typer.Option(min=1, help="Runs at a time on this machine. [default: 1]")] = None,
+    workers: Annotated[
+        int | None, typer.Option(min=1, help="Runs at a time on this machine. [default: 1, or up to 4 light ones]")
+    ] = None,
     scheduler: Annotated[str | None, typer.Option(help="The address of a running Dask scheduler.")] = None,
     threads: Annotated[
         int | None, typer.Option(min=1, help="For each run. [default: cores / workers; Dask: 1]")
@@ -93,6 +95,14 @@ def sweep(
     wait: Annotated[
         int, typer.Option(min=0, max=100_000, help="Minutes to wait for a new Dask worker once the last is gone.")
     ] = WAIT_MINUTES,
+    reuse_kernels: Annotated[
+        bool | None,
+        typer.Option(
+            "--reuse-kernels/--fresh-kernels",
+            help="Keep imports and data from run to run. [default: for the book's own notebooks]",
+            show_default=False,
+        ),
+    ] = None,
 ) -> None:
     """Run a grid of experiments, skipping those already recorded."""
     require_within("workers", workers, MAX_WORKERS)
@@ -108,7 +118,10 @@ def sweep(
     elif prepare_only:
         typer.echo(f"Prepared {grid.prepare()} runs. They need no network now.")
     else:
-        summary = grid.run(DaskWorkers(scheduler, threads, wait) if scheduler else LocalWorkers(workers or 1, threads))
+        if scheduler:
+            summary = grid.run(DaskWorkers(scheduler, threads, wait), reuse_kernels)
+        else:
+            summary = grid.run(LocalWorkers(workers or grid.usual_workers(threads), threads), reuse_kernels)
         typer.echo(summary)
         if summary.failed:
             raise typer.Exit(1)
@@ -136,22 +149,29 @@ def pretrain(
 def bench(
     data: Annotated[str | None, typer.Option(help="A data set. [default: 144 generated problems]")] = None,
     encoder: Annotated[str | None, typer.Option(help="A Hugging Face name or a folder.")] = None,
-    full: Annotated[bool, typer.Option("--full", help="More rounds, and an epoch at several sizes.")] = False,
+    full: Annotated[bool, typer.Option("--full", help="More rounds; also a sweep, scoring and memory.")] = False,
     record: Annotated[Path | None, typer.Option(help="A new JSON file for every timing.")] = None,
     scoring: Annotated[bool, typer.Option("--scoring", help="Time sentence scoring against minicons instead.")] = False,
+    device: Annotated[str, typer.Option(help="With cuda or mps, compare that device with the CPU instead.")] = "cpu",
 ) -> None:
     """Measure how much faster training and embedding are than their plain forms."""
+    if device != "cpu" and (data or encoder or full or scoring):
+        raise InputError("With --device, the benchmark makes its own data and models. Give only --record.")
     from blmlib.benchmarks.bench import describe, run_benchmarks
+    from blmlib.benchmarks.bench_device import describe_device, faults_in, run_device_benchmark
     from blmlib.benchmarks.bench_scoring import CAUSAL, MASKED, describe_scoring, run_scoring_benchmark
     from blmlib.data.storage import require_writable, write_file
 
     if record:
         refuse_to_replace([record])
         require_writable(record.parent)
-    if scoring:
-        results = run_scoring_benchmark(data, [encoder] if encoder else [MASKED, CAUSAL])
+    if device != "cpu":
+        typer.echo(describe_device(results := run_device_benchmark(device)))
+    elif scoring:
+        typer.echo(describe_scoring(results := run_scoring_benchmark(data, [encoder] if encoder else [MASKED, CAUSAL])))
     else:
-        results = run_benchmarks(data, full, encoder or DEFAULT_ENCODER)
-    typer.echo((describe_scoring if scoring else describe)(results))
+        typer.echo(describe(results := run_benchmarks(data, full, encoder or DEFAULT_ENCODER)))
     if record:
         write_file(record, json.dumps(results, indent=1).encode() + b"\n")
+    if device != "cpu" and faults_in(results):
+        raise typer.Exit(1)

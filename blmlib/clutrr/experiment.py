@@ -16,6 +16,7 @@ from blmlib.clutrr.reasoners.graph_models import Composer, Gat
 from blmlib.clutrr.reasoners.inputs import Graphs, Stories, vocabulary_of
 from blmlib.clutrr.scores import item_table, metrics_of
 from blmlib.experiments.recording import RunOutput, TrainingRun
+from blmlib.models.devices import repeatable
 from blmlib.models.training import Fit, Schedule, fit, seeded
 
 BATCH = 100
@@ -121,7 +122,8 @@ class ClutrrRun(TrainingRun):
 
     @torch.no_grad()
     def _logits(self, rows: Tensor) -> Tensor:
-        return torch.cat([self.model(self.inputs.take(some, self.device)).cpu() for some in rows.split(BATCH)])
+        with repeatable(self.device):
+            return torch.cat([self.model(self.inputs.take(some, self.device)).cpu() for some in rows.split(BATCH)])
 
     def _model_answers(self) -> list[str]:
         answers = []

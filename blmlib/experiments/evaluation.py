@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 import pandas as pd
 from pydantic import NonNegativeInt
@@ -30,6 +30,8 @@ class Evaluation(Experiment):
 
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
     """A Hugging Face name or a folder."""
+    precision: Literal["float32", "float16", "bfloat16"] = "float32"
+    """The model's [number format](hardware.md#half-precision): `float32`, `bfloat16`, or on a GPU `float16`."""
     data_seed: NonNegativeInt = 0
     """Decides what is drawn at random from the data."""
 

@@ -4,6 +4,7 @@ import ast
 import re
 import sys
 from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 from importlib import import_module, invalidate_caches
 from numbers import Real
 from os import PathLike
@@ -14,6 +15,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, fie
 
 from blmlib.errors import InputError, suggest
 from blmlib.experiments.cell_rules import CellRules
+from blmlib.experiments.keeping import is_keeping, kept
 
 if TYPE_CHECKING:
     from blmlib.models.token_check import TokenCheck
@@ -108,6 +110,35 @@ class Experiment(Parameters):
     def for_record(self) -> dict[str, Any]:
         """The fields as a record holds them. A config with paths among them gives names in their place."""
         return self.model_dump(exclude={"runs"})
+
+    @classmethod
+    def from_notebook(cls, namespace: Mapping[str, Any]) -> Self:
+        """Check the parameters of a running notebook. In a sweep, it takes over the data of the worker's last run.
+
+        :param namespace: The notebook's `globals()`.
+        """
+        config = super().from_notebook(namespace)
+        for name, fields in cls.shared.items() if is_keeping() else ():
+            key = cls, [getattr(config, field) for field in fields]
+            config.__dict__[name] = kept(name, key, partial(getattr, config, name))
+        return config
+
+    @property
+    def is_light(self) -> bool:
+        """Whether several such runs fit in memory and gain from a core each. A sweep then starts several workers."""
+        return False
+
+    @property
+    def company(self) -> str:
+        """The same text for runs that differ only in `seed` and can be trained together. Empty if they cannot."""
+        return ""
+
+    def rounding_error(self, device: str) -> dict[str, Any]:
+        """What a precision below float32 changes, on a sample. It is empty for a run that has none.
+
+        :param device: Where the model runs.
+        """
+        return {}
 
     @classmethod
     def share_work(cls, experiments: Sequence[Self]) -> None:

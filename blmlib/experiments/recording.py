@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -44,13 +45,13 @@ class RecordedRun:
 
     def __init__(self, config: Experiment) -> None:
         self.identity = config.identity()
-        require_as_planned(config, self.identity)
+        self._is_of_a_sweep = require_as_planned(config, self.identity)
         require_storable(config.for_record())
         self.device = pick_device(config.device)
         self.folder = config.record_folder(self.identity)
         require_writable(self.folder.parent)
         self._config = config
-        self._checkpoint = self.folder.parent / ".checkpoints" / f"{self.identity}.safetensors"
+        self._checkpoint = self._checkpoint_of(self.identity)
         self._tokens = {test: check._asdict() for test, check in config.token_checks().items()}
         for warning in warnings_of({"config": config.for_record(), "tokens": self._tokens}):
             warnings.warn(warning, stacklevel=2)
@@ -59,6 +60,8 @@ class RecordedRun:
     def record(self) -> bool:
         """Finish the run, and write its record into `folder`. False if it had one already: that record then stays."""
         output = self._output()
+        device = {"type": self.device.type, "threads": torch.get_num_threads(), "machine": platform.machine()}
+        manner = {"seeds_together": output.fit.together, "batch_parts": output.fit.batch_parts}
         summary = {
             "identity": self.identity,
             "experiment": self.notebook,
@@ -71,7 +74,9 @@ class RecordedRun:
             "metrics": output.metrics,
             "best_epoch": output.fit.best_epoch,
             "history": rounded(output.fit.history),
-            "device": {"type": self.device.type, "threads": torch.get_num_threads(), "machine": platform.machine()},
+            **({"rounding": rounded(error)} if (error := self._rounding_error()) else {}),
+            "device": device | {name: count for name, count in manner.items() if count > 1},
+            **({"sweep": True} if self._is_of_a_sweep else {}),
             "seconds": round(output.fit.seconds, 3),
             "finished": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
         }
@@ -81,6 +86,12 @@ class RecordedRun:
 
     def _output(self) -> RunOutput:
         raise NotImplementedError
+
+    def _rounding_error(self) -> dict[str, Any]:
+        return self._config.rounding_error(self._config.device)
+
+    def _checkpoint_of(self, identity: str) -> Path:
+        return self.folder.parent / ".checkpoints" / f"{identity}.safetensors"
 
     def _with_all_seconds(self, fit: Fit) -> Fit:
         """For a run in which training is only a part of the work. One that was resumed has at least its training's."""

@@ -5,6 +5,8 @@ from functools import lru_cache
 from itertools import groupby
 from typing import Any
 
+import torch
+
 from blmlib.errors import InputError, shorten
 from blmlib.models import encoders
 from blmlib.models.encoders import Encoder
@@ -14,11 +16,24 @@ from blmlib.models.vector_cache import as_utf8
 BATCH_TOKENS = {"cpu": 1024, "cuda": 16384, "mps": 4096}
 
 
+def batch_tokens(device: torch.device) -> int:
+    """How many tokens to try at once. CUDA gets `BATCH_TOKENS` for each 16 GiB of its memory, up to 64 GiB."""
+    if device.type != "cuda":
+        return BATCH_TOKENS.get(device.type, BATCH_TOKENS["mps"])
+    share = torch.cuda.get_device_properties(device).total_memory / 2**34
+    return int(BATCH_TOKENS["cuda"] * min(4, share))
+
+
+def shared_tokenizer(encoder: Encoder) -> Any:
+    """The model's tokenizer, for callers that change nothing in it."""
+    return encoders.load_tokenizer(encoder) if encoder.folder else _hub_tokenizer(encoder)
+
+
 def tokenise(sentences: Sequence[str], encoder: Encoder, shift: Shift = UNSHIFTED) -> dict[str, list[int]]:
     """Each sentence's token ids. Raises `SentenceTooLong` before any weights are loaded."""
     for sentence in sentences:
         as_utf8(sentence)
-    tokenizer = encoders.load_tokenizer(encoder) if encoder.folder else _hub_tokenizer(encoder)
+    tokenizer = shared_tokenizer(encoder)
     limit = encoders.token_limit(encoder, tokenizer)
     tokens: dict[str, list[int]] = {}
     for start in range(0, len(sentences), 1000):  # the tokenizer holds far more than the ids while it works

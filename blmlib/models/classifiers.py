@@ -65,12 +65,15 @@ def padding_is_harmless(classifier: Any) -> bool:
     with trying(classifier.encoder.name, "classify"), classifier.cutting(_MOST_TRIAL_TOKENS):
         short, long = ((text,) for text in _TRIAL)
         alone = classifier([short])
-        if not agree(classifier([short, short])[1:], alone):
+        is_exact = classifier.model.dtype == torch.float32
+        if not agree(classifier([short, short])[1:], alone, 2e-3 if is_exact else 0.1):
             raise InputError(f"Encoder {classifier.encoder.name} cannot classify: its answers depend on chance.")
         if config.model_type in PADDING_LEAKS or getattr(config, "attention_type", None) == "block_sparse":
             harmless = False  # the leak may be too small to see before training, or only in long examples
-        else:
-            harmless = config.model_type in _PADDING_IS_SAFE or agree(classifier([short, long])[:1], alone, 3e-5)
+        elif config.model_type in _PADDING_IS_SAFE:
+            harmless = True
+        else:  # half precision would hide a small leak
+            harmless = is_exact and agree(classifier([short, long])[:1], alone, 3e-5)
     classifier.model.train(was_training)
     return harmless
 

@@ -17,17 +17,20 @@ from torch import Tensor
 from blmlib.data.storage import digest, require_writable
 from blmlib.errors import InputError, StorageError, one_of
 from blmlib.models import corrections, encoders, sentence_models
-from blmlib.models.batching import BATCH_TOKENS, checked_sentences, equal_length_batches, tokenise
-from blmlib.models.devices import full_precision, pick_device
+from blmlib.models.batching import BATCH_TOKENS as BATCH_TOKENS
+from blmlib.models.batching import batch_tokens, checked_sentences, equal_length_batches, tokenise
+from blmlib.models.devices import full_precision, pick_device, quicken
 from blmlib.models.encoders import DEFAULT_ENCODER, Encoder, find_encoder
 from blmlib.models.locks import locked
+from blmlib.models.memory import in_fitting_batches, moved
 from blmlib.models.pooling import POOLINGS, Pooler
 from blmlib.models.positions import UNSHIFTED, Shift
+from blmlib.models.precision import PRECISIONS as PRECISIONS
+from blmlib.models.precision import compare_vectors, measured_error, require_precision
 from blmlib.models.tokens import Tokens
 from blmlib.models.trials import require_independent_rows, trial_batch, trying
 from blmlib.models.vector_cache import Shape, VectorCache, fill_caches
 
-PRECISIONS = ("float32", "float16", "bfloat16")
 SAVE_EVERY_SECONDS = 5.0
 
 
@@ -38,7 +41,7 @@ class EmbeddingSpec:
     :param encoder: The model, already resolved to one revision.
     :param layer: The layer, counting from 0, the input embeddings.
     :param pooling: `cls`, `mean`, `last` or `tokens`.
-    :param precision: `float32`, or on a GPU also `float16` or `bfloat16`.
+    :param precision: `float32`, `bfloat16`, or on a GPU also `float16`.
     :param shift: How the positions are moved, if they are.
 
     >>> from blmlib.models.embedding import EmbeddingSpec
@@ -68,7 +71,7 @@ class EmbeddingSpec:
         :param encoder: A Hugging Face name, `name@revision`, or a folder.
         :param layer: 0 is the input embeddings, and -1 the last layer.
         :param pooling: `cls` (the first token), `mean`, `last`, or `tokens` for every token's vector.
-        :param precision: `float32`, or on a GPU also `float16` or `bfloat16`.
+        :param precision: `float32`, `bfloat16`, or on a GPU also `float16`.
         :param shift: A number to add to every token's position.
         :param pin_first: Whether the first special token keeps its own position in spite of `shift`.
         """
@@ -130,7 +133,7 @@ def embed(
     :param layer: 0 is the input embeddings, and -1 the last layer.
     :param pooling: How the tokens become one vector: `cls` (the first token), `mean` or `last`.
     :param device: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`.
-    :param precision: `float32`, or on a GPU also `float16` or `bfloat16`.
+    :param precision: `float32`, `bfloat16`, or on a GPU also `float16`.
     :param shift: A number to add to every token's position.
     :param pin_first: Whether the first special token keeps its own position in spite of `shift`.
 
@@ -203,6 +206,16 @@ def store_vectors(sentences: Iterable[str], specs: Sequence[EmbeddingSpec], devi
     _store(list(dict.fromkeys(sentences)), _caches(specs), device)
 
 
+def embedding_error(sentences: Sequence[str], spec: EmbeddingSpec, device: str = "auto") -> dict[str, Any]:
+    """For a record: how far the vectors of a sample are from those of float32."""
+
+    def vectors(sample: list[str], precision: str, where: str) -> np.ndarray:
+        view = replace(spec, precision=precision)
+        return _gathered(sample, [view], where)[view].vectors.numpy()
+
+    return measured_error(sentences, vectors, compare_vectors, spec.encoder, spec.precision, device)
+
+
 def seconds_to_embed(sentences: Sequence[str], specs: Sequence[EmbeddingSpec], device: torch.device) -> float:
     """About how long `cached_vectors` would take, from timing one batch."""
     stored = set(sentences).intersection(*(VectorCache(spec.key).shapes(sentences) for spec in specs))
@@ -212,7 +225,7 @@ def seconds_to_embed(sentences: Sequence[str], specs: Sequence[EmbeddingSpec], d
     with full_precision():
         pooler = _pooler(specs, tokens.values(), device)
         loading, typical = time.perf_counter() - started, sorted(tokens.values(), key=len)[len(tokens) // 2]
-        batch = torch.tensor([typical] * max(1, BATCH_TOKENS[device.type] // len(typical)), device=device)
+        batch = torch.tensor([typical] * max(1, batch_tokens(device) // len(typical)), device=device)
         for _ in range(2):  # the first time warms up
             started = time.perf_counter()
             pooler(batch)
@@ -288,18 +301,15 @@ def _warn_if_misleading(spec: EmbeddingSpec) -> None:
         warnings.warn(f"{encoder.name} is a sentence-transformers model. {cause}", stacklevel=4)
 
 
-def _require_precision(precision: str, device: torch.device) -> None:
-    if precision != "float32" and device.type == "cpu":
-        raise InputError(f"Parameter precision: {precision} needs a GPU. On the CPU, use float32.")
-
-
 def _pooler(specs: Sequence[EmbeddingSpec], tokens: Iterable[list[int]], device: torch.device) -> Pooler:
     """The loaded model, once a trial on some of the `tokens` has shown that it has the layers asked for."""
     encoder, precision = specs[0].encoder, specs[0].precision
-    _require_precision(precision, device)
-    model, batch = encoders.load_model(encoder, "AutoModel", precision).to(device), trial_batch(tokens, device)
+    require_precision(precision, device)
+    model, batch = encoders.load_model(encoder, "AutoModel", precision), trial_batch(tokens, device)
     with trying(encoder.name, "embed text"):
         pooler = Pooler(model, [(spec.layer, spec.pooling) for spec in specs], partial(specs[0].shift.inputs, encoder))
+        pooler.drop_unused_layers()
+        quicken(moved(pooler.model, device))
         if pooler.blocks is not None:
             return pooler
         if len(states := pooler.all_states(batch)) != encoder.layers + 1:
@@ -320,6 +330,9 @@ def _embedded_batches(
     """Batches of sentences, each with its vectors under every specification."""
     tokens = tokenise(sentences, specs[0].encoder, specs[0].shift)
     pooler = _pooler(specs, tokens.values(), device)
-    for batch in equal_length_batches(tokens, BATCH_TOKENS[device.type]):
-        pooled = pooler(torch.tensor([tokens[sentence] for sentence in batch], device=device))
-        yield batch, [pooled[spec.layer, spec.pooling].numpy() for spec in specs]
+
+    def pooled(batch: list[str]) -> list[np.ndarray]:
+        views = pooler(torch.tensor([tokens[sentence] for sentence in batch], device=device))
+        return [views[spec.layer, spec.pooling].numpy() for spec in specs]
+
+    yield from in_fitting_batches(equal_length_batches(tokens, batch_tokens(device)), pooled)

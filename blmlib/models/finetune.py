@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
@@ -15,10 +15,13 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from blmlib.data.storage import checksum, whole_or_nothing
+from blmlib.errors import one_of
 from blmlib.models import classifiers, encoders
-from blmlib.models.batching import BATCH_TOKENS, equal_length_batches
+from blmlib.models.batching import batch_tokens, equal_length_batches
 from blmlib.models.encoders import Encoder, SentenceTooLong
+from blmlib.models.memory import in_fitting_batches
 from blmlib.models.positions import keep_without_positions
+from blmlib.models.precision import compare_classes, sample_of
 from blmlib.models.training import Fit, Schedule, as_array, fit
 from blmlib.models.vector_cache import as_utf8, remembered
 
@@ -57,10 +60,14 @@ class Classifier(nn.Module):
 
 
 class Transformer(Classifier):
-    """A Hugging Face classifier with its tokenizer."""
+    """A Hugging Face classifier with its tokenizer.
+
+    With `mixed_precision`, its products are in bfloat16, and its weights and their updates stay in float32.
+    """
 
     def __init__(self, encoder: Encoder, model: Any) -> None:
         super().__init__()
+        self.mixed_precision = False
         self.encoder, self.model, self.tokenizer = encoder, model, encoders.load_tokenizer(encoder)
         self.limit = encoders.token_limit(encoder, self.tokenizer)
         self.tokenizer.padding_side = "right"
@@ -69,17 +76,20 @@ class Transformer(Classifier):
         self._pads = classifiers.padding_is_harmless(self)
 
     @classmethod
-    def trained(cls, encoder: Encoder) -> "Transformer":
-        """Load a model that already has a trained classification head."""
-        return cls(encoder, encoders.load_model(encoder, "AutoModelForSequenceClassification"))
+    def trained(cls, encoder: Encoder, precision: str = "float32") -> "Transformer":
+        """Load a model that already has a trained classification head, with its weights in that precision."""
+        return cls(encoder, encoders.load_model(encoder, "AutoModelForSequenceClassification", precision))
 
     @classmethod
-    def with_new_head(cls, encoder: Encoder, classes: Sequence[str]) -> "Transformer":
+    def with_new_head(cls, encoder: Encoder, classes: Sequence[str], precision: str = "float32") -> "Transformer":
         """Load the encoder under a new random head. Any old head is dropped, as its classes may be in another order."""
+        one_of(precision, ("float32", "bfloat16"), "precision")  # float16 would need its gradients scaled
         model = classifiers.with_new_head(encoder, classes)
         encoders.keep_sparse_attention(model)
         keep_without_positions(model)
-        return cls(encoder, model)
+        classifier = cls(encoder, model)
+        classifier.mixed_precision = precision == "bfloat16"
+        return classifier
 
     def lengths(self, examples: Sequence[Example]) -> list[int]:
         """Each example's count of tokens, special ones included."""
@@ -100,7 +110,8 @@ class Transformer(Classifier):
             chosen = {name: [values[row] for row in rows.tolist()] for name, values in encoded.items()}
             batch = self.tokenizer.pad(chosen, return_attention_mask=True, return_tensors="pt")
             batch["input_ids"].masked_fill_(batch["attention_mask"] == 0, self._padding)
-            logits.append(self.model(**batch.to(self.device)).logits)
+            with torch.autocast(self.device.type, torch.bfloat16) if self.mixed_precision else nullcontext():
+                logits.append(self.model(**batch.to(self.device)).logits.float())
         return torch.cat(logits)[order.argsort()]
 
     def save(self, folder: Path) -> None:
@@ -198,7 +209,8 @@ def finetune(
         return {"loss": loss - entropy_weight * entropy(logits[len(natural) :]).mean() if permuted else loss}
 
     def logits_of(examples: Sequence[Example]) -> Tensor:
-        return torch.cat([model(examples[at : at + DEV_BATCH]).cpu() for at in range(0, len(examples), DEV_BATCH)])
+        batches = (examples[at : at + DEV_BATCH] for at in range(0, len(examples), DEV_BATCH))
+        return torch.cat([logits for _, logits in in_fitting_batches(batches, lambda some: model(some).cpu())])
 
     dev_permuted = scrambled(dev.examples, Random(0))
 
@@ -230,9 +242,25 @@ def probabilities(examples: Sequence[Example], key: str, load: Callable[[], Clas
         lengths = model.lengths([named[name] for name in missing])
         # Batching needs only each example's length, so a range stands in for its tokens.
         tokens = {name: range(length) for name, length in zip(missing, lengths, strict=True)}
-        for batch in equal_length_batches(tokens, BATCH_TOKENS[model.device.type]):
-            with torch.no_grad():  # not around `load`, which may train
-                logits = model([named[name] for name in batch])
-            yield batch, logits.float().softmax(1).cpu().numpy()
+
+        @torch.no_grad()  # not around `load`, which may train
+        def classify(batch: list[str]) -> np.ndarray:
+            return model([named[name] for name in batch]).float().softmax(1).cpu().numpy()
+
+        return in_fitting_batches(equal_length_batches(tokens, batch_tokens(model.device)), classify)
 
     return remembered(key, names, compute, "Classifying")
+
+
+@torch.no_grad()
+def mixed_precision_error(model: Classifier, examples: Sequence[Example]) -> dict[str, Any]:
+    """For a record: how a sample's probabilities change if the same weights compute in float32.
+
+    It cannot show how the weights would differ had they been trained in float32.
+    """
+    if not (isinstance(model, Transformer) and model.mixed_precision):
+        return {}
+    sample, results = sample_of(examples), []
+    for model.mixed_precision in (False, True):
+        results.append(torch.cat([model.eval()([example]) for example in sample]).softmax(1).cpu().numpy())
+    return {"precision": "bfloat16", "compared": len(sample), **compare_classes(*results)}

@@ -7,14 +7,22 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from blmlib.models.bert_blocks import BERT_LIKE as BERT_LIKE
+from blmlib.models.bert_blocks import one_token_through
 from blmlib.models.devices import quicken
 
 POOLINGS = ("cls", "mean", "last", "tokens")
 View = tuple[int, str]  # a layer (0 is the input embeddings) and a pooling
 
-BERT_LIKE = ("bert", "roberta", "xlm-roberta", "camembert", "electra")
 # Families in which hidden state n is exactly what block n receives. Any other model runs to its end.
-_BLOCKS = {**dict.fromkeys(BERT_LIKE, "encoder.layer"), "distilbert": "transformer.layer", "gpt2": "h"}
+_BLOCKS = {
+    **dict.fromkeys(BERT_LIKE, "encoder.layer"),
+    **dict.fromkeys(("gpt2", "gpt_neo", "gptj", "bloom", "falcon"), "h"),
+    **dict.fromkeys(("llama", "mistral", "mixtral", "qwen2", "qwen3", "gemma2", "gemma3_text"), "layers"),
+    **dict.fromkeys(("gpt_neox", "phi", "phi3", "olmo2", "modernbert"), "layers"),
+    "distilbert": "transformer.layer",
+    "opt": "decoder.layers",
+}
 
 
 class _StopForwardPass(Exception):
@@ -56,6 +64,12 @@ class Pooler:
         )
         quicken(model)
 
+    def drop_unused_layers(self) -> None:
+        """Let go of the weights past the deepest view, so that they need never reach a GPU."""
+        for block in self.blocks[self.deepest :] if self.blocks is not None else ():
+            for name in dict(block.named_children()):
+                delattr(block, name)
+
     @torch.no_grad()
     def __call__(self, token_ids: Tensor) -> dict[View, Tensor]:
         """(batch, tokens) -> a float32 (batch, width) tensor on the CPU for each view."""
@@ -64,7 +78,7 @@ class Pooler:
             states = self.all_states(token_ids)
         elif self.first_token_only:
             states = self._states_up_to(self.deepest - 1, inputs)
-            states.append(_first_token_through(self.blocks[self.deepest - 1], states[-1]))
+            states.append(one_token_through(self.blocks[self.deepest - 1], states[-1], states[-1][:, 0])[:, None])
         else:
             states = self._states_up_to(self.deepest, inputs)
         return {(layer, pooling): pool(states[layer], pooling).cpu() for layer, pooling in self.views}
@@ -93,10 +107,12 @@ class Pooler:
 
     def _states_up_to(self, layer: int, inputs: dict[str, Tensor]) -> list[Tensor]:
         assert self.blocks is not None
-        states: list[Tensor] = []
+        states: list[Any] = []
+        wanted = {layer, *(each for each, _ in self.views)}
 
         def keep_input(_: nn.Module, arguments: tuple[Any, ...], named: dict[str, Any]) -> None:
-            states.append(arguments[0] if arguments else named["hidden_states"])
+            received = arguments[0] if arguments else named["hidden_states"]
+            states.append(received if len(states) in wanted else None)
             if len(states) > layer:
                 raise _StopForwardPass
 
@@ -109,20 +125,3 @@ class Pooler:
             for hook in hooks:
                 hook.remove()
         return states
-
-
-def _first_token_through(block: Any, states: Tensor) -> Tensor:
-    """A BERT block's output at the first token alone: (batch, tokens, width) -> (batch, 1, width).
-
-    That token attends to all the others, so they need keys and values, but nothing else.
-    """
-    attention, first = block.attention.self, states[:, :1].contiguous()
-
-    def heads(projected: Tensor) -> Tensor:
-        return projected.unflatten(-1, (attention.num_attention_heads, -1)).transpose(1, 2)
-
-    mixed = nn.functional.scaled_dot_product_attention(
-        heads(attention.query(first)), heads(attention.key(states)), heads(attention.value(states))
-    )
-    attended = block.attention.output(mixed.transpose(1, 2).flatten(2), first)
-    return block.output(block.intermediate(attended), attended)

@@ -6,7 +6,7 @@ from torch.nn import functional
 
 from blmlib.models.tokens import Tokens
 
-ROWS_AT_ONCE = 34
+ROWS_AT_ONCE = 34  # on a CPU, where padding costs time. A GPU takes all sentences at once
 
 
 class Recurrent(nn.Module):
@@ -38,7 +38,9 @@ class Recurrent(nn.Module):
     def _padded_grids(layout: Tokens, backwards: bool) -> tuple[list[Tensor], Tensor]:
         """(steps, sentences) grids of token numbers, and each token's place when the grids are laid end to end."""
         grids, real = [], []
-        for rows in layout.lengths.argsort().split(ROWS_AT_ONCE):
+        for rows in layout.lengths.argsort().split(
+            ROWS_AT_ONCE if layout.device.type == "cpu" else len(layout.lengths)
+        ):
             lengths = layout.lengths[rows]
             steps = torch.arange(int(lengths.max()), device=layout.device)[:, None]
             offsets = steps.minimum(lengths - 1)

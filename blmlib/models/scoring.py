@@ -3,21 +3,29 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import suppress
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from blmlib.data.storage import digest
 from blmlib.errors import InputError, shorten
 from blmlib.models import corrections, encoders
-from blmlib.models.batching import BATCH_TOKENS, checked_sentences, equal_length_batches
+from blmlib.models.batching import batch_tokens, checked_sentences, equal_length_batches, shared_tokenizer
+from blmlib.models.bert_blocks import BERT_LIKE
 from blmlib.models.devices import full_precision, pick_device, quicken
 from blmlib.models.encoders import Encoder
-from blmlib.models.pooling import BERT_LIKE
+from blmlib.models.logits import causal_scores as causal_scores
+from blmlib.models.logits import logits_at
+from blmlib.models.logits import masked_scores as masked_scores
+from blmlib.models.logits import only_at as only_at
+from blmlib.models.memory import in_fitting_batches, moved
 from blmlib.models.positions import UNSHIFTED, Shift
+from blmlib.models.precision import precision_mark, require_precision
+from blmlib.models.threads import side_by_side
 from blmlib.models.trials import agree, require_independent_rows, trial_batch, trying
 from blmlib.models.vector_cache import as_utf8, remembered
 from blmlib.progress import progress_bar
@@ -40,6 +48,7 @@ def score_sentences(
     *,
     mean: bool = False,
     device: str = "auto",
+    precision: str = "float32",
 ) -> np.ndarray:
     """Each sentence's log-probability in nats, as an array. A higher score means a more probable sentence.
 
@@ -53,6 +62,7 @@ def score_sentences(
     :param pin_first: Whether the first special token keeps its own position in spite of `shift`.
     :param mean: Whether to divide each score by the count of tokens.
     :param device: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`.
+    :param precision: `float32`, `bfloat16`, or on a GPU also `float16`. The model is loaded in it.
 
     >>> import blmlib
     >>> good, bad = blmlib.score_sentences(["The keys are here.", "The keys is here."], "openai-community/gpt2")
@@ -60,64 +70,56 @@ def score_sentences(
     True
     """
     model = encoders.find_encoder(encoder)
-    totals, counts = totals_and_counts(checked_sentences(sentences), model, Shift.of(model, shift, pin_first), device)
+    texts, step = checked_sentences(sentences), Shift.of(model, shift, pin_first)
+    totals, counts = totals_and_counts(texts, model, step, device, precision)
     return totals / counts if mean else totals
 
 
-def totals_and_counts(sentences: Sequence[str], encoder: Encoder, shift: Shift, device: str = "auto") -> np.ndarray:
+def totals_and_counts(
+    sentences: Sequence[str], encoder: Encoder, shift: Shift, device: str = "auto", precision: str = "float32"
+) -> np.ndarray:
     """(2, sentences): each sentence's summed log-probability, and how many tokens were scored."""
 
-    @torch.no_grad()
     def compute(missing: list[str]) -> Iterator[tuple[list[str], np.ndarray]]:
         encoded, mask = encode_for_scoring(missing, encoder, shift)
-        target = pick_device(device)
-        budget = BATCH_TOKENS[target.type]
-        model = _language_model(encoder, mask is None, [each.ids for each in encoded.values()], target)
-        for batch in equal_length_batches({text: each.ids for text, each in encoded.items()}, budget // 2):
-            token_ids = torch.tensor([encoded[text].ids for text in batch], device=target)
+        target, tokens = pick_device(device), {text: each.ids for text, each in encoded.items()}
+        budget = batch_tokens(target)
+        model, in_chunks = _language_model(encoder, mask is None, tokens.values(), target, precision)
+
+        @torch.no_grad()
+        def totals(batch: list[str]) -> np.ndarray:
+            token_ids = torch.tensor([tokens[text] for text in batch])
             scored = torch.zeros_like(token_ids, dtype=torch.bool)
             for row, text in enumerate(batch):
                 scored[row, encoded[text].scored] = True
+            token_ids, scored = token_ids.to(target), scored.to(target)
             if mask is None:
-                found = causal_scores(model, shift.inputs(encoder, token_ids[:, :-1]), token_ids[:, 1:])
+                found = causal_scores(model, shift.inputs(encoder, token_ids[:, :-1]), token_ids[:, 1:], in_chunks)
             else:
                 found = masked_scores(model, shift.inputs(encoder, token_ids), scored, mask, 2 * budget)
-            yield batch, torch.stack([found.sum(1), scored.sum(1)], 1).cpu().numpy()
+            return torch.stack([found.sum(1), scored.sum(1)], 1).cpu().numpy()
 
+        if mask is None:
+            return in_fitting_batches(equal_length_batches(tokens, budget // 2), totals)
+        # A sentence goes through a masked model once for each token. A range stands in for that many tokens.
+        batches = equal_length_batches({text: range(len(ids) ** 2) for text, ids in tokens.items()}, budget)
+        if target.type == "cpu" and encoder.family in BERT_LIKE:  # their pass needs no hook, and so is safe in threads
+            return chain.from_iterable(side_by_side(lambda one: [*in_fitting_batches([one], totals)], [*batches]))
+        return in_fitting_batches(batches, totals)
+
+    marks = [corrections.MARK] if corrections.changes_scores(encoder) else []
+    marks += precision_mark(precision)
     if not sentences:
         return np.empty((2, 0))
-    corrected = [corrections.MARK] if corrections.changes_scores(encoder) else []
-    key = digest(["sentence scores", METHOD, encoder.revision, shift.by, shift.pin_first, *corrected])[:32]
+    key = digest(["sentence scores", METHOD, encoder.revision, shift.by, shift.pin_first, *marks])[:32]
     return remembered(key, sentences, compute, "Scoring").T.astype(float)
-
-
-def causal_scores(model: nn.Module, inputs: dict[str, Tensor], following: Tensor) -> Tensor:
-    """log p(w_t | w_<t) for the (batch, tokens) that follow the inputs."""
-    return model(**inputs).logits.log_softmax(-1).take_along_dim(following[..., None], -1)[..., 0]
-
-
-def masked_scores(model: Any, inputs: dict[str, Tensor], scored: Tensor, mask: int, budget: int) -> Tensor:
-    """log p(w_t | all the others) where `scored` is true and 0 elsewhere, as (batch, tokens).
-
-    Each scored token gets a copy of its sentence, and about `budget` tokens go through the model at once.
-    """
-    scores = torch.zeros_like(scored, dtype=torch.float32)
-    project = _bert_logits_at if model.config.model_type in BERT_LIKE else _logits_at
-    for some in scored.nonzero().split(max(1, budget // scored.shape[1])):
-        rows, places = some.T
-        copies = {name: values[rows] for name, values in inputs.items()}
-        hidden = nn.functional.one_hot(places, scored.shape[1]).bool()
-        words = copies["input_ids"][hidden]
-        copies["input_ids"] = copies["input_ids"].masked_fill(hidden, mask)
-        scores[rows, places] = -nn.functional.cross_entropy(project(model, copies, hidden), words, reduction="none")
-    return scores
 
 
 def encode_for_scoring(
     sentences: Sequence[str], encoder: Encoder, shift: Shift
 ) -> tuple[dict[str, Encoded], int | None]:
     """Each sentence's tokens, and the mask's id if the model is a masked one. No weights are loaded."""
-    tokenizer, causal = encoders.load_tokenizer(encoder), encoder.is_causal
+    tokenizer, causal = shared_tokenizer(encoder), encoder.is_causal
     if not causal and (tokenizer.mask_token_id is None or encoder.config.get("is_encoder_decoder")):
         raise InputError(f"{encoder.name} is neither a masked nor a causal language model, and scores no sentences.")
     encoder.require_class("CAUSAL_LM" if causal else "MASKED_LM", "score sentences as a language model")
@@ -144,34 +146,39 @@ def _opening_token(encoder: Encoder, tokenizer: Any) -> int:
     raise InputError(f"{encoder.name} has no token that begins a text, so a first word cannot be scored.")
 
 
-def _language_model(encoder: Encoder, causal: bool, tokens: Iterable[list[int]], device: torch.device) -> Any:
-    """The loaded model, once a trial on some of the `tokens` has shown that our way of scoring suits it."""
-    model = encoders.load_model(encoder, "AutoModelForCausalLM" if causal else "AutoModelForMaskedLM").to(device)
+def _language_model(
+    encoder: Encoder, causal: bool, tokens: Iterable[list[int]], device: torch.device, precision: str
+) -> tuple[Any, bool]:
+    """The loaded model, and whether its logits can be had in chunks. A trial on some `tokens` shows what suits it."""
+    require_precision(precision, device)
+    model = encoders.load_model(encoder, "AutoModelForCausalLM" if causal else "AutoModelForMaskedLM", precision)
     model.config.use_cache = model.config.get_text_config().use_cache = False
-    quicken(model)
+    quicken(moved(model, device))
     if not causal and encoder.family in (*BERT_LIKE, "distilbert"):
-        return model
+        return model, True
 
     def logits(token_ids: Tensor) -> Tensor:
-        return model(**UNSHIFTED.inputs(encoder, token_ids)).logits.log_softmax(-1)
+        return model(**UNSHIFTED.inputs(encoder, token_ids)).logits.float().log_softmax(-1)
 
-    batch = trial_batch(tokens, device)
+    batch, in_chunks, tolerance = trial_batch(tokens, device), False, 2e-3 if precision == "float32" else 0.1
     with trying(encoder.name, "score sentences"):
-        require_independent_rows(logits, batch)
+        require_independent_rows(logits, batch, tolerance)
         whole = logits(batch)
-        if causal and not agree(whole[:, :1], logits(batch[:, :1])):
+        if causal and not agree(whole[:, :1], logits(batch[:, :1]), tolerance):
             raise ValueError("it is saved as a causal model, and yet a token sees those after it.")
-        if not causal:
-            inputs, chosen = UNSHIFTED.inputs(encoder, batch), batch == batch[0, -1]
-            if not agree(_logits_at(model, inputs, chosen).log_softmax(-1), whole[chosen]):
-                raise ValueError("its predictions for single tokens are not those of a whole pass.")
-    return model
+        chosen = batch == batch[0, -1]
+        with suppress(*[Exception] if causal else []):  # a causal model can do without chunks
+            chunks = logits_at(model, UNSHIFTED.inputs(encoder, batch), chosen, rows=int(chosen.sum()) // 2 or 1)
+            in_chunks = agree(torch.cat([*chunks]).float().log_softmax(-1), whole[chosen], tolerance)
+        if not (causal or in_chunks):
+            raise ValueError("its predictions for single tokens are not those of a whole pass.")
+    return model, in_chunks
 
 
 @torch.no_grad()
 @full_precision()
 def masked_span_scores(
-    spans: Sequence[tuple[str, int, int]], model_name: str | Encoder, device: str = "auto"
+    spans: Sequence[tuple[str, int, int]], model_name: str | Encoder, device: str = "auto", precision: str = "float32"
 ) -> np.ndarray:
     """The log-probability of the characters `start:stop` of each `(sentence, start, stop)`, as (spans,).
 
@@ -181,7 +188,7 @@ def masked_span_scores(
     for sentence, _, _ in spans:
         as_utf8(sentence)
     encoder = model_name if isinstance(model_name, Encoder) else encoders.find_encoder(model_name)
-    tokenizer = encoders.load_tokenizer(encoder)
+    tokenizer = shared_tokenizer(encoder)
     mask = tokenizer.mask_token_id
     if mask is None:
         raise InputError(f"{encoder.name} is not a masked language model: its tokenizer has no mask token.")
@@ -204,38 +211,28 @@ def masked_span_scores(
         fillers[key].append((index, [ids[place] for place in hidden]))
 
     target = pick_device(device)
-    model = _language_model(encoder, False, masked.values(), target)
+    model, _ = _language_model(encoder, False, masked.values(), target, precision)
     scores = np.empty(len(spans))
+
+    def fill(batch: list[str]) -> None:
+        token_ids = torch.tensor([masked[key] for key in batch])
+        counts = (token_ids == mask).sum(1).numpy()
+        # For each token of each span: the span, which of the batch's gaps it fills, and the token.
+        wanted = [
+            (index, first + place, token)
+            for key, first in zip(batch, counts.cumsum() - counts, strict=True)
+            for index, filler in fillers[key]
+            for place, token in enumerate(filler)
+        ]
+        (owners, gaps, words), token_ids = np.array(wanted).T, token_ids.to(target)
+        scores[owners], done = 0, 0
+        for logits in logits_at(model, UNSHIFTED.inputs(encoder, token_ids), token_ids == mask):
+            here = (done <= gaps) & (gaps < done + len(logits))
+            found = logits.float().log_softmax(1)[torch.from_numpy(gaps[here] - done), torch.from_numpy(words[here])]
+            np.add.at(scores, owners[here], found.cpu().numpy())
+            done += len(logits)
+
     with progress_bar("Scoring words", len(masked), " sentences") as bar:
-        for batch in equal_length_batches(masked, budget=512):
-            token_ids = torch.tensor([masked[key] for key in batch], device=target)
-            logits = _logits_at(model, UNSHIFTED.inputs(encoder, token_ids), token_ids == mask)
-            log_probabilities = logits.log_softmax(-1).cpu()
-            for key, rows in zip(batch, log_probabilities.split((token_ids == mask).sum(1).tolist()), strict=True):
-                for index, filler in fillers[key]:
-                    scores[index] = rows[range(len(filler)), filler].sum().item()
+        for batch, _ in in_fitting_batches(equal_length_batches(masked, batch_tokens(target) // 2), fill):
             bar.update(len(batch))
     return scores
-
-
-@contextmanager
-def only_at(model: Any, chosen: Tensor) -> Iterator[None]:
-    """Make a BERT-like model output only the `chosen` tokens, as (1, chosen, ...), from its last attention onwards."""
-    after_attention = model.base_model.encoder.layer[-1].attention.output
-    with after_attention.register_forward_pre_hook(lambda _, states: tuple(each[chosen][None] for each in states)):
-        yield
-
-
-def _bert_logits_at(model: Any, inputs: dict[str, Tensor], chosen: Tensor) -> Tensor:
-    with only_at(model, chosen):
-        return model(**inputs).logits[0]
-
-
-def _logits_at(model: nn.Module, inputs: dict[str, Tensor], chosen: Tensor) -> Tensor:
-    """(batch, tokens) inputs and a mask of the same shape -> (chosen, vocabulary), projecting only those tokens."""
-    projection = model.get_output_embeddings()  # type: ignore[operator]
-    if projection is None:
-        return model(**inputs).logits[chosen]
-    with projection.register_forward_pre_hook(lambda _, states: (states[0][chosen],)):
-        logits = model(**inputs).logits
-    return logits if logits.dim() == 2 else logits[chosen]  # some models project without calling the module

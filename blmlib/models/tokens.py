@@ -6,6 +6,8 @@ from functools import cached_property
 import torch
 from torch import Tensor
 
+from blmlib.models.devices import repeatable
+
 
 @dataclass(frozen=True, eq=False)
 class Tokens:
@@ -37,7 +39,8 @@ class Tokens:
 
     def sum(self, values: Tensor) -> Tensor:
         """(tokens, ...) -> (*lengths.shape, ...): the sum over each sentence's tokens."""
-        sums = values.new_zeros(self.lengths.numel(), *values.shape[1:]).index_add(0, self.owners, values)
+        with repeatable(values.device):
+            sums = values.new_zeros(self.lengths.numel(), *values.shape[1:]).index_add(0, self.owners, values)
         return sums.unflatten(0, self.lengths.shape)
 
     def max(self, values: Tensor) -> Tensor:
@@ -57,7 +60,7 @@ class Tokens:
     @cached_property
     def owners(self) -> Tensor:
         """(tokens,): the number of each token's sentence."""
-        return torch.repeat_interleave(self.lengths.flatten())
+        return torch.repeat_interleave(self.lengths.flatten(), output_size=len(self.vectors))  # else a GPU is asked
 
     @cached_property
     def starts(self) -> Tensor:

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from blmlib.errors import BlmlibError, InputError
 from blmlib.models.encoders import first_line
+from blmlib.models.memory import OutOfMemory, is_out_of_memory
 
 TRIAL_TOKENS = 12
 
@@ -21,6 +22,8 @@ def trying(name: str, task: str) -> Iterator[None]:
     except BlmlibError:
         raise
     except Exception as error:  # each family fails in its own way
+        if is_out_of_memory(error):
+            raise OutOfMemory("the model and one sentence") from None
         raise InputError(f"Encoder {name} cannot {task}: {first_line(error)}") from error
 
 
@@ -35,7 +38,7 @@ def agree(found: Tensor, expected: Tensor, tolerance: float = 2e-3) -> bool:
     return found.shape == expected.shape and not (found - expected).abs().max() > tolerance * expected.abs().max()
 
 
-def require_independent_rows(compute: Callable[[Tensor], Tensor], batch: Tensor) -> None:
+def require_independent_rows(compute: Callable[[Tensor], Tensor], batch: Tensor, tolerance: float = 2e-3) -> None:
     """Inside `trying`: refuse a model whose result for a sentence is not the same alone as in a batch."""
-    if not agree(compute(batch)[1:], compute(batch[1:])):
+    if not agree(compute(batch)[1:], compute(batch[1:]), tolerance):
         raise ValueError("what it gives for a sentence depends on chance, or on the other sentences of a batch.")

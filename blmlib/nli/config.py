@@ -32,6 +32,8 @@ _TRAINED_SYSTEMS = SYSTEMS[1:]
 _SYSTEMS_THAT_TAKE = {
     "labels": ("pretrained",),
     "vectors": NETWORKS,
+    "precision": ("pretrained", "finetuned"),
+    "batch_parts": ("finetuned",),
     **dict.fromkeys(("entropy_weight", "choose_by_acceptance", "epochs", "lr", "batch_size", "seed"), _TRAINED_SYSTEMS),
 }
 _HASHED_BY_CONTENT = {"test", "train", *_LAYOUT_FIELDS, "encoder", "labels", "vectors", "treebank", "permutations"}
@@ -74,6 +76,8 @@ class NliConfig(ReadsFiles):
     """A Hugging Face name or a folder. `infersent`, `bilstm` and `convnet` take their word vectors from its input
     embeddings.
     """
+    precision: Literal["float32", "bfloat16"] = "float32"
+    """A transformer's [number format](hardware.md#half-precision), `float32` or `bfloat16`."""
     labels: str | None = None
     """For `pretrained`, the class of each of the model's outputs, with commas between them. It is needed if the model's
     config says only `LABEL_0`, and refused if it reorders what that config says.
@@ -99,6 +103,8 @@ class NliConfig(ReadsFiles):
     """The learning rate. `None` is 0.00005 for `finetuned`, and else 0.001."""
     batch_size: PositiveInt | None = None
     """The natural pairs in a batch. `None` is 32 for `finetuned`, and else 128."""
+    batch_parts: PositiveInt = 1
+    """A batch goes through the model in this many parts, whose gradients are summed. More parts need less memory."""
     seed: NonNegativeInt = 0
     """Decides the first weights and the order of training."""
 
@@ -169,7 +175,8 @@ class NliConfig(ReadsFiles):
             return Schedule(self.epochs or 20, self.seed, self.lr or 0.001, self.batch_size or 128, clip=5.0)
         parts = min(20, max(1, round(pairs / PAIRS_BETWEEN_CHECKS)))
         plain = Schedule((self.epochs or 2) * parts, self.seed, self.lr or 5e-5, self.batch_size or 32)
-        return replace(plain, title="Fine-tuning", warmup=0.1, clip=1.0, weight_decay=0.01, parts=parts)
+        cuts = {"parts": parts, "batch_parts": self.batch_parts}
+        return replace(plain, title="Fine-tuning", warmup=0.1, clip=1.0, weight_decay=0.01, **cuts)
 
     def path_of(self, parameter: str) -> Path | None:
         """The file that `vectors` or `treebank` names."""

@@ -1,6 +1,6 @@
 """One run, step by step, as the `nli` notebook shows it: permute, perhaps train, classify, record."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +15,18 @@ from blmlib.data.storage import digest
 from blmlib.errors import InputError
 from blmlib.experiments.recording import RunOutput, TrainingRun, rounded
 from blmlib.models import encoders
-from blmlib.models.devices import quicken
-from blmlib.models.finetune import Classifier, Labelled, Transformer, encode, finetune, probabilities
+from blmlib.models.devices import pick_device, quicken
+from blmlib.models.finetune import (
+    Classifier,
+    Labelled,
+    Transformer,
+    encode,
+    finetune,
+    mixed_precision_error,
+    probabilities,
+)
+from blmlib.models.memory import moved
+from blmlib.models.precision import compare_classes, measured_error, precision_mark, require_precision
 from blmlib.models.training import Fit, seeded
 from blmlib.nli import word_vectors
 from blmlib.nli.acceptance import measures
@@ -38,6 +48,7 @@ class NliRun(TrainingRun):
 
     def __init__(self, config: NliConfig) -> None:
         super().__init__(config)
+        require_precision(config.precision, self.device)
         self.config, self.classes = config, in_usual_order(config.outputs)
         self.stimuli = {
             each.name: Stimuli.of(each, config.q, config.test_limit, config.data_seed, config.language)
@@ -63,10 +74,31 @@ class NliRun(TrainingRun):
                 return self._build_network().to(self.device)
             assert encoder
             if config.system == "finetuned":
-                return Transformer.with_new_head(encoder, self.classes).to(self.device)
-        model = Transformer.trained(encoder).to(self.device)
-        quicken(model)
+                return moved(Transformer.with_new_head(encoder, self.classes, config.precision), self.device)
+        return self._pretrained(config.precision, self.device)
+
+    def _pretrained(self, precision: str, device: torch.device) -> Classifier:
+        assert self.config.model
+        quicken(model := moved(Transformer.trained(self.config.model, precision), device))
         return model
+
+    def _cache_key(self, precision: str) -> str:
+        config = self.config
+        weights = config.model.revision if config.system == "pretrained" and config.model else self.model.fingerprint()
+        model = [weights, config.model_identity(), config.language, *precision_mark(precision)]
+        return digest(["classes", METHOD, *model])[:32]
+
+    def _rounding_error(self) -> dict[str, Any]:
+        config, examples = self.config, [example for each in self.stimuli.values() for example in each.flat]
+        if config.system != "pretrained":
+            return mixed_precision_error(self.model, examples)
+
+        def classified(sample: list[Any], precision: str, device: str) -> np.ndarray:
+            load = partial(self._pretrained, precision, pick_device(device))
+            return probabilities(sample, self._cache_key(precision), load)
+
+        assert config.model
+        return measured_error(examples, classified, compare_classes, config.model, config.precision, config.device)
 
     def _train_models(self) -> Fit:
         """Train the classifier. The system `pretrained` is left as it is."""
@@ -86,9 +118,7 @@ class NliRun(TrainingRun):
     def probabilities(self) -> dict[str, np.ndarray]:
         """For each test set, (items, versions, classes). Outputs that have the same class are added."""
         self.train()
-        config = self.config
-        weights = config.model.revision if config.system == "pretrained" and config.model else self.model.fingerprint()
-        key = digest(["classes", METHOD, weights, config.model_identity(), config.language])[:32]
+        config, key = self.config, self._cache_key(self.config.precision)
         merging = np.array([[output == name for name in self.classes] for output in config.outputs], float)
         return {
             name: (probabilities(each.flat, key, lambda: self.model) @ merging).reshape(

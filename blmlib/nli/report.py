@@ -6,9 +6,10 @@ from typing import Any
 
 import torch
 
+from blmlib.models.batching import batch_tokens
 from blmlib.models.devices import pick_device, quicken
-from blmlib.models.embedding import BATCH_TOKENS
 from blmlib.models.finetune import Transformer
+from blmlib.models.memory import moved
 from blmlib.nli.config import NliConfig
 from blmlib.nli.stimuli import Stimuli
 
@@ -32,13 +33,13 @@ def seconds_for(configs: Sequence[NliConfig]) -> float:
         pairs = min(first.test_limit or len(source.pairs), len(source.pairs) - sample.dropped)
         for config in configs:
             assert config.model
-            model = Transformer.trained(config.model).to(pick_device(config.device))
+            model = moved(Transformer.trained(config.model, config.precision), pick_device(config.device))
             quicken(model)
             # Permutations are timed, since their spacing gives them more tokens than the pair as written.
             permuted = [versions[-1] for versions in sample.versions]
             lengths = torch.tensor(model.lengths(permuted))
             typical = int(lengths.median(0).indices)
-            batch = [permuted[typical]] * max(1, BATCH_TOKENS[model.device.type] // int(lengths[typical]))
+            batch = [permuted[typical]] * max(1, batch_tokens(model.device) // int(lengths[typical]))
             with torch.no_grad():
                 for _ in range(2):  # the first time warms up
                     started = time.perf_counter()

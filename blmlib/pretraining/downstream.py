@@ -27,7 +27,17 @@ from blmlib.experiments.file_options import READING_FIELDS, ReadsFiles
 from blmlib.experiments.recording import RunOutput, TrainingRun
 from blmlib.experiments.scores import as_metrics, confusion, matthews
 from blmlib.models import corrections, encoders
-from blmlib.models.finetune import Example, Labelled, Transformer, encode, finetune, probabilities
+from blmlib.models.finetune import (
+    Example,
+    Labelled,
+    Transformer,
+    encode,
+    finetune,
+    mixed_precision_error,
+    probabilities,
+)
+from blmlib.models.memory import moved
+from blmlib.models.precision import precision_mark, require_precision
 from blmlib.models.token_check import TokenCheck, check_labelled
 from blmlib.models.training import Fit, Schedule, seeded
 from blmlib.pretraining.corpus.shuffling import shuffle
@@ -61,6 +71,8 @@ class DownstreamConfig(Evaluation, ReadsFiles):
         incidental=(*READING_FIELDS, "header", "description_length"), test_column="order"
     )
 
+    precision: Literal["float32", "bfloat16"] = "float32"
+    """`float32`, or `bfloat16` for [mixed precision](hardware.md#half-precision)."""
     task: str = "cola"
     """`cola`, `sst-2`, `rte`, `qnli`, `mrpc`, `qqp`, `paws` or `mnli`."""
     train: str = EXAMPLES
@@ -87,6 +99,8 @@ class DownstreamConfig(Evaluation, ReadsFiles):
     """
     batch_size: PositiveInt = 32
     """The items in a step."""
+    batch_parts: PositiveInt = 1
+    """A batch goes through the model in this many parts, whose gradients are summed. More parts need less memory."""
     seed: NonNegativeInt = 0
     """Decides the head's first weights and the batches."""
 
@@ -137,6 +151,7 @@ class DownstreamRun(EvaluationRun, TrainingRun):
 
     def __init__(self, config: DownstreamConfig) -> None:
         super().__init__(config)
+        require_precision(config.precision, self.device)
         self.config, self.task = config, TASKS[config.task]
         self.learnt, self.tested = (part.items for part in config.data)
         tokenizer = encoders.load_tokenizer(config.model)
@@ -166,7 +181,7 @@ class DownstreamRun(EvaluationRun, TrainingRun):
         model, versions = self.trained[0], range(self.config.permutations + 1)
         examples = [self.shown(item, version) for item in self.tested for version in versions]
         encoder = corrections.identity_of(self.config.model, classifies=True)
-        key = digest(["classes", METHOD, model.fingerprint(), encoder])[:32]
+        key = digest(["classes", METHOD, model.fingerprint(), encoder, *precision_mark(self.config.precision)])[:32]
         answers = probabilities(examples, key, lambda: model).argmax(1).reshape(len(self.tested), -1)
         rows = pd.DataFrame({"item": [item.number for item in self.tested], "label": _labels(self.tested)})
         right, learnt = answers == _labels(self.tested)[:, None], {item.sentences for item in self.learnt}
@@ -209,6 +224,9 @@ class DownstreamRun(EvaluationRun, TrainingRun):
             metrics[f", {order}"] = found | ({"bits": self.blocks["bits"].sum()} if tables else {})
         return self._output_of(metrics, self.predictions, tables, fit)
 
+    def _rounding_error(self) -> dict[str, Any]:
+        return mixed_precision_error(self.trained[0], [item.sentences for item in self.tested])
+
     def _for_training(self, items: list[Item]) -> Labelled:
         version = -1 if self.config.train_order == "shuffled" else 0
         return Labelled([self.shown(item, version) for item in items], torch.from_numpy(_labels(items)))
@@ -220,11 +238,11 @@ class DownstreamRun(EvaluationRun, TrainingRun):
         """Fine-tune a new model. As in the paper, the best epoch is chosen on natural text, whatever is trained on."""
         config, cut = self.config, min(MOST_DEV_ITEMS, round(DEV_SHARE * len(items)))
         with seeded(config.seed, "weights"):
-            model = Transformer.with_new_head(config.model, self.task.classes).to(self.device)
+            model = moved(Transformer.with_new_head(config.model, self.task.classes, config.precision), self.device)
         dev = Labelled([item.sentences for item in items[:cut]], torch.from_numpy(_labels(items[:cut])))
         lr = config.lr or (1e-4 if config.train == EXAMPLES else 2e-5)  # the examples allow only a few steps
         plain = Schedule(epochs, config.seed, lr, config.batch_size, title="Fine-tuning")
-        schedule = replace(plain, warmup=0.06, clip=1.0, weight_decay=0.1)
+        schedule = replace(plain, warmup=0.06, clip=1.0, weight_decay=0.1, batch_parts=config.batch_parts)
         metric = _matthews if self.task.metric == "matthews" else None
         with model.cutting(model.limit):
             return model, finetune(model, self._for_training(items[cut:]), dev, schedule, checkpoint, metric=metric)

@@ -1,34 +1,26 @@
-"""One notebook of a sweep, in a process of its own, on whichever machine takes it."""
+"""One notebook of a sweep, on whichever machine takes it, in a process that stays for the sweep's next."""
 
 import json
 import os
-import signal
 import subprocess
 import sys
 import tempfile
 import threading
-import time
 import uuid
-import warnings
-from _thread import interrupt_main
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import IO, Any
-
-from filelock import FileLock
+from typing import Any
 
 from blmlib.data.storage import cache_folder
-from blmlib.errors import BlmlibError
-from blmlib.progress import each_warning_once, warnings_in
-from blmlib.runner.disk import lack_of_room
-from blmlib.startup import start_quickly
 
+IDLE_SECONDS = 60  # after which a process ends by itself, since the sweep may have been killed
 _FOLDERS, _SWITCHES = ("BLMLIB_DATA", "HF_HOME", "HF_HUB_CACHE"), ("HF_HUB_OFFLINE",)
-_STOPPED, _ALREADY_RECORDED, _DISK_FULL = 2, 3, 4  # exit statuses
-_SECONDS_TO_STOP = 10
 _stopped_tickets: set[str] = set()
+_idle: list["_Process"] = []
+_idle_lock = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -46,7 +38,8 @@ class Outcome:
 class Job:
     """All that a worker needs, as plain values. Its paths must mean the same on every machine.
 
-    `record` is the folder that the notebook must write. `ticket` tells the job from the same run in another sweep.
+    `record` is the folder that the notebook must write. The jobs of one sweep share a `ticket`, and with
+    `reuses_kernel` their kernels too. Jobs of one `company` differ only in their seeds, and can be trained together.
     """
 
     name: str
@@ -58,6 +51,8 @@ class Job:
     environment: dict[str, str]
     products: Sequence[str] = ()
     ticket: str = ""
+    reuses_kernel: bool = False
+    company: str = ""
 
     @classmethod
     def here(
@@ -79,101 +74,105 @@ def run_job(job: Job, environment: Mapping[str, str]) -> Outcome:
     """Run `job` in a child process, with `environment` for its share of threads and GPUs."""
     if not Path(job.cwd).is_dir():
         return Outcome(job.name, f"The worker has no folder {job.cwd}. It must be on a disk that all machines share.")
-    # Dask sets this for its workers. With it, the system must clear the memory of every new tensor.
-    inherited = {name: value for name, value in os.environ.items() if name != "MALLOC_TRIM_THRESHOLD_"}
-    with tempfile.TemporaryFile() as log:
-        with subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__],
-            cwd=job.cwd,
-            env={**inherited, **job.environment, **environment},
-            stdin=subprocess.PIPE,
-            stdout=log,
-            stderr=log,
-            start_new_session=True,  # Ctrl-C reaches only the sweep, which then stops its jobs
-        ) as child:
-            assert child.stdin is not None
-            child.stdin.write(json.dumps(asdict(job)).encode() + b"\n")
-            child.stdin.flush()
-            # The end of its stdin tells the child to stop, whether we close it or are killed.
-            while child.poll() is None and job.ticket not in _stopped_tickets:
-                time.sleep(0.05)
-        log.seek(0)
-        printed = log.read().decode(errors="replace").strip()
-    status, heard = child.returncode, warnings_in(printed)
-    if status in (0, _ALREADY_RECORDED):
-        return Outcome(job.name, skipped=status == _ALREADY_RECORDED, warnings=heard)
-    error = printed.splitlines()[-1] if status in (1, _DISK_FULL) and printed else None
-    if status == _DISK_FULL and not lack_of_room(error or ""):  # the log had no room either
-        error = "The disk is full. Free some space or choose another folder."
-    return Outcome(job.name, error or f"Its process ended with status {status}.", False, heard, status == _DISK_FULL)
+    with _idle_lock:
+        process = next((each for each in _idle if (each.ticket, each.share) == (job.ticket, environment)), None)
+        if process:
+            _idle.remove(process)
+            process.timer.cancel()
+    if not process or process.has_ended():
+        process = _Process(job, environment)
+    try:
+        outcome = process.do(job)
+    except BaseException:
+        process.close()
+        raise
+    with _idle_lock:
+        if job.ticket and job.ticket not in _stopped_tickets and not process.has_ended():
+            _idle.append(process)
+            process.timer = threading.Timer(IDLE_SECONDS, _close_idle, [lambda each: each is process])
+            process.timer.daemon = True
+            process.timer.start()
+            return outcome
+    process.close()
+    return outcome
 
 
 def with_tickets(jobs: Iterable[Job]) -> list[Job]:
-    """Copies that `stop_jobs` can tell from all others."""
-    return [replace(job, ticket=uuid.uuid4().hex) for job in jobs]
+    """Copies that `stop_jobs` can tell from those of any other sweep."""
+    ticket = uuid.uuid4().hex
+    return [replace(job, ticket=ticket) for job in jobs]
 
 
 def stop_jobs(tickets: Iterable[str]) -> None:
-    """Make `run_job` stop these jobs, in whichever thread of this process it runs them."""
+    """Make `run_job` stop these jobs, in whichever thread of this process it runs them, and end their processes."""
     _stopped_tickets.update(tickets)
+    _close_idle(lambda process: process.ticket in _stopped_tickets)
 
 
-def _work(job: Job) -> int:
-    from blmlib.experiments.runs import has_record, is_done
-    from blmlib.runner.notebooks import Notebook
-
-    record = Path(job.record)
-    with ExitStack() as held:
-        try:
-            # Of two sweeps that want this run, one does it and the other then finds the record.
-            held.enter_context(FileLock(record.parent / ".locks" / record.name))
-        except OSError as error:
-            if lack_of_room(str(error)):
-                raise
-            warnings.warn(f"{record.parent} allows no file locks, so two sweeps there may both do a run.", stacklevel=1)
-        if is_done(record, job.products):
-            return _ALREADY_RECORDED
-        Notebook.find(job.notebook).execute(job.values, Path(job.out))
-    if not has_record(record):
-        raise BlmlibError(f"The notebook wrote no record at {record}. Did its data or model change? (see {job.out})")
-    return 0
+def _close_idle(is_chosen: Callable[["_Process"], bool]) -> None:
+    with _idle_lock:
+        chosen = [process for process in _idle if is_chosen(process)]
+        _idle[:] = [process for process in _idle if process not in chosen]
+    for process in chosen:
+        process.timer.cancel()
+        process.tell_to_stop()
+    for process in chosen:
+        process.close()
 
 
-def _take_stdin() -> IO[bytes]:
-    """Move the pipe from the sweep away from descriptor 0.
+class _Process:
+    """A running `job_process`."""
 
-    On Windows, loading a library such as NumPy looks at stdin, and hangs while another thread waits to read it.
-    """
-    pipe = os.fdopen(os.dup(0), "rb")
-    with Path(os.devnull).open("rb") as nothing:
-        os.dup2(nothing.fileno(), 0)
-    return pipe
+    timer: threading.Timer
 
+    def __init__(self, job: Job, share: Mapping[str, str]) -> None:
+        self.ticket, self.share = job.ticket, share
+        # Dask sets this for its workers. With it, the system must clear the memory of every new tensor.
+        inherited = {name: value for name, value in os.environ.items() if name != "MALLOC_TRIM_THRESHOLD_"}
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115  (close does it)
+        self._child: Any = subprocess.Popen(
+            [sys.executable, "-P", "-m", "blmlib.runner.job_process"],
+            cwd=job.cwd,
+            env={**inherited, **job.environment, **share},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._log,
+            start_new_session=True,  # Ctrl-C reaches only the sweep, which then stops its jobs
+        )
 
-def _leave_with_parent(pipe: IO[bytes]) -> None:
-    while os.read(pipe.fileno(), 1):
-        pass
-    interrupt_main()
-    time.sleep(_SECONDS_TO_STOP)
-    os._exit(_STOPPED)  # the kernel watches this process in turn
+    def do(self, job: Job) -> Outcome:
+        """The job's outcome. It fails if the process dies or the job is stopped."""
+        job = replace(job, environment={**job.environment, **self.share})
+        with suppress(BrokenPipeError):
+            self._child.stdin.write(json.dumps(asdict(job)).encode() + b"\n")
+            self._child.stdin.flush()
+        with ThreadPoolExecutor(1) as reader:
+            answer = reader.submit(self._child.stdout.readline)
+            try:
+                while job.ticket not in _stopped_tickets and wait([answer], timeout=0.05).not_done:
+                    pass
+            finally:
+                if not answer.done():
+                    self.tell_to_stop()
+        if answer.result().endswith(b"\n"):
+            return Outcome(**json.loads(answer.result()))
+        status = self._child.wait()
+        self._log.seek(0)
+        printed = self._log.read().decode(errors="replace").strip().splitlines()
+        return Outcome(job.name, printed[-1] if status == 1 and printed else f"Its process ended with status {status}.")
 
+    def has_ended(self) -> bool:
+        """Whether the process is gone."""
+        return self._child.poll() is not None
 
-def _main() -> int:
-    start_quickly()
-    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's & would have it ignored
-    pipe = _take_stdin()
-    job = Job(**json.loads(pipe.readline()))
-    try:
-        threading.Thread(target=_leave_with_parent, args=[pipe], daemon=True).start()
-        with each_warning_once():
-            return _work(job)
-    except KeyboardInterrupt:
-        return _STOPPED
-    except (BlmlibError, OSError) as failure:
-        with suppress(OSError):
-            os.write(2, " ".join(str(failure).split()).encode(errors="backslashreplace") + b"\n")
-        return _DISK_FULL if lack_of_room(str(failure)) else 1
+    def tell_to_stop(self) -> None:
+        """The end of its stdin says so, whether we close it or are killed."""
+        with suppress(BrokenPipeError):
+            self._child.stdin.close()
 
-
-if __name__ == "__main__":
-    sys.exit(_main())
+    def close(self) -> None:
+        """Stop the process, and wait for it."""
+        self.tell_to_stop()
+        self._child.wait()
+        self._child.stdout.close()
+        self._log.close()

@@ -5,11 +5,13 @@ import os
 import signal
 import sys
 import tempfile
+import time
 import warnings
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from queue import Empty
 from subprocess import DEVNULL
 from typing import Any
 
@@ -29,9 +31,15 @@ _KERNEL_ARGUMENTS = (
 
 
 def execute_in_kernel(
-    content: NotebookNode, values: Mapping[str, Any], kernel: KernelManager | None = None
+    content: NotebookNode,
+    values: Mapping[str, Any],
+    kernel: KernelManager | None = None,
+    environment: Mapping[str, str] | None = None,
 ) -> tuple[NotebookNode, str | None]:
-    """The notebook as far as it was executed, and why it failed if it did. Its warnings are raised again here."""
+    """The notebook as far as it was executed, and why it failed if it did. Its warnings are raised again here.
+
+    A `kernel` that is reused first forgets its variables, and takes on `environment`.
+    """
     import papermill
     from nbclient.exceptions import DeadKernelError
 
@@ -47,7 +55,7 @@ def execute_in_kernel(
 
     def execute() -> None:
         if kernel:
-            _forget_variables(kernel)
+            _forget_variables(kernel, environment or {})
         papermill.execute_notebook(
             content,
             None,  # papermill would leave half a file on a full disk
@@ -136,13 +144,20 @@ class _WarningRelay:
         pass
 
 
-def _forget_variables(kernel: KernelManager) -> None:
+def _forget_variables(kernel: KernelManager, environment: Mapping[str, str]) -> None:
     client = kernel.blocking_client()
-    client.start_channels()
+    client.start_channels(iopub=False, stdin=False, hb=False, control=False)
     try:
-        client.wait_for_ready(PATIENCE_SECONDS)
-        client.execute("get_ipython().reset(); __import__('gc').collect()", silent=True)
-        client.wait_for_ready(PATIENCE_SECONDS)  # unlike a wait for the reply, this ends if the kernel is stopped
+        code = f"get_ipython().reset(); __import__('blmlib.startup').startup.start_anew({dict(environment)!r})"
+        client.execute(code, silent=True, allow_stdin=False)
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while True:
+            with suppress(Empty):
+                if client.get_shell_msg(timeout=0.2)["content"]["status"] == "ok":
+                    return
+                raise RuntimeError("it could not forget its variables")
+            if not kernel.is_alive() or time.monotonic() > deadline:
+                raise RuntimeError("it has died, or is stuck")
     finally:
         client.stop_channels()
 

@@ -105,8 +105,22 @@ class Notebook:
         checked = self.check(values)
         self.execute({name: getattr(checked, name) for name in values}, out)
 
-    def execute(self, values: Mapping[str, Any], out: Path, kernel: KernelManager | None = None) -> None:
-        """Execute a copy into `out`, which is kept even if a cell fails. `kernel` is from `reusable_kernel`."""
+    @property
+    def is_the_books(self) -> bool:
+        """Whether this is one of blmlib's own notebooks, and no copy."""
+        return self.path.resolve().parent == (book_root() / "notebooks").resolve()
+
+    def execute(
+        self,
+        values: Mapping[str, Any],
+        out: Path,
+        kernel: KernelManager | None = None,
+        environment: Mapping[str, str] | None = None,
+    ) -> None:
+        """Execute a copy into `out`, which is kept even if a cell fails.
+
+        `kernel` is from `reusable_kernel`, and `environment` has further variables for it.
+        """
         out = usable_path(out)
         if (
             out.suffix != ".ipynb"
@@ -119,7 +133,7 @@ class Notebook:
         content.metadata.pop("jupytext", None)  # unpaired, so that saving the copy cannot overwrite a source
         if values:  # such a cell gives the answer for the notebook's defaults
             content.cells = [cell for cell in content.cells if "conclusion" not in cell.metadata.get("tags", [])]
-        executed, failure = execute_in_kernel(content, values, kernel)
+        executed, failure = execute_in_kernel(content, values, kernel, environment)
         try:
             write_file(out.resolve() if out.is_symlink() else out, nbformat.writes(executed).encode(errors="replace"))
         except StorageError:

@@ -19,6 +19,7 @@ from blmlib.errors import BlmlibError, InputError
 from blmlib.experiments.integrity import SUMMARY, set_aside_if_damaged
 from blmlib.experiments.storable import usable_path
 from blmlib.progress import warnings_in
+from blmlib.runner.apart import call_apart, may_use_gpu
 from blmlib.runner.notebooks import Notebook, book_root, without_widgets
 from blmlib.runner.sweep import Sweep
 from blmlib.runner.workers import LocalWorkers
@@ -26,7 +27,8 @@ from blmlib.runner.workers import LocalWorkers
 FORMAT = 1
 MANIFEST = ".blmlib-report"  # lists what the last report wrote, so that the next removes nothing else
 _EXECUTED = "runs/notebooks/report.ipynb"
-SECONDS_TO_START = 12  # of a notebook: its kernel, its imports and its figures
+SECONDS_TO_START = 12  # of a kernel, with its imports: first the workers', and then the page's
+SECONDS_A_NOTEBOOK = 2  # for its figures and its record
 
 
 @dataclass(frozen=True)
@@ -66,9 +68,11 @@ class Report:
         threads = torch.get_num_threads()
         torch.set_num_threads(max(1, threads // self.workers))
         try:
-            seconds = (seconds_for(pending) + SECONDS_TO_START * len(pending)) / min(self.workers, len(pending))
+            on_gpu = may_use_gpu({config.device for config in pending})
+            seconds = call_apart(seconds_for, pending) if on_gpu else seconds_for(pending)
         finally:
             torch.set_num_threads(threads)
+        seconds = (seconds + SECONDS_A_NOTEBOOK * len(pending)) / min(self.workers, len(pending)) + SECONDS_TO_START
         return (
             f"{len(pending):,} of {planned} {'is' if len(pending) == 1 else 'are'} to do. That will take about "
             f"{duration(seconds + SECONDS_TO_START)}. If you stop it, the same command goes on where it was."

@@ -3,7 +3,7 @@
 import os
 import warnings
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,11 +16,12 @@ from blmlib.data.sources import blob_id
 from blmlib.data.storage import check_format, require_writable
 from blmlib.data.textfiles import read_yaml
 from blmlib.errors import InputError, StorageError, Unavailable
-from blmlib.experiments import integrity, runs
+from blmlib.experiments import integrity, keeping, runs
 from blmlib.experiments.parameters import Experiment, validated
 from blmlib.experiments.planned import planned_environment
 from blmlib.experiments.storable import usable_path
 from blmlib.progress import RunWarning, announce, progress_bar
+from blmlib.runner.apart import call_apart, may_use_gpu
 from blmlib.runner.grid import GridPoint, check_grids, expand, without_excluded
 from blmlib.runner.jobs import Job, Outcome
 from blmlib.runner.limits import MAX_RUNS as MAX_RUNS
@@ -28,6 +29,7 @@ from blmlib.runner.notebooks import Notebook, book_results, book_root, checked_p
 from blmlib.runner.workers import Workers
 
 FORMAT = 1
+MOST_USUAL_WORKERS = 4  # each takes about 1 GB
 
 _Listed = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
 Choices = dict[str, Annotated[list[Any], _Listed]]
@@ -140,8 +142,23 @@ class Sweep:
         self._prepare([cell.config for cell in pending.values()])
         return len(pending)
 
-    def run(self, workers: Workers) -> Summary:
-        """Do every run that has no sound record. One that fails does not stop the others, but a full disk does."""
+    def usual_workers(self, threads: int | None = None) -> int:
+        """How many runs at a time suit this machine: one, or of light runs on a CPU, as many as the cores allow."""
+        import torch
+
+        configs = [cell.config for cell in self.cells]
+        if not all(config.is_light for config in configs) or may_use_gpu({config.device for config in configs}):
+            return 1
+        # Not by the runs that are left, since the threads of a resumed run must be as they were.
+        return max(1, min(MOST_USUAL_WORKERS, len(configs), torch.get_num_threads() // (threads or 1)))
+
+    def run(self, workers: Workers, reuse_kernels: bool | None = None) -> Summary:
+        """Do every run that has no sound record. One that fails does not stop the others, but a full disk does.
+
+        A worker reuses its kernel for the book's own notebooks. Any other might leave something behind that changes
+        the next run, so it gets a new kernel each time, unless `reuse_kernels` says otherwise.
+        """
+        reuses = self.notebook.is_the_books if reuse_kernels is None else reuse_kernels
         planned = self.plan()
         pending = self.pending(planned)
         summary = Summary(self.folder, skipped=len(planned) - len(pending))
@@ -150,7 +167,7 @@ class Sweep:
         require_writable(self.folder)
         with workers.ready({cell.config.device for cell in pending.values()}):
             self._prepare([cell.config for cell in pending.values()])
-            jobs = [self._job(identity, cell) for identity, cell in pending.items()]
+            jobs = [self._job(identity, cell, reuses) for identity, cell in pending.items()]
             with progress_bar("Sweep", len(jobs), " runs", smoothing=0) as bar:
                 for outcome in workers.run(jobs):
                     _note(summary, outcome)
@@ -158,10 +175,10 @@ class Sweep:
         return summary
 
     def _prepare(self, configs: list[Experiment]) -> None:
-        self.schema.prepare(configs)
-        for config in configs:
-            with suppress(InputError):  # that run will fail with the cause, and the others go on
-                config.token_checks()  # they are cached, so that no run loads a tokenizer for them alone
+        if may_use_gpu({config.device for config in configs}):
+            call_apart(_prepare, self.schema, configs)
+        else:
+            _prepare(self.schema, configs)
 
     def _cell(self, varied: dict[str, Any]) -> GridPoint:
         values = {**self.file.parameters, **varied, "runs": str(self.folder)}
@@ -179,11 +196,21 @@ class Sweep:
                     "sweep was written for. To use it all the same, delete its line under checksums."
                 )
 
-    def _job(self, identity: str, cell: GridPoint) -> Job:
+    def _job(self, identity: str, cell: GridPoint, reuses_kernel: bool = False) -> Job:
         record, out = cell.config.record_folder(identity), cell.config.notebook_file(identity)
         job = Job.here(str(cell), self.notebook.path, cell.values, record, out, cell.config.products(identity))
         job.environment.update(planned_environment(cell.config, identity))
-        return job
+        if reuses_kernel:
+            job.environment[keeping.VARIABLE] = "1"
+        return replace(job, reuses_kernel=reuses_kernel, company=cell.config.company if "seed" in cell.values else "")
+
+
+def _prepare(schema: type[Experiment], configs: list[Experiment]) -> None:
+    schema.prepare(configs)
+    for config in configs:
+        with suppress(InputError):  # that run will fail with the cause, and the others go on
+            config.token_checks()  # they are cached, so that no run loads a tokenizer for them alone
+            config.rounding_error(config.preparing_device)  # nor a model in float32
 
 
 def _placed(error: InputError, place: str) -> InputError:

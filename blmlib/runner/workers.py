@@ -2,20 +2,26 @@
 
 import os
 import queue
+import threading
 import time
 import warnings
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import replace
+from itertools import takewhile
 from typing import Any, Protocol
 
 from blmlib.errors import BlmlibError, InputError
+from blmlib.experiments.planned import company_environment
 from blmlib.progress import announce
 from blmlib.runner.disk import lack_of_room
 from blmlib.runner.jobs import Job, Outcome, run_job, stop_jobs, with_tickets
 from blmlib.runner.limits import MAX_THREADS, MAX_WORKERS, WAIT_MINUTES, require_within
 
 CONNECT_SECONDS = 10
+MOST_TOGETHER = 10  # seeds in one stack
 _GO_ON = "Start the cluster again and repeat the command, which goes on where it was."
 
 
@@ -42,13 +48,25 @@ def shares(workers: int, threads: int, gpus: Sequence[str]) -> list[dict[str, st
     ]
 
 
+def in_companies(jobs: Sequence[Job]) -> Iterator[list[Job]]:
+    """Lists of jobs for one worker each. The first of a list is told the others' seeds, and trains them too."""
+    companies: dict[str | int, list[Job]] = defaultdict(list)
+    for number, job in enumerate(jobs):
+        companies[job.company or number].append(job)
+    for company in companies.values():
+        for start in range(0, len(company), MOST_TOGETHER):
+            first, *later = company[start : start + MOST_TOGETHER]
+            seeds = company_environment([job.values["seed"] for job in later])
+            yield [replace(first, environment=first.environment | seeds), *later]
+
+
 class LocalWorkers:
     """`count` jobs at a time, with no server. Unless `threads` says otherwise, they divide the cores evenly."""
 
     def __init__(self, count: int = 1, threads: int | None = None) -> None:
         require_within("workers", count, MAX_WORKERS)
         require_within("threads", threads or None, MAX_THREADS)
-        self.count, self.threads = count, threads
+        self.count, self.threads, self._stacks_seeds = count, threads, False
 
     @contextmanager
     def ready(self, devices: Collection[str]) -> Iterator[None]:
@@ -61,7 +79,8 @@ class LocalWorkers:
                     f"Parameter device: a sweep gives each worker its own GPU, so write cuda for {device}. "
                     "Choose the GPUs with CUDA_VISIBLE_DEVICES."
                 )
-            pick_device(device)
+        # On a CPU the workers already have a core each, and seeds would gain nothing from waiting for one worker.
+        self._stacks_seeds = "cpu" not in {pick_device(device).type for device in devices}
         yield
 
     def run(self, jobs: Sequence[Job]) -> Iterator[Outcome]:
@@ -75,20 +94,25 @@ class LocalWorkers:
         free: queue.Queue[dict[str, str]] = queue.Queue()
         for share in shares(self.count, threads, gpus[: torch.cuda.device_count()]):
             free.put(share)
+        outcomes: queue.Queue[Outcome] = queue.Queue()
+        stopping = threading.Event()
 
-        def work(job: Job) -> Outcome:
+        def work(company: list[Job]) -> None:
             share = free.get()
-            try:
-                return run_job(job, share)
-            except OSError as error:
-                return Outcome(job.name, str(error), disk_full=bool(lack_of_room(str(error))))
-            finally:
-                free.put(share)
+            for job in takewhile(lambda _: not stopping.is_set(), company):
+                try:
+                    outcomes.put(run_job(job, share))
+                except Exception as error:  # the sweep waits for an outcome of each job
+                    outcomes.put(Outcome(job.name, str(error), disk_full=bool(lack_of_room(str(error)))))
+            free.put(share)
 
         pool, jobs = ThreadPoolExecutor(self.count), with_tickets(jobs)
         try:
-            yield from (future.result() for future in as_completed([pool.submit(work, job) for job in jobs]))
+            for company in in_companies(jobs) if self._stacks_seeds else ([job] for job in jobs):
+                pool.submit(work, company)
+            yield from (outcomes.get() for _ in jobs)
         finally:
+            stopping.set()
             pool.shutdown(wait=False, cancel_futures=True)
             stop_jobs(job.ticket for job in jobs)
             pool.shutdown()
@@ -141,10 +165,9 @@ class DaskWorkers:
                     self._miss_workers(len(left), (time.monotonic() - last_seen) / 60, has_warned)
                     has_warned = True
         finally:
-            if left:
-                with suppress(Exception):  # the cluster may be gone
-                    self._client.cancel(list(left))
-                    self._client.run(stop_jobs, [job.ticket for job in left.values()], on_error="ignore")
+            with suppress(Exception):  # the cluster may be gone
+                self._client.cancel(list(left))
+                self._client.run(stop_jobs, {job.ticket for job in jobs}, on_error="ignore")
 
     def _has_workers(self) -> bool:
         try:

@@ -82,7 +82,7 @@ def test_no_work_is_done_past_the_layer_or_the_token_asked_for(bert):
     model = encoders.load_model(encoders.find_encoder(bert))
     tokens = []
     for block in model.encoder.layer:
-        block.intermediate.register_forward_hook(lambda _, inputs, __: tokens.append(inputs[0].shape[1]))
+        block.intermediate.register_forward_hook(lambda _, inputs, __: tokens.append(inputs[0][0, ..., 0].numel()))
     Pooler(model, [(2, "cls")])(torch.ones(2, 9, dtype=torch.long))
     assert tokens == [9, 1]
 

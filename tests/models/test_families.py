@@ -11,6 +11,7 @@ from models.families import (
     LAYERS,
     MASKED,
     SEQ2SEQ,
+    VOCABULARY,
     build,
     plain_layers,
     plain_logits,
@@ -19,6 +20,7 @@ from models.families import (
 
 from blmlib import InputError, score_sentences
 from blmlib.data.storage import cache_folder
+from blmlib.models import logits
 from blmlib.models.embedding import EmbeddingSpec, embed_tokens, embed_views
 from blmlib.models.encoders import find_encoder
 from blmlib.models.finetune import Transformer
@@ -47,6 +49,7 @@ FAMILIES = {
     "funnel": (MASKED, {"block_sizes": [1, 1], "block_repeats": None}),
     "xlnet": (CAUSAL, {}),
     **each_with(CAUSAL, "gpt2 gpt_neox opt bloom llama qwen2 mistral mixtral gemma2 phi falcon olmo2"),
+    **each_with(CAUSAL, "qwen3 gemma3_text phi3"),
     "gpt_neo": (CAUSAL, {"attention_types": [[["global"], LAYERS]]}),
     "gptj": (CAUSAL, {"rotary_dim": 4}),
     **each_with(SEQ2SEQ, "bart mbart marian pegasus"),
@@ -96,12 +99,15 @@ def test_layers_and_poolings(family):
     assert [torch.allclose(rows[0], rows[1], atol=1e-6, rtol=0) for rows in last] == [True, False]
 
 
-def test_scores(family):
+def test_scores(family, monkeypatch, tmp_path):
     if family.name in NO_SCORES:
         return refused(NO_SCORES[family.name], lambda: score_sentences(SENTENCES, family.folder))
     opening = [family.tokenizer.bos_token_id] if family.causal else []
     ids = [opening + family.tokenizer(sentence)["input_ids"] for sentence in SENTENCES]
     plain = [plain_score(family.model, each, family.causal) for each in ids]
+    assert score_sentences(SENTENCES, family.folder) == pytest.approx(plain, abs=1e-3)
+    monkeypatch.setenv("BLMLIB_CACHE", str(tmp_path / "other"))
+    monkeypatch.setitem(logits.LOGITS_AT_ONCE, "cpu", 3 * len(VOCABULARY))  # as if the vocabulary were very large
     assert score_sentences(SENTENCES, family.folder) == pytest.approx(plain, abs=1e-3)
 
 

@@ -7,7 +7,7 @@ import transformers
 from support import tiny_model
 
 from blmlib import InputError, embed, score_sentences
-from blmlib.models import encoders, scoring, vector_cache
+from blmlib.models import batching, encoders, vector_cache
 from blmlib.models.positions import SHIFTABLE, Shift
 
 SENTENCES = ["the cat was.", "le chat", "a", "the dog was.", "x [MASK] y"]
@@ -53,7 +53,7 @@ def plainly(folder, sentence, shift=0, pin_first=False):
 @pytest.mark.parametrize("family", ["bert", "roberta", "distilbert", "gpt2"])
 @pytest.mark.parametrize(("shift", "pin_first"), [(0, False), (50, False), (50, True)])
 def test_scores_equal_a_plain_loop(models, family, shift, pin_first, monkeypatch):
-    monkeypatch.setitem(scoring.BATCH_TOKENS, "cpu", 32)
+    monkeypatch.setitem(batching.BATCH_TOKENS, "cpu", 32)
     expected = [plainly(models[family], sentence, shift, pin_first) for sentence in SENTENCES]
     assert score_sentences(SENTENCES, models[family], shift, pin_first) == pytest.approx(expected, abs=1e-3)
 

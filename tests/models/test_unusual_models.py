@@ -207,7 +207,7 @@ def test_modernbert_is_fine_tuned_from_its_pretrained_head_layers(tmp_path):
 )
 def test_half_precision_keeps_in_float32_what_the_family_keeps(family, head, precision, kept, tmp_path, monkeypatch):
     build(tmp_path, family, head)
-    monkeypatch.setattr(embedding, "_require_precision", lambda *_: None)  # the CPU stands in for a GPU
+    monkeypatch.setattr(embedding, "require_precision", lambda *_: None)  # the CPU stands in for a GPU
     half = getattr(transformers, head).from_pretrained(tmp_path, dtype=getattr(torch, precision))
     ids = transformers.AutoTokenizer.from_pretrained(tmp_path)(SENTENCE)["input_ids"]
     spec = EmbeddingSpec.of(tmp_path, precision=precision)

@@ -13,7 +13,7 @@ from support import delimited, tiny_model
 from blmlib import InputError, load_runs
 from blmlib.acceptability.shift_experiment import ShiftConfig, ShiftRun, by_shift
 from blmlib.experiments.runs import read_record
-from blmlib.models import encoders, training
+from blmlib.models import checkpoints, encoders, training
 from blmlib.models.finetune import Classifier, Labelled, Transformer, finetune
 from blmlib.models.tokens import Tokens
 from blmlib.nli import word_vectors
@@ -188,10 +188,10 @@ def test_interrupted_fine_tuning_ends_as_an_undisturbed_one(run, easy, tmp_path,
     monkeypatch.setattr("blmlib.nli.config.PAIRS_BETWEEN_CHECKS", 8)
     monkeypatch.setattr(training, "CHECKPOINT_EVERY_SECONDS", 0)
     values = {"system": "finetuned", "train": easy, "limit": 30, "epochs": 1, "entropy_weight": 1}
-    whole, save = run(**values, runs=str(tmp_path / "other")), training._save_checkpoint
+    whole, save = run(**values, runs=str(tmp_path / "other")), checkpoints.save
     assert len(whole.fit.history) == 3
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(training, "_save_checkpoint", lambda *arguments: (save(*arguments), 1 / 0))
+        patch.setattr(checkpoints, "save", lambda *arguments: (save(*arguments), 1 / 0))
         _ = run(**values).fit
     assert run(**values).fit.history == whole.fit.history
 

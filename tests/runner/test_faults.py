@@ -13,7 +13,7 @@ from blmlib.blm.config import TrainConfig
 from blmlib.blm.experiment import Run
 from blmlib.errors import BlmlibError, InputError, StorageError
 from blmlib.experiments.planned import planned_environment
-from blmlib.runner import book, jobs, report
+from blmlib.runner import book, job_process, report
 from blmlib.runner.report import Page, Report
 from blmlib.runner.sweep import Sweep
 
@@ -206,6 +206,6 @@ def test_a_disk_without_locks_does_not_stop_a_run(monkeypatch):
 
     sweep = Sweep(sweep_file("grid: {number: [1]}"))
     sweep.run(InThisProcess())
-    monkeypatch.setattr(jobs, "FileLock", refuse)
-    with pytest.warns(UserWarning, match="allows no file locks"):
-        assert jobs._work(sweep._job(*sweep.plan().popitem())) == jobs._ALREADY_RECORDED
+    monkeypatch.setattr(job_process, "FileLock", refuse)
+    outcome = job_process.do_job(sweep._job(*sweep.plan().popitem()), job_process.Kernel())
+    assert outcome.skipped and "allows no file locks" in outcome.warnings[0]

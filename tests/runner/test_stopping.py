@@ -52,7 +52,9 @@ def test_a_signal_stops_every_process_with_one_line(arguments, kill, number, tmp
 
 def test_a_job_waits_for_the_sweep_on_another_descriptor_than_stdin():
     """On Windows, importing NumPy hangs while a thread is reading stdin."""
-    code = "import os; from blmlib.runner.jobs import _take_stdin as take; print(take().readline(), os.read(0, 9))"
+    code = (
+        "import os; from blmlib.runner.job_process import _take_stdin as take; print(take().readline(), os.read(0, 9))"
+    )
     with started(sys.executable, "-c", code, stdin=subprocess.PIPE) as process:
         process.stdin.write("job\n")
         process.stdin.flush()

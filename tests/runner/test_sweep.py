@@ -118,7 +118,7 @@ def test_a_sweep_killed_while_embedding_and_while_training_ends_as_an_undisturbe
         "        for name, setting in (('models.embedding', 'SAVE'), ('models.training', 'CHECKPOINT')):\n"
         "            if f'blmlib.{name}' in sys.modules:\n"
         "                setattr(sys.modules[f'blmlib.{name}'], f'{setting}_EVERY_SECONDS', 0)\n"
-        "    if event == 'os.rename' and str(arguments[1]).endswith('.safetensors'):\n"
+        "    if event == 'os.rename' and str(arguments[1]).endswith('.safetensors') and '.controls' not in str(arguments):\n"
         "        open('saves', 'a').write('checkpoint\\n' if 'checkpoints' in str(arguments[1]) else 'shard\\n')\n"
         "        if os.path.exists('pause') and open('saves').read().count(open('pause').read()) == 3:\n"
         "            open('paused', 'w').close()\n"

@@ -43,7 +43,7 @@ class EmbeddedProblems:
         return len(self.correct)
 
     def __getitem__(self, items: Tensor) -> Batch:
-        items = items.to(self.table.device)
+        items = items.to(self.table.device, non_blocking=True)
         context, candidates = (self.look_up(rows[items]) for rows in (self.context, self.candidates))
         return Batch(context, candidates, self.correct[items], self.offered[items])
 

@@ -9,7 +9,7 @@ alike, and a convolution that stays inside the array comes out exact.
 
 In shapes: b problems, c channels; s context rows, t windows of rows, k frequencies along the rows; i and j the
 height and width of a feature map, f frequencies along the height; v the kernel's width; 2 the real and imaginary
-parts. Problems come last, so that every slice that is multiplied lies together in memory.
+parts. The channels are cut into groups g of 16. This file lays the operands out, and `fourier_plans` multiplies them.
 """
 
 from functools import lru_cache
@@ -17,10 +17,12 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import pad
 
-# The batch is cut into this many lanes, and each product has the lane as its first axis. Each of two threads then
-# keeps to its own problems, in its own cache.
-LANES = 2
+from blmlib.blm.solvers import fourier_plans as plans
+from blmlib.models.products import WIDTH, whole_vectors
+
+LANES = 2  # blmlib does not read this, but older programs may. A plan's lanes follow from the threads
 
 
 class Basis(NamedTuple):
@@ -62,26 +64,29 @@ def _rotation(angle: Tensor) -> Tensor:
     return torch.stack([cos, -sin, sin, cos], -1).unflatten(-1, (2, 2))
 
 
+def can_take(inputs: Tensor) -> bool:
+    """Whether the quick form serves: on a CPU, in float32 or float64."""
+    return inputs.is_cpu and inputs.dtype in (torch.float32, torch.float64) and not torch.is_autocast_enabled("cpu")
+
+
 def encode(arrays: Tensor, convolution: nn.Conv3d, head: nn.Linear) -> Tensor:
     """`head(relu(convolution(arrays[:, None])).flatten(1))`: (b, s, height, width) -> (b, outputs)."""
     batch, rows, height, width = arrays.shape
     channels, _, depth, kernel_height, kernel_width = convolution.weight.shape
     dft = basis(rows, height, depth, kernel_height, arrays.dtype)
+    sizes = _sizes(dft, batch, channels, width, kernel_width, head.out_features)
     assert convolution.bias is not None
 
-    lanes = _in_lanes(arrays).permute(0, 3, 2, 4, 1).reshape(LANES, height, -1)
-    spectra = _multiply_each(dft.along_height, lanes).view(LANES * len(dft.of_constant), 2 * rows, -1)
-    spectra = _multiply_each(dft.along_rows, spectra)
-    spectra = spectra.view(len(spectra) * rows, 2, width, -1).transpose(1, 2).flatten(1, 2)  # (lane f k, width 2, b)
-
-    kernels = dft.of_kernel @ convolution.weight.permute(1, 2, 3, 4, 0).reshape(depth * kernel_height, -1)
-    kernels = kernels.view(-1, 4, kernel_width, channels).transpose(1, 2).expand(LANES, -1, -1, -1, -1)
-    kernels = kernels.reshape(len(spectra), 2 * kernel_width, 2 * channels)  # (lane f k, v 2, 2 c)
-    offsets = (dft.of_constant[..., None] * convolution.bias).flatten(1).repeat(LANES, 1)  # (lane f, 2 c)
-    weight = head.weight.view(head.out_features, channels, rows - depth + 1, len(dft.back_along_height), -1)
-    weight = weight.permute(4, 0, 3, 2, 1).flatten(2)  # (j, outputs, i t c)
-    outputs = _Encode.apply(spectra, kernels, offsets, weight, dft)
-    return outputs.transpose(1, 2).flatten(0, 1)[:batch] + head.bias
+    # With the real parts first, the second transform finds its operands in place.
+    along_height = dft.along_height.view(-1, 2, height).transpose(0, 1).flatten(0, 1).expand(rows, -1, -1)
+    along_rows = dft.along_rows.view(-1, 2, rows).mT.flatten(1).expand(sizes.f, -1, -1)
+    spectra = torch.bmm(along_height, arrays.flatten(1).T.contiguous().view(rows, height, -1))  # (s, 2 f, width b)
+    spectra = torch.bmm(along_rows, spectra.view(2 * rows, sizes.f, -1).transpose(0, 1))
+    spectra = spectra.view(sizes.f, rows, 2, width, batch).transpose(2, 3).flatten(2, 3)  # (f, k, width 2, b)
+    kernels = _kernels(dft, convolution.weight[:, 0], sizes)
+    weight = head.weight.view(sizes.latent, sizes.g, WIDTH, sizes.t, sizes.i, sizes.j)
+    weight = weight.permute(1, 5, 0, 4, 3, 2).flatten(3)  # (g, j, outputs, i t c)
+    return _Encode.apply(spectra, kernels, convolution.bias.view(-1, WIDTH), weight, dft, sizes) + head.bias
 
 
 def decode(code: Tensor, expansion: nn.Linear, convolution: nn.ConvTranspose3d, shape: tuple[int, int]) -> Tensor:
@@ -91,99 +96,87 @@ def decode(code: Tensor, expansion: nn.Linear, convolution: nn.ConvTranspose3d, 
     """
     channels, _, _, kernel_height, kernel_width = convolution.weight.shape
     dft = basis(1, shape[0], 1, kernel_height, code.dtype)
-    frequencies, map_height = len(dft.of_constant), len(dft.back_along_height)
+    sizes = _sizes(dft, len(code), channels, shape[1], kernel_width, expansion.in_features + 1)
     assert convolution.bias is not None
 
-    affine = torch.cat([expansion.weight, expansion.bias[:, None]], 1)
-    affine = affine.view(channels, map_height, -1).transpose(0, 1).reshape(-1, affine.shape[1])  # (i c j, latent + 1)
-    maps = _multiply_each(affine, _in_lanes(nn.functional.pad(code, (0, 1), value=1)).mT).relu_()
-    spectra = _multiply_each(dft.back_along_height.T, maps.view(LANES, map_height, -1))  # (lane, f 2, c j b)
-
-    kernels = dft.of_kernel @ convolution.weight[:, 0, 0].permute(1, 2, 0).flatten(1)
-    kernels = kernels.view(frequencies, 2, 2, kernel_width, channels).transpose(2, 3).expand(LANES, -1, -1, -1, -1, -1)
-    kernels = kernels.reshape(LANES * frequencies, 2 * kernel_width, 2 * channels)  # (lane f, 2 v, 2 c)
-    patches = kernels @ spectra.view(len(kernels), 2 * channels, -1)  # (lane f, 2 v, j b)
-
-    overlap = _overlap_add(shape[1], kernel_width, code.dtype)
-    folded = _multiply_each(overlap, patches.view(2 * len(kernels), overlap.shape[1], -1))  # (lane f 2, width, b)
-    arrays = _multiply_each(dft.along_height.T, folded.view(LANES, 2 * frequencies, -1))
-    return arrays.view(LANES, shape[0] * shape[1], -1).mT.flatten(0, 1)[: len(code)] + convolution.bias
+    affine = torch.cat([expansion.weight, expansion.bias[:, None]], 1)  # the code ends in a 1, for the bias
+    affine = affine.view(sizes.g, WIDTH, sizes.i, sizes.j, -1).permute(0, 3, 4, 2, 1).flatten(3)  # (g, j, latent, i c)
+    kernels = _kernels(dft, convolution.weight[:, 0], sizes)[:, :, 0]
+    spectra = _Decode.apply(pad(code, (0, 1), value=1), affine, kernels, dft, sizes)  # (f, b, width 2)
+    spectra = spectra.unflatten(2, (-1, 2)).permute(0, 3, 1, 2).reshape(2 * sizes.f, -1)
+    arrays = (dft.along_height.T @ spectra).view(shape[0], len(code), shape[1])
+    return arrays.transpose(0, 1).flatten(1) + convolution.bias
 
 
-def _in_lanes(batch: Tensor) -> Tensor:
-    """(b, ...) -> (lanes, b / lanes, ...), filled up with zeros."""
-    if spare := -len(batch) % LANES:
-        batch = torch.cat([batch, batch.new_zeros(spare, *batch.shape[1:])])
-    return batch.unflatten(0, (LANES, -1))
+def _sizes(dft: Basis, batch: int, channels: int, width: int, kernel_width: int, latent: int) -> plans.Sizes:
+    heights = {"f": len(dft.of_constant), "i": len(dft.back_along_height)}
+    rows = {"k": len(dft.along_rows) // 2, "t": len(dft.back_along_rows) // 2}
+    groups, columns = channels // WIDTH, width - kernel_width + 1
+    lanes = min(columns, max(1, torch.get_num_threads() // groups))
+    others = {"b": batch, "g": groups, "j": columns, "v": kernel_width, "latent": latent, "lanes": lanes}
+    return plans.Sizes(dft.along_height.dtype, **heights, **rows, **others)
 
 
-def _multiply_each(matrix: Tensor, stack: Tensor) -> Tensor:
-    """(m, n) times each of (count, n, p). `matmul` would copy the stack to make one large product."""
-    return torch.bmm(matrix.expand(len(stack), -1, -1), stack)
+def _kernels(dft: Basis, weight: Tensor, sizes: plans.Sizes) -> Tensor:
+    """(channels, depth, kernel height, v) -> (g, f, k, v 2, 2 c)."""
+    kernels = dft.of_kernel @ weight.permute(1, 2, 3, 0).reshape(dft.of_kernel.shape[1], -1)
+    kernels = kernels.view(sizes.f, sizes.k, 2, 2, sizes.v, sizes.g, WIDTH).permute(5, 0, 1, 4, 2, 3, 6)
+    return kernels.reshape(sizes.g, sizes.f, sizes.k, 2 * sizes.v, 2 * WIDTH)
 
 
-@lru_cache
-def _overlap_add(width: int, kernel_width: int, dtype: torch.dtype) -> Tensor:
-    """(width, v j): puts column v of the patch at j into column j + v."""
-    with torch.inference_mode(False):
-        return torch.eye(width, dtype=dtype).unfold(1, width - kernel_width + 1, 1).flatten(1)
+def _turned(matrices: Tensor) -> Tensor:
+    """Transposed, with each row filled up to whole vectors."""
+    return pad(matrices.mT, (0, -matrices.shape[-2] % WIDTH))
 
 
 class _Encode(torch.autograd.Function):
-    """Spectra to the head's (lane, outputs, b), one column j of the feature maps at a time, in reused buffers.
-
-    The embeddings are frozen, so the spectra get no gradient.
-    """
+    """Spectra to the head's (b, outputs). The embeddings are frozen, so the spectra get no gradient."""
 
     @staticmethod
-    def forward(ctx: Any, spectra: Tensor, kernels: Tensor, offsets: Tensor, weight: Tensor, dft: Basis) -> Tensor:
-        work, batch = _Workspace(spectra, kernels, dft), spectra.shape[2]
-        maps = spectra.new_empty(len(weight), LANES, weight.shape[2], batch)
-        outputs = spectra.new_zeros(LANES, weight.shape[1], batch)
-        mixing, offsets = kernels.mT, offsets[..., None].expand_as(work.constant).contiguous()
-        heads = weight[:, None].expand(-1, LANES, -1, -1)
-        columns = maps.view(len(maps), LANES, len(dft.back_along_height), -1)
-        for window, column, flat, head in zip(work.windows, columns, maps, heads, strict=True):
-            torch.bmm(mixing, window, out=work.mixed)
-            work.constant.add_(offsets)
-            torch.bmm(work.back_along_rows, work.by_row, out=work.by_frequency)
-            torch.bmm(work.back_along_height, work.by_height, out=column)
-            outputs.baddbmm_(head, flat.relu_())
-        ctx.save_for_backward(weight, maps)
-        ctx.work = work
-        return outputs
+    def forward(
+        ctx: Any, spectra: Tensor, kernels: Tensor, bias: Tensor, head: Tensor, dft: Basis, sizes: plans.Sizes
+    ) -> Tensor:
+        inverses = {"back_along_rows": dft.back_along_rows, "back_along_height": dft.back_along_height}
+        found = plans.encoder(sizes).run(
+            spectra=spectra, kernels=kernels, bias=bias.repeat(1, sizes.t), head=_turned(head), **inverses
+        )
+        ctx.save_for_backward(found["spectra"], head, found["maps"])
+        ctx.inverses, ctx.sizes = inverses, sizes
+        return found["outputs"].sum(0)[:, : sizes.latent]
 
     @staticmethod
     @torch.autograd.function.once_differentiable
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
-        (weight, maps), work, gradient = ctx.saved_tensors, ctx.work, gradients[0].contiguous()
-        of_kernels = weight.new_empty(len(work.mixed), work.windows.shape[2], work.mixed.shape[1])
-        of_constant, of_weight = torch.zeros_like(work.constant), torch.empty_like(weight)
-        of_flat, of_head = torch.empty_like(maps[0]), weight.new_empty(LANES, *weight.shape[1:])
-        of_column = of_flat.view(LANES, work.back_along_height.shape[1], -1)
-        along_height, along_rows, of_mixed = work.back_along_height.mT, work.back_along_rows.mT, work.mixed.mT
-        heads = weight[:, None].expand(-1, LANES, -1, -1).mT
-        for j, (window, flat, head) in enumerate(zip(work.windows, maps, heads, strict=True)):
-            torch.add(*torch.bmm(gradient, flat.mT, out=of_head), out=of_weight[j])
-            torch.bmm(head, gradient, out=of_flat)
-            torch.ops.aten.threshold_backward.grad_input(of_flat, flat, 0, grad_input=of_flat)  # ReLU's, in place
-            torch.bmm(along_height, of_column, out=work.by_height)
-            torch.bmm(along_rows, work.by_frequency, out=work.by_row)
-            of_constant.add_(work.constant)
-            of_kernels.baddbmm_(window, of_mixed, beta=min(j, 1))
-        return None, of_kernels, of_constant.sum(2), of_weight, None
+        (spectra, head, maps), sizes = ctx.saved_tensors, ctx.sizes
+        found = plans.encoder_gradients(sizes).run(
+            spectra=spectra, head=head, maps=maps, of_outputs=gradients[0], one=head.new_ones(1), **ctx.inverses
+        )
+        of_bias = found["of_bias"].view(sizes.lanes, sizes.g, -1, WIDTH).sum((0, 2))
+        return None, _over_lanes(found["of_kernels"]), of_bias, found["of_head"], None, None
 
 
-class _Workspace:
-    """Two buffers, each seen in the shapes that its neighbouring products need."""
+class _Decode(torch.autograd.Function):
+    """Codes to the spectra (f, b, width 2) of the answer's array."""
 
-    def __init__(self, spectra: Tensor, kernels: Tensor, dft: Basis) -> None:
-        groups = LANES * len(dft.of_constant)
-        self.windows = spectra.unfold(1, kernels.shape[1], 2).permute(1, 0, 3, 2)  # (j, lane f k, v 2, b)
-        self.mixed = spectra.new_empty(len(kernels), kernels.shape[2], spectra.shape[2])  # (lane f k, 2 c, b)
-        self.constant = self.mixed.unflatten(0, (groups, -1))[:, 0]  # (lane f, 2 c, b), where k is 0
-        self.by_row = self.mixed.view(groups, dft.back_along_rows.shape[1], -1)  # (lane f, k 2, c b)
-        self.by_frequency = spectra.new_empty(groups, len(dft.back_along_rows), self.by_row.shape[2])
-        self.by_height = self.by_frequency.view(LANES, dft.back_along_height.shape[1], -1)  # (lane, f 2, t c b)
-        self.back_along_rows = dft.back_along_rows.expand(groups, -1, -1)
-        self.back_along_height = dft.back_along_height.expand(LANES, -1, -1)
+    @staticmethod
+    def forward(ctx: Any, code: Tensor, affine: Tensor, kernels: Tensor, dft: Basis, sizes: plans.Sizes) -> Tensor:
+        ctx.save_for_backward(code, affine, kernels)
+        ctx.inverse, ctx.sizes = dft.back_along_height, sizes
+        spectra = code.new_zeros(sizes.tasks, sizes.f, sizes.b, 2 * (sizes.j - 1) + whole_vectors(2 * sizes.v))
+        plans.decoder(sizes).run(
+            code=code, affine=affine, kernels=_turned(kernels), back_along_height=ctx.inverse, spectra=spectra
+        )
+        return spectra.sum(0)[..., : 2 * sizes.width]
+
+    @staticmethod
+    @torch.autograd.function.once_differentiable
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
+        (code, affine, kernels), sizes = ctx.saved_tensors, ctx.sizes
+        operands = {"code": code, "affine": affine, "turned": _turned(affine), "kernels": kernels}
+        found = plans.decoder_gradients(sizes).run(**operands, back_along_height=ctx.inverse, of_spectra=gradients[0])
+        of_code = found["of_code"].sum(0)[:, : sizes.latent]
+        return of_code, found["of_affine"], _over_lanes(found["of_kernels"]), None, None
+
+
+def _over_lanes(parts: Tensor) -> Tensor:
+    return parts[0] if len(parts) == 1 else parts.sum(0)

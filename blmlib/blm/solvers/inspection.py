@@ -16,6 +16,7 @@ from blmlib.blm.solvers.matcher import Matcher
 from blmlib.blm.solvers.recipes import choose, label_of, similarity
 from blmlib.blm.solvers.solving import BATCH
 from blmlib.blm.solvers.systems import EncoderDecoder, Solver
+from blmlib.models.devices import repeatable
 from blmlib.models.embedding import tokenise
 from blmlib.models.encoders import Encoder, load_tokenizer
 from blmlib.models.tokens import Tokens
@@ -42,10 +43,14 @@ class Inspection:
         rows = []
         for items in torch.arange(len(codes)).split(BATCH):
             batch = self.embedded[items]
-            vectors = self.system.decode(codes[items].to(batch.context.device))
+            vectors = self._decoded(codes[items])
             scores = similarity(vectors.cpu().double(), self.solver.view(batch.candidates).cpu().double(), cosine=True)
             rows.append(scores.masked_fill(~batch.offered.cpu(), -torch.inf))
         return torch.cat(rows)
+
+    def _decoded(self, codes: Tensor) -> Tensor:
+        with repeatable(device := self.embedded.table.device):
+            return self.system.decode(codes.to(device))
 
     def labels(self, codes: Tensor) -> list[str]:
         """The label of the candidate that each of (n, size) codes chooses."""
@@ -90,7 +95,7 @@ class Inspection:
         directions = torch.nn.functional.normalize(pool.cpu().double(), dim=1)
         rows = []
         for unit, value, codes in self._traversal_steps(self.latents[:TRAVERSED_PROBLEMS]):
-            nearest = (self.system.decode(codes.to(pool.device)).cpu().double() @ directions.T).argmax(1).tolist()
+            nearest = (self._decoded(codes).cpu().double() @ directions.T).argmax(1).tolist()
             for problem, label, found in zip(self.problems, self.labels(codes), nearest, strict=False):
                 source, index = source_of[texts[found]]
                 factors = grammatical(source.answer_factors[index]) if source.answer_factors else {}
@@ -141,7 +146,8 @@ class Inspection:
     def _latent_parameters(self) -> Tensor:
         batches = torch.arange(len(self.embedded)).split(BATCH)
         arrays = (self.solver.seen(self.embedded[items].context).unflatten(-1, self.system.shape) for items in batches)
-        return torch.cat([self.system.encode(each) for each in arrays]).cpu()
+        with repeatable(self.embedded.table.device):
+            return torch.cat([self.system.encode(each) for each in arrays]).cpu()
 
     @cached_property
     def unit_values(self) -> np.ndarray:

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from blmlib.errors import InputError
+from blmlib.models.randomness import normal_like, uniform_like
 
 MAX_LATENT_SIZE = 1024
 
@@ -17,7 +18,7 @@ MAX_LATENT_SIZE = 1024
 def gaussian_sample(mean: Tensor, log_variance: Tensor) -> Tensor:
     """z = mean + sigma * noise. All three are (batch, units)."""
     sigma = torch.exp(log_variance / 2)
-    return mean + sigma * torch.randn_like(mean)
+    return mean + sigma * normal_like(mean)
 
 
 def gaussian_kl(mean: Tensor, log_variance: Tensor) -> Tensor:
@@ -27,7 +28,7 @@ def gaussian_kl(mean: Tensor, log_variance: Tensor) -> Tensor:
 
 def gumbel_softmax_sample(logits: Tensor, temperature: float) -> Tensor:
     """c = softmax((log pi + g) / tau), with Gumbel noise g. Both are (batch, variables, categories)."""
-    uniform = torch.rand_like(logits).clamp_min(1e-20)  # the logarithm of 0 would be infinite
+    uniform = uniform_like(logits).clamp_min(1e-20)  # the logarithm of 0 would be infinite
     gumbel = -torch.log(-torch.log(uniform))
     return torch.softmax((logits.log_softmax(-1) + gumbel) / temperature, dim=-1)
 

@@ -11,7 +11,8 @@ from blmlib.blm.solvers.batches import Batch, EmbeddedProblems
 from blmlib.blm.solvers.recipes import Recipe, choose, loss_terms, similarity
 from blmlib.blm.solvers.systems import Prediction
 from blmlib.errors import InputError
-from blmlib.models.training import Fit, Schedule, fit
+from blmlib.models.devices import repeatable
+from blmlib.models.training import DevCheck, Fit, Schedule, fit
 
 BATCH = 100
 
@@ -70,6 +71,16 @@ def loss_of(solver: nn.Module, objective: Loss, batch: Batch) -> dict[str, Tenso
     return objective.terms(*predict(solver, batch), batch)
 
 
+def check_dev(solver: nn.Module, objective: Loss, dev: EmbeddedProblems) -> DevCheck:
+    """What tells the training loop how well the solver does on `dev`."""
+
+    def check() -> dict[str, float]:
+        answers = solve(solver, objective, dev)
+        return {"dev_score": answers.f1, "dev_loss": answers.loss}
+
+    return check
+
+
 def train_solver(
     solver: nn.Module,
     objective: Loss,
@@ -77,16 +88,14 @@ def train_solver(
     dev: EmbeddedProblems,
     schedule: Schedule,
     checkpoint: Path | None = None,
+    keep: bool = False,
 ) -> Fit:
-    """Leave `solver` with the weights of its best epoch on `dev`."""
+    """Leave `solver` with the weights of its best epoch on `dev`. `checkpoint` and `keep` are as for `fit`."""
 
-    def check_dev() -> dict[str, float]:
-        answers = solve(solver, objective, dev)
-        return {"dev_score": answers.f1, "dev_loss": answers.loss}
+    def batch_loss(items: Tensor) -> dict[str, Tensor]:
+        return loss_of(solver, objective, train[items])
 
-    return fit(
-        solver, len(train), lambda items: loss_of(solver, objective, train[items]), check_dev, schedule, checkpoint
-    )
+    return fit(solver, len(train), batch_loss, check_dev(solver, objective, dev), schedule, checkpoint, keep)
 
 
 @torch.no_grad()
@@ -96,7 +105,8 @@ def solve(solver: nn.Module, objective: Loss, problems: EmbeddedProblems) -> Ans
     cosines, latents, kl, loss = [], [], [], 0.0
     for items in torch.arange(len(problems)).split(BATCH):
         batch = problems[items]
-        prediction, candidates = predict(solver, batch)
+        with repeatable(problems.table.device):
+            prediction, candidates = predict(solver, batch)
         terms = objective.terms(prediction, candidates, batch)
         loss += terms["loss"].item() * len(items) / len(problems)
         # XLM-R's vectors are nearly parallel, and float32 would turn close cosines into false ties.

@@ -24,7 +24,7 @@ from blmlib.errors import InputError, one_of
 from blmlib.experiments.cell_rules import CellRules
 from blmlib.experiments.evaluation import Evaluation
 from blmlib.experiments.file_options import READING_FIELDS, ReadsFiles
-from blmlib.models.embedding import EmbeddingSpec, embed_views
+from blmlib.models.embedding import EmbeddingSpec, embed_views, embedding_error
 from blmlib.models.token_check import TokenCheck, check_labelled
 from blmlib.models.tokens import Tokens
 from blmlib.models.training import Schedule
@@ -124,7 +124,7 @@ class SentenceProbeConfig(Evaluation, ReadsFiles):
     @cached_property
     def embedding(self) -> EmbeddingSpec:
         """Which layer and pooling give the sentence vector."""
-        return EmbeddingSpec.of(self.model, self.layer, self.pooling)
+        return EmbeddingSpec.of(self.model, self.layer, self.pooling, self.precision)
 
     def described(self) -> dict[str, dict[str, Any]]:
         """The size of each part, and how many of a file's rows were left out."""
@@ -149,6 +149,10 @@ class SentenceProbeConfig(Evaluation, ReadsFiles):
     def vectors(self, device: str) -> torch.Tensor:
         """Each sentence's vector, as (sentences, width)."""
         return embed_views(self.data[2]["text"], [self.embedding], device)[self.embedding]
+
+    def rounding_error(self, device: str) -> dict[str, Any]:
+        """How far the vectors are from those of float32."""
+        return embedding_error(list(self.data[2]["text"]), self.embedding, device)
 
     @classmethod
     def prepare(cls, experiments: Sequence[Self]) -> None:

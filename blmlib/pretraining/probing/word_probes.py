@@ -17,7 +17,7 @@ from blmlib.data.splits import shuffled
 from blmlib.data.storage import digest
 from blmlib.errors import InputError, shorten
 from blmlib.experiments.evaluation import Evaluation
-from blmlib.models.embedding import EmbeddingSpec, cached_vectors
+from blmlib.models.embedding import EmbeddingSpec, cached_vectors, embedding_error
 from blmlib.models.token_check import TokenCheck, check_choices
 from blmlib.models.tokens import Tokens
 from blmlib.models.training import Schedule
@@ -87,7 +87,7 @@ class WordProbeConfig(Evaluation):
     @cached_property
     def embedding(self) -> EmbeddingSpec:
         """Every token's vector at the layer."""
-        return EmbeddingSpec.of(self.model, self.layer, "tokens")
+        return EmbeddingSpec.of(self.model, self.layer, "tokens", self.precision)
 
     @property
     def settings(self) -> list[Setting]:
@@ -110,6 +110,10 @@ class WordProbeConfig(Evaluation):
         """The share of unknown tokens in the test sentences."""
         test = self.treebanks[-1]
         return {test.name: check_choices(self.model, [[sentence.text] for sentence in test.sentences])}
+
+    def rounding_error(self, device: str) -> dict[str, Any]:
+        """How far the test sentences' vectors are from those of float32."""
+        return embedding_error([sentence.text for sentence in self.treebanks[-1].sentences], self.embedding, device)
 
     @classmethod
     def prepare(cls, experiments: Sequence[Self]) -> None:

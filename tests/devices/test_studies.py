@@ -1,0 +1,109 @@
+"""Every study's smallest run gives on the device what it gives on the CPU, and gives it again when it is repeated."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from support import ROOT
+
+from blmlib.acceptability.shift_experiment import ShiftRun
+from blmlib.acceptability.verb_probes import VerbProbeRun
+from blmlib.blm.experiment import Run
+from blmlib.clutrr.config import SYSTEMS
+from blmlib.clutrr.experiment import ClutrrRun
+from blmlib.clutrr.proving.proof_experiment import ProofRun
+from blmlib.experiments.parameters import Experiment
+from blmlib.experiments.runs import read_record
+from blmlib.nli.experiment import NliRun
+from blmlib.pretraining.downstream import DownstreamRun
+from blmlib.pretraining.experiment import PretrainRun
+from blmlib.pretraining.probing.sentence_probes import SentenceProbeRun
+from blmlib.pretraining.probing.word_probes import WordProbeRun
+from blmlib.runner.notebooks import Notebook
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "error:.*deterministic")
+
+RUNS = {
+    "train": Run,
+    "clutrr_train": ClutrrRun,
+    "proofs_train": ProofRun,
+    "nli": NliRun,
+    "phase_shift": ShiftRun,
+    "pretrain": PretrainRun,
+    "downstream": DownstreamRun,
+    "word_probe": WordProbeRun,
+    "sentence_probe": SentenceProbeRun,
+    "verb_probe": VerbProbeRun,
+}
+MATRICES = "train train=agreement/I:40 encoder=MASKED epochs=2"
+KINSHIP = "clutrr_train train=kinship/train/1.2:20 test=kinship/test/1.2:4 epochs=1"
+PAIRS = "nli permutations=2 test_limit=4"
+STUDIES = [
+    f"{MATRICES} pooling=mean disturb=rows,words,shift-3 standardise=true shuffle_dimensions=true",
+    f"{MATRICES} pooling=mean system=5 recipe=released context_rows=6,7",
+    f"{MATRICES} pooling=cls system=ffnn",
+    f"{MATRICES} pooling=tokens system=matcher",
+    *(f"{KINSHIP} system={system}{' encoder=MASKED' if 'bert' in system else ''}" for system in SYSTEMS),
+    "proofs_train train=kinship/train/1.2:20 test=kinship/test/1.2:2 tokens=2000 layers=1 window=128",
+    f"{PAIRS} encoder=NLI",
+    f"{PAIRS} encoder=MASKED system=finetuned train=examples/nli epochs=1 entropy_weight=1 batch_parts=2",
+    *(
+        f"{PAIRS} encoder=MASKED system={system} train=examples/nli epochs=1"
+        for system in ("infersent", "bilstm", "convnet")
+    ),
+    "phase_shift encoder=MASKED shifts=5 per_paradigm=1",
+    "phase_shift encoder=CAUSAL shifts=5 per_paradigm=1",
+    "pretrain steps=2 layers=1 width=16 vocabulary=300 max_words=8",
+    "downstream encoder=MASKED epochs=1 limit=20 test_limit=6 permutations=1",
+    *(
+        f"word_probe encoder=MASKED task={task} configurations=1 epochs=1 limit=8"
+        for task in ("pos", "arcs", "parsing")
+    ),
+    "sentence_probe encoder=MASKED epochs=1 limit=20",
+    "verb_probe encoder=MASKED test=STIMULI",
+]
+# A GPU draws dropout from a stream of its own, so these differ from the CPU's runs as two seeds would.
+WITH_DROPOUT = ("word_probe", "sentence_probe", "clutrr_train", "system=infersent", "system=bilstm", "system=convnet")
+
+
+def recorded(study, device, folder, models, monkeypatch):
+    """With a cache of its own, or the second device would read the first one's results."""
+    monkeypatch.setenv("BLMLIB_CACHE", str(folder / "cache"))
+    notebook, *settings = study.split()
+    values = {name: models.get(value, value) for name, value in (each.split("=") for each in settings)}
+    run = RUNS[notebook](Notebook.find(notebook).check(values | {"device": device, "runs": str(folder / "runs")}))
+    run.record()
+    return read_record(run.folder)
+
+
+def numbers_of(record):
+    columns = record.predictions.select_dtypes("floating").to_numpy(float).ravel()
+    return np.concatenate([columns, record.history.filter(like="loss").to_numpy(float).ravel()])
+
+
+def test_every_experiment_is_among_them():
+    notebooks = [Notebook.find(path) for path in (ROOT / "notebooks").glob("*.py")]
+    experiments = {each.path.stem for each in notebooks if issubclass(each.schema, Experiment)}
+    assert experiments == {study.split()[0] for study in STUDIES}
+
+
+@pytest.mark.parametrize("study", STUDIES)
+def test_a_study_on_the_device(study, models, is_emulated, tmp_path, monkeypatch):
+    (stimuli := tmp_path / "stimuli.csv").write_text("good,bad\nthe cat sur it,the cat dans it\nle b et c,le b de c\n")
+    devices = {"cpu": "cpu", "first": "auto"} | ({} if is_emulated else {"again": "auto"})
+    known = models | {"STIMULI": str(stimuli)}
+    cpu, first, *again = (recorded(study, each, tmp_path / name, known, monkeypatch) for name, each in devices.items())
+    assert first.summary["device"]["type"] == ("emulated" if is_emulated else "cuda")
+    assert first.predictions.shape == cpu.predictions.shape
+    if is_emulated or not any(name in study for name in WITH_DROPOUT):
+        np.testing.assert_allclose(numbers_of(first), numbers_of(cpu), rtol=0.01, atol=0.002)
+    for repeated in again if study.split()[0] != "pretrain" else ():  # the transformers Trainer makes no such promise
+        pd.testing.assert_frame_equal(repeated.predictions, first.predictions, check_exact=True)
+        assert repeated.summary["history"] == first.summary["history"]
+
+
+@pytest.mark.parametrize("system", ["encoder=NLI", "encoder=MASKED system=finetuned train=examples/nli epochs=1"])
+def test_a_classifier_in_bfloat16(system, models, is_emulated, tmp_path, monkeypatch):
+    if is_emulated and "finetuned" in system:
+        pytest.skip("PyTorch has no autocast for the emulated device; tests/models tries it on the CPU")
+    record = recorded(f"{PAIRS} {system} precision=bfloat16", "auto", tmp_path, models, monkeypatch)
+    assert 0 < record.summary["rounding"]["largest_probability"] < 0.1
