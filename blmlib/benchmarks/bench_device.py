@@ -38,7 +38,7 @@ def run_device_benchmark(device: str) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as folder:
         masked = local_models.masked_model(Path(folder, "masked"), **MASKED_SIZES)
         causal = local_models.causal_model(Path(folder, "causal"), **CAUSAL_SIZES)
-        calls = {
+        calls: dict[str, Any] = {
             "embedding": partial(embed, sentences, masked, pooling="mean"),
             "masked scoring": partial(score_sentences, sentences[:SCORED], masked),
             "causal scoring": partial(score_sentences, sentences[: 4 * SCORED], causal),

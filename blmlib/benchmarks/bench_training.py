@@ -54,8 +54,8 @@ class Runs:
 def time_runs(width: int, epochs: int, rounds: int) -> dict[str, Any]:
     """Time one run and a cell of seeds on the CPU, each in the plain and the fast form."""
     runs = Runs(width, 1, torch.device("cpu"))
-    one = {"plain": partial(runs.one, fast=False), "fast": runs.one}
-    cell = {"plain": partial(runs.in_turn, fast=False), "together": runs.together}
+    one: dict[str, Any] = {"plain": partial(runs.one, fast=False), "fast": runs.one}
+    cell: dict[str, Any] = {"plain": partial(runs.in_turn, fast=False), "together": runs.together}
     in_turn({**one, "together": runs.together}, rounds=1)  # to warm up
     runs.epochs = epochs
     return {"epochs": epochs, "width": width, "run": in_turn(one, rounds), "cell": in_turn(cell, rounds)}

@@ -131,7 +131,7 @@ def quicken(model: nn.Module) -> nn.Module:
     module: Any
     for module in model.modules():
         if type(module) is nn.Linear:
-            module.forward = partial(linear, weight=module.weight, bias=module.bias)
+            module.forward = partial(linear, weight=module.weight, bias=module.bias)  # type: ignore[method-assign]
         elif type(module).__name__ == "Conv1D" and module.weight.is_cpu and module.weight.dtype == torch.bfloat16:
             module.forward = partial(linear, weight=module.weight.T, bias=module.bias)  # GPT-2's linear layer
     return model

@@ -8,7 +8,6 @@ import sys
 from collections import Counter
 from contextlib import contextmanager
 
-import safetensors.torch
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only
@@ -120,9 +119,7 @@ def install():
     torch.autograd.set_multithreading_enabled(False)  # the mode below holds for this thread alone
     on_cpu = torch.nn.LSTM.forward
     torch.nn.LSTM.forward = lambda lstm, inputs: (on_cpu if inputs.is_cpu else lstm_by_steps)(lstm, inputs)
-    # Two calls of other libraries that need a real device's storage and allocator.
-    torch.accelerator.empty_cache = lambda: None
-    safetensors.torch.storage_ptr = lambda tensor: getattr(tensor, "real_tensor", tensor).untyped_storage().data_ptr()
+    torch.accelerator.empty_cache = lambda: None  # it needs a real allocator
 
     from blmlib.models import devices
 

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from support import ROOT
+from transformers import PreTrainedModel
 
 from blmlib.acceptability.shift_experiment import ShiftRun
 from blmlib.acceptability.verb_probes import VerbProbeRun
@@ -14,6 +15,7 @@ from blmlib.clutrr.proving.proof_experiment import ProofRun
 from blmlib.experiments.parameters import Experiment
 from blmlib.experiments.runs import read_record
 from blmlib.nli.experiment import NliRun
+from blmlib.pretraining import trainer
 from blmlib.pretraining.downstream import DownstreamRun
 from blmlib.pretraining.experiment import PretrainRun
 from blmlib.pretraining.probing.sentence_probes import SentenceProbeRun
@@ -63,6 +65,21 @@ STUDIES = [
 ]
 # A GPU draws dropout from a stream of its own, so these differ from the CPU's runs as two seeds would.
 WITH_DROPOUT = ("word_probe", "sentence_probe", "clutrr_train", "system=infersent", "system=bilstm", "system=convnet")
+
+
+@pytest.fixture(autouse=True)
+def transformers_on_the_emulated_device(is_emulated, monkeypatch):
+    """Its Trainer does not know that device, so only a new model's scoring is there. Saving needs real storage."""
+    save = PreTrainedModel.save_pretrained
+
+    def save_from_the_cpu(model, folder, **options):
+        save(model, folder, **options | {"state_dict": {name: each.cpu() for name, each in model.state_dict().items()}})
+
+    if is_emulated:
+        monkeypatch.setattr(PreTrainedModel, "save_pretrained", save_from_the_cpu)
+        monkeypatch.setattr(
+            trainer, "train", lambda *arguments, train=trainer.train: train(*arguments[:-1], on_cpu=True)
+        )
 
 
 def recorded(study, device, folder, models, monkeypatch):

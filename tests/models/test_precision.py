@@ -37,9 +37,13 @@ def test_a_run_in_bfloat16_is_another_run_and_records_the_error_that_a_plain_com
         and "rounding" not in exact.summary
         and half.summary["rounding"]["compared"] == len(full)
     )
-    assert 0 < half.summary["rounding"]["of_length"] == pytest.approx((rounded - full).norm() / full.norm(), rel=1e-3)
+    assert (
+        0
+        < half.summary["rounding"]["of_length"]
+        == pytest.approx(float((rounded - full).norm() / full.norm()), rel=1e-3)
+    )
     assert half.summary["rounding"]["of_spread"] == pytest.approx(
-        (rounded - full).norm() / (full - full.mean(0)).norm(), rel=1e-3
+        float((rounded - full).norm() / (full - full.mean(0)).norm()), rel=1e-3
     )
 
 

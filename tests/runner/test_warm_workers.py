@@ -10,7 +10,7 @@ import pandas as pd
 import psutil
 import pytest
 import torch
-from toy.running import events, sweep_file, wait_for
+from toy.driving import events, sweep_file, wait_for
 
 from blmlib.blm.experiment import Run
 from blmlib.errors import BlmlibError, InputError, one_of
@@ -60,8 +60,8 @@ def test_a_worker_that_is_killed_or_left_idle_is_replaced(monkeypatch):
     sweep = noting_sweep([1, 2, 3])
     first, second, third = jobs.with_tickets(sweep._job(*each, True) for each in sweep.plan().items())
     assert not jobs.run_job(first, {}).error
-    (process := psutil.Process(int(events("kernel")[0].split()[1])).parent()).kill()
-    wait_for(lambda: process.status() == psutil.STATUS_ZOMBIE)
+    psutil.Process(int(events("kernel")[0].split()[1])).parent().kill()
+    wait_for(jobs._idle[0].has_ended)
     monkeypatch.setattr(jobs, "IDLE_SECONDS", 0)
     for job in (second, third):
         assert not jobs.run_job(job, {}).error
@@ -84,7 +84,7 @@ def test_the_records_of_warm_workers_are_those_of_new_kernels(command, bert):
             control.unlink()
     for warm, alone in zip(find_records("warm"), find_records("alone"), strict=True):
         assert warm.summary.keys() - alone.summary.keys() == {"sweep"}
-        for key in alone.summary.keys() - {"seconds", "finished", "checksum"}:
+        for key in alone.summary.keys() - {"seconds", "finished", "record_checksum"}:
             assert warm.summary[key] == alone.summary[key], key
         pd.testing.assert_frame_equal(warm.predictions, alone.predictions, check_exact=True)
         cells = nbformat.read(f"warm/notebooks/{warm.folder.name}.ipynb", 4).cells

@@ -51,7 +51,7 @@ class Tile(NamedTuple):
     g: int
     j: int
     problems: slice
-    count: int
+    size: int  # how many problems
     window: slice  # of (width 2): what the kernel covers at column j
     first_column: bool
     first_problems: bool
@@ -76,7 +76,7 @@ def encoder(sizes: Sizes) -> Plan:
     head = plan.array("head", g, j, i * t * WIDTH, whole_vectors(latent))
     outputs = plan.array("outputs", sizes.tasks, b, whole_vectors(latent))
     for tile in tiles(plan, sizes):
-        n, own_maps, sums = tile.count, maps[tile.g, tile.j, tile.problems], outputs[tile.task, tile.problems]
+        n, own_maps, sums = tile.size, maps[tile.g, tile.j, tile.problems], outputs[tile.task, tile.problems]
         own_mixed, own_height = mixed[tile.task, :n], by_height[tile.task, :n]
         for at in range(f):
             windows = spectra[at, :, tile.window, tile.problems].mT
@@ -98,7 +98,7 @@ def encoder_gradients(sizes: Sizes) -> Plan:
     of_bias = plan.array("of_bias", lanes, g, 1, t * WIDTH)
     of_maps = plan.array("of_maps", sizes.tasks, PROBLEMS_A_TILE, i * t * WIDTH)
     for tile in tiles(plan, sizes):
-        n, gradient, is_first = tile.count, of_outputs[tile.problems], tile.first_column and tile.first_problems
+        n, gradient, is_first = tile.size, of_outputs[tile.problems], tile.first_column and tile.first_problems
         own_maps, own_of_maps = maps[tile.g, tile.j, tile.problems].reshape(n, -1), of_maps[tile.task, :n]
         own_mixed, own_height = mixed[tile.task, :n], by_height[tile.task, :n]
         plan.multiply(own_of_maps, gradient, head[tile.g, tile.j], where_positive=own_maps)
@@ -139,7 +139,7 @@ def decoder_gradients(sizes: Sizes) -> Plan:
     )
     of_code = plan.array("of_code", sizes.tasks, b, whole_vectors(latent))
     for tile, (code, back_along_height), maps, by_height in _expanded_tiles(plan, sizes):
-        n, windows, sums = tile.count, of_spectra[:, tile.problems, tile.window], of_kernels[tile.lane, tile.g]
+        n, windows, sums = tile.size, of_spectra[:, tile.problems, tile.window], of_kernels[tile.lane, tile.g]
         is_first = tile.first_column and tile.first_problems
         plan.multiply(sums, windows.mT, by_height.swapaxes(0, 1), plus=None if is_first else sums)
         # From here on, the two buffers hold their own gradients.
@@ -174,7 +174,7 @@ def _expanded_tiles(
     maps = plan.array("maps", sizes.tasks, PROBLEMS_A_TILE, i, WIDTH)
     by_height = plan.array("by_height", sizes.tasks, PROBLEMS_A_TILE, f, 2 * WIDTH)
     for tile in tiles(plan, sizes):
-        n = tile.count
+        n = tile.size
         own_maps, own_height = maps[tile.task, :n], by_height[tile.task, :n]
         plan.multiply(own_maps.reshape(n, -1), code[tile.problems], affine[tile.g, tile.j], relu=True)
         plan.multiply(own_height.reshape(n, 2 * f, WIDTH), back_along_height.T, own_maps)
