@@ -76,6 +76,7 @@ parts:
           - file: book/templates
       - file: book/models
       - file: book/sweeps
+      - file: book/hardware
       - file: book/files
         sections:
           - file: book/data

@@ -10,7 +10,8 @@ from blmlib.blm.inputs import held_in_memory
 from blmlib.blm.sets.datasets import Problems
 from blmlib.errors import InputError
 from blmlib.experiments.cells import Cell
-from blmlib.experiments.runs import Record, has_record, read_record
+from blmlib.experiments.planned import MOST_TOGETHER
+from blmlib.experiments.runs import has_record, read_record
 
 
 def solve(train: Problems, test: Problems | None = None, **parameters: Any) -> Any:
@@ -39,7 +40,8 @@ def solve(train: Problems, test: Problems | None = None, **parameters: Any) -> A
     configs = [TrainConfig.check(values | dict(zip(repeats, each, strict=True))) for each in product(*repeats.values())]
     TrainConfig.share_work(configs)
     planned = {config.identity(): config for config in configs}  # every run is checked before any is trained
-    records = [_recorded(config, identity, configs) for identity, config in planned.items()]
+    _record_all([config for identity, config in planned.items() if not has_record(config.record_folder(identity))])
+    records = [read_record(config.record_folder(identity).absolute()) for identity, config in planned.items()]
     sources = {name: values.get(name) for name in ("train", "test", "lexicon")}
     tests = enumerate(configs[0].data.tests)
     cells = {name: Cell(records, name, configs[0].system, sources, place) for place, name in tests}
@@ -53,11 +55,14 @@ def _listed(value: Any, name: str) -> list[Any]:
     return values
 
 
-def _recorded(config: TrainConfig, identity: str, others: list[TrainConfig]) -> Record:
-    if not has_record(folder := config.record_folder(identity)):
-        run = Run(config)
-        run.train_with([other.seed for other in others if other.company == config.company])
-        run.train()
+def _record_all(configs: list[TrainConfig]) -> None:
+    while configs:
+        first, *others = configs
+        company = [each for each in others if each.company == first.company][: MOST_TOGETHER - 1]
+        run = Run(first)
+        run.train_with([each.seed for each in company])
         run.record()
-        folder = run.folder
-    return read_record(folder.absolute())
+        del run  # its vectors, before the next run's are read
+        for config in company:
+            Run(config).record()
+        configs = [each for each in others if all(each is not done for done in company)]

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from blmlib.errors import InputError
 from blmlib.experiments.parameters import Experiment
 
+MOST_TOGETHER = 10  # seeds that are trained at once
 _VARIABLE, _LATER_SEEDS = "BLMLIB_PLANNED_RUN", "BLMLIB_LATER_SEEDS"
 
 

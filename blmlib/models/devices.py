@@ -132,6 +132,11 @@ def quicken(model: nn.Module) -> nn.Module:
     for module in model.modules():
         if type(module) is nn.Linear:
             module.forward = partial(linear, weight=module.weight, bias=module.bias)  # type: ignore[method-assign]
-        elif type(module).__name__ == "Conv1D" and module.weight.is_cpu and module.weight.dtype == torch.bfloat16:
-            module.forward = partial(linear, weight=module.weight.T, bias=module.bias)  # GPT-2's linear layer
+        elif type(module).__name__ == "Conv1D" and module.weight.dtype == torch.bfloat16:
+            module.forward = partial(_linear_of_gpt2, weight=module.weight, bias=module.bias)
     return model
+
+
+def _linear_of_gpt2(inputs: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    """Its `weight` is (in, out)."""
+    return linear(inputs, weight.T, bias)

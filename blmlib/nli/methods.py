@@ -149,6 +149,9 @@ def _models(cells: Sequence[NliCell], names: Mapping[str, str]) -> Iterator[str]
         yield f"We tested {models} without any further training."
     for cell in cells:
         config, source = cell.config, cell.summary["embedding"].get("model")
+        if config["precision"] != "float32":
+            way = "ran it in" if config["system"] == "pretrained" else "used mixed precision, with products in"
+            yield f"For {cell.model}, we {way} {config['precision']}."
         if config["labels"]:
             yield f"We read the outputs of {source} as {', '.join(config['labels'].split(','))}, in that order."
         if config["system"] != "pretrained":

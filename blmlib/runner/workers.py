@@ -14,14 +14,13 @@ from itertools import takewhile
 from typing import Any, Protocol
 
 from blmlib.errors import BlmlibError, InputError
-from blmlib.experiments.planned import company_environment
+from blmlib.experiments.planned import MOST_TOGETHER, company_environment
 from blmlib.progress import announce
 from blmlib.runner.disk import lack_of_room
 from blmlib.runner.jobs import Job, Outcome, run_job, stop_jobs, with_tickets
 from blmlib.runner.limits import MAX_THREADS, MAX_WORKERS, WAIT_MINUTES, require_within
 
 CONNECT_SECONDS = 10
-MOST_TOGETHER = 10  # seeds in one stack
 _GO_ON = "Start the cluster again and repeat the command, which goes on where it was."
 
 

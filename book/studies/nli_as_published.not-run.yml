@@ -17,4 +17,5 @@ grid:
   - encoder: [FacebookAI/roberta-large-mnli, facebook/bart-large-mnli]
   - {system: finetuned, encoder: distilbert/distilbert-base-uncased}
   - {system: [infersent, bilstm, convnet], vectors: glove.840B.300d.txt}
-  - {system: finetuned, encoder: FacebookAI/roberta-large, entropy_weight: [0, 1], lr: 0.00001, batch_size: 128}
+  # A whole batch of this model fits on few GPUs.
+  - {system: finetuned, encoder: FacebookAI/roberta-large, entropy_weight: [0, 1], lr: 0.00001, batch_size: 128, batch_parts: 8}

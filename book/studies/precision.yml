@@ -1,7 +1,6 @@
-# Does embedding in bfloat16 change F1? The test words are unseen, since with seen words F1 is at its ceiling.
+# The runs of agrf.yml on unseen words, with the embedding in bfloat16. With seen words, F1 is too near 1 to show a change.
 format: 1
 notebook: train
-parameters: {train: agrf/I, system: 1x2+5, patience: 15, split: lexical, folds: 8}
+parameters: {train: agrf/I, patience: 15, split: lexical, folds: 8, precision: bfloat16}
 grid:
-  precision: [float32, bfloat16]
   fold: [0, 1, 2, 3, 4, 5, 6, 7]

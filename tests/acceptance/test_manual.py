@@ -20,7 +20,7 @@ from support import ROOT, SHARED, delimited, run_cells, tiny_model
 
 import blmlib
 from blmlib import read_pairs, read_problems, write_problems
-from blmlib.benchmarks import bench, bench_scoring
+from blmlib.benchmarks import bench, bench_memory, bench_scoring, bench_sweep
 from blmlib.blm.experiment import Run
 from blmlib.blm.problems import distinct_sentences
 from blmlib.data import grammar
@@ -152,7 +152,7 @@ def made_small(line, models):
     elif words[:3] == ["blmlib", "report", "nli"]:
         words += ["-p", "permutations", "3"]
     elif words[:2] == ["blmlib", "bench"]:
-        words = [{"agrf/I": "agreement/I:40"}.get(word, word) for word in words] + ["--encoder", stand_in]
+        words = [{"agreement/I:200": "agreement/I:40"}.get(word, word) for word in words] + ["--encoder", stand_in]
     return shlex.join(words).replace("'&'", "&")
 
 
@@ -208,7 +208,15 @@ def test_an_example_runs(name, users_files, models, command, quiet_figures, tmp_
     if lines[0].startswith("pip install "):  # the rivals of the benchmarks, kept out of this environment
         run_script(f"{lines.pop(0)} wonderwords --quiet --no-deps --no-compile --target .", folder, os.environ)
         monkeypatch.setattr(bench, "EPOCH_SIZES", (200, 400, 600, 800))
+        monkeypatch.setattr(bench, "ROUNDS", 1)
+        monkeypatch.setattr(bench, "EPOCHS", 1)
         monkeypatch.setattr(bench_scoring, "PAIRS", 10)
+        monkeypatch.setattr(bench_scoring, "DATA", bench_scoring.EXAMPLES)
+        monkeypatch.setattr(bench_scoring, "MASKED", models["MASKED"])
+        monkeypatch.setattr(bench_memory, "SIZES", {"width": 64, "layers": 1, "vocabulary": 2000})
+        monkeypatch.setattr(bench_sweep, "GRID", {"seed": [0]})
+        small = {"train": "agreement/I:40", "encoder": models["MASKED"], "epochs": 1}
+        monkeypatch.setattr(bench_sweep, "PARAMETERS", bench_sweep.PARAMETERS | small)
     if lines[0].startswith("source "):
         run_script(lines.pop(0), folder, os.environ)
     if not all(line.startswith("blmlib ") for line in lines):
@@ -225,4 +233,5 @@ def test_an_example_runs(name, users_files, models, command, quiet_figures, tmp_
 def test_ci_or_a_test_runs_every_make_target_that_is_named():
     named = {target for page in PAGES for target in re.findall(r"(?m)(?:^|`)make ([\w-]+)", page.read_text("utf-8"))}
     in_ci = set(re.findall(r"(?m)^(?:nice -n 19 )?make ([\w-]+)", (ROOT / ".ci/run").read_text()))
-    assert named - in_ci == {"lab", "sync", "released-book"}  # the first two are in test_lab.py and test_install.py
+    # The first two are in test_lab.py and test_install.py.
+    assert named - in_ci == {"lab", "sync", "released-book", "test-gpu"}

@@ -87,6 +87,12 @@ def test_every_run_on_a_small_model_used_the_one_whose_pre_training_is_recorded(
     assert {name.partition("-step")[0] for name in used} == {f"{variant}-seed{seed}" for variant, seed in recorded}
 
 
+def test_every_record_that_is_added_was_made_by_a_sweep():
+    summaries = [record.summary for record in find_records(ROOT / "book/results")]
+    added = [each for each in summaries if each["finished"] >= "2026-12-29T12"]
+    assert added and [each["identity"] for each in added if not each.get("sweep")] == []
+
+
 def redone(sweep, name, wanted, **changes):
     config = next(
         as_recorded(cell.config, name)

@@ -1,21 +1,25 @@
 """What an earlier blmlib stored must open whole. Never regenerate these samples: add a folder for a new version."""
 
+import json
 import shutil
 
 import pytest
 import torch
-from support import ROOT, as_read, report
+from support import ROOT, as_read, report, run_cells
 
 from blmlib import embed, load_results, load_runs, read_problems, score_sentences
+from blmlib.benchmarks.bench import describe, ratio
 from blmlib.blm.building import load_solver
 from blmlib.blm.experiment import Run
 from blmlib.blm.solvers.solving import solve
 from blmlib.clutrr.experiment import ClutrrRun
+from blmlib.display import pages
 from blmlib.experiments.runs import find_records, has_record, read_record
 from blmlib.models import encoders
 from blmlib.models.embedding import embed_tokens
 from blmlib.models.own_vectors import OwnVectors
 from blmlib.models.training import Schedule, fit
+from blmlib.runner.notebooks import Notebook
 from blmlib.runner.sweep import Sweep
 
 V1, V2, V3 = (ROOT / f"tests/formats/v{version}" for version in (1, 2, 3))
@@ -137,3 +141,12 @@ def test_a_file_of_own_vectors():
         vectors.look_up(["Ça va.", "Le chat dort."]).tolist() == [[3, 4], [1, 2]]
         and vectors.key == "f27cce429ffc9a22ea01d3e28d13b887"
     )
+
+
+@pytest.mark.parametrize("samples", [V1, V2], ids=["1", "2"])
+def test_a_benchmark_record(samples, monkeypatch, quiet_figures):
+    shown, record = [], json.loads((samples / "benchmark.json").read_text("utf-8"))
+    monkeypatch.setattr(pages, "display", lambda output: shown.append(output.data))
+    run_cells(Notebook.find("speed"), {"record": str(samples / "benchmark.json")})
+    step = f"{ratio(record['step'], 'plain', 'fast')[0]:.2f}"
+    assert f"{step}x" in describe(record) and step in as_read(" ".join(shown))

@@ -73,7 +73,8 @@ def choose_substitutes(
             f"{word_list}: no word fits any slot. A substitute is new and has the same {', '.join(rule.keep)}."
         )
     scores = np.full((len(gaps), len(pool)), -np.inf)
-    scores[tuple(zip(*pairs, strict=True))] = masked_span_scores(spans, rule.model)
+    # On the CPU, since a sweep's main process makes the data, and must not take hold of a GPU.
+    scores[tuple(zip(*pairs, strict=True))] = masked_span_scores(spans, rule.model, "cpu")
     chosen: Substitutes = defaultdict(list)
     for gap, columns in zip(gaps, share_out(scores, rule.per_slot), strict=True):
         chosen[gap.words.seed, gap.slot] += [pool[column][1] for column in columns]

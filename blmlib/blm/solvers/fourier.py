@@ -64,13 +64,16 @@ def _rotation(angle: Tensor) -> Tensor:
     return torch.stack([cos, -sin, sin, cos], -1).unflatten(-1, (2, 2))
 
 
-def can_take(inputs: Tensor) -> bool:
-    """Whether the quick form serves: on a CPU, in float32 or float64."""
-    return inputs.is_cpu and inputs.dtype in (torch.float32, torch.float64) and not torch.is_autocast_enabled("cpu")
+def can_take(inputs: Tensor, channels: int) -> bool:
+    """Whether the plans serve. Where they do not, `encode` and `decode` compute the plain form."""
+    is_exact = inputs.dtype in (torch.float32, torch.float64) and not torch.is_autocast_enabled("cpu")
+    return inputs.is_cpu and is_exact and channels % WIDTH == 0
 
 
 def encode(arrays: Tensor, convolution: nn.Conv3d, head: nn.Linear) -> Tensor:
     """`head(relu(convolution(arrays[:, None])).flatten(1))`: (b, s, height, width) -> (b, outputs)."""
+    if not can_take(arrays, convolution.out_channels):
+        return head(convolution(arrays[:, None]).relu().flatten(1))
     batch, rows, height, width = arrays.shape
     channels, _, depth, kernel_height, kernel_width = convolution.weight.shape
     dft = basis(rows, height, depth, kernel_height, arrays.dtype)
@@ -95,6 +98,9 @@ def decode(code: Tensor, expansion: nn.Linear, convolution: nn.ConvTranspose3d, 
     A transposed convolution is the adjoint of a convolution, so these are `encode`'s steps in reverse.
     """
     channels, _, _, kernel_height, kernel_width = convolution.weight.shape
+    if not can_take(code, channels):
+        maps = expansion(code).relu().view(len(code), channels, 1, shape[0] - kernel_height + 1, -1)
+        return convolution(maps).flatten(1)
     dft = basis(1, shape[0], 1, kernel_height, code.dtype)
     sizes = _sizes(dft, len(code), channels, shape[1], kernel_width, expansion.in_features + 1)
     assert convolution.bias is not None

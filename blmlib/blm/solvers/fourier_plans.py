@@ -67,7 +67,7 @@ def tiles(plan: Plan, sizes: Sizes) -> Iterator[Tile]:
             yield Tile(task, lane, g, j, slice(start, stop), stop - start, window, j == lane, start == 0)
 
 
-@lru_cache
+@lru_cache(maxsize=16)
 def encoder(sizes: Sizes) -> Plan:
     """From `spectra` to the feature `maps`, and to each task's share of the `outputs`."""
     plan, (_, b, g, f, k, t, i, j, v, latent, _) = Plan(sizes.dtype), sizes
@@ -87,7 +87,7 @@ def encoder(sizes: Sizes) -> Plan:
     return plan
 
 
-@lru_cache
+@lru_cache(maxsize=16)
 def encoder_gradients(sizes: Sizes) -> Plan:
     """From `of_outputs` to `of_head`, and to each lane's share of `of_kernels` and `of_bias`."""
     plan, (_, b, g, f, k, t, i, j, v, latent, lanes) = Plan(sizes.dtype), sizes
@@ -114,7 +114,7 @@ def encoder_gradients(sizes: Sizes) -> Plan:
     return plan
 
 
-@lru_cache
+@lru_cache(maxsize=16)
 def decoder(sizes: Sizes) -> Plan:
     """From `code` to each task's share of the answer's `spectra`, which must start as zeros."""
     plan, covered = Plan(sizes.dtype), whole_vectors(2 * sizes.v)
@@ -126,7 +126,7 @@ def decoder(sizes: Sizes) -> Plan:
     return plan
 
 
-@lru_cache
+@lru_cache(maxsize=16)
 def decoder_gradients(sizes: Sizes) -> Plan:
     """From `of_spectra` to `of_affine`, and to the shares of `of_kernels` and `of_code`. The maps are made again."""
     plan, (_, b, g, f, _, _, i, j, v, latent, lanes) = Plan(sizes.dtype), sizes

@@ -79,14 +79,14 @@ class EncoderDecoder(nn.Module):
 
     def encode(self, arrays: Tensor) -> Tensor:
         """(batch, rows, 32, 24) -> the latent's parameters."""
-        if self.fast and fourier.can_take(arrays) and not arrays.requires_grad:
+        if self.fast and arrays.is_cpu and not arrays.requires_grad:
             return fourier.encode(arrays, self.convolution, self.to_latent)
         maps = self.convolution(arrays[:, None]).relu()
         return self.to_latent(maps.flatten(1))
 
     def decode(self, code: Tensor) -> Tensor:
         """(batch, latent size) -> (batch, width)."""
-        if self.fast and fourier.can_take(code):
+        if self.fast and code.is_cpu:
             return fourier.decode(code, self.from_latent, self.deconvolution, self.shape)
         maps = self.from_latent(code).relu().unflatten(1, self.map_shape)
         return self.deconvolution(maps[:, :, None]).flatten(1)

@@ -148,3 +148,12 @@ def test_a_gradient_for_the_context_is_not_lost():
     context = torch.randn(2, 7, 48, requires_grad=True)
     EncoderDecoder(7, ArrayLayout.for_width(48), LatentSpec.parse(5))(context).vector.sum().backward()
     assert context.grad.abs().min() > 0
+
+
+@pytest.mark.parametrize(("channels", "dtype"), [(8, torch.float32), (32, torch.bfloat16)])
+def test_what_the_plans_cannot_take_gets_the_plain_form(channels, dtype, monkeypatch):
+    monkeypatch.setattr("blmlib.blm.solvers.systems.CHANNELS", channels)
+    model = EncoderDecoder(7, ArrayLayout.for_width(48), LatentSpec.parse(5)).to(dtype).eval()
+    context = torch.randn(3, 7, 48, dtype=dtype)
+    fast, model.fast = model(context).vector, False
+    torch.testing.assert_close(fast, model(context).vector)
