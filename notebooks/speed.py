@@ -15,9 +15,9 @@
 # # How fast is blmlib?
 
 # %% [markdown] tags=["conclusion"]
-# On two processor cores, it trains the paper's solver several times as fast as plain PyTorch does, and a sweep of
-# notebooks costs about what its runs cost without them. It embeds and scores sentences about twice as fast as the usual
-# libraries. We have measured one processor, and no GPU.
+# On two processor cores, it trains the paper's solver about three times as fast as plain PyTorch does, and a sweep of
+# notebooks costs little more than its runs do without them. It embeds and scores sentences faster than the usual
+# libraries, by a factor that depends on the model. We report one processor, and have measured no GPU.
 
 # %% [markdown]
 # Seconds differ from one machine to the next, so we report *ratios*. The contenders take turns over several rounds, and
@@ -162,6 +162,9 @@ else:
 # A masked model [scores a sentence](phase_shift.ipynb) with one pass for each token. blmlib follows only the masked
 # token through the last layer. The library minicons turns every token into a prediction, so we try it in several batch
 # sizes and compare with its best.
+#
+# On AMD processors with AVX-512, blmlib also multiplies with the library oneDNN, which uses those instructions where
+# PyTorch's usual one does not. Other processors lack that part of the gain.
 
 # %%
 embedding, faster = bench["embedding"], {}
@@ -173,9 +176,8 @@ scoring = bench.get("masked", {}).get("scoring", {})
 if record is None:
     scoring |= read(book_results() / "benchmark_scoring.json")["scoring"]
 for name, found in scoring.items():
-    best = (
-        pd.DataFrame(found["timings"]).drop(columns="blmlib").median().idxmin()
-    )
+    rivals = [each for each in found["timings"] if each != "blmlib"]
+    best = min(rivals, key=lambda each: ratio(found["timings"], each, "blmlib"))
     faster[f"{name}, against {best}"] = times(found["timings"], best, "blmlib")
 
 # %% tags=["hide-input"]
@@ -229,9 +231,12 @@ figures.show(
 )
 low, high = change.interval()
 conclude(
-    f"""In bfloat16, F1 changes by {change.value:+.3f} ({low:+.3f} to {high:+.3f}). CONCLUSION
-    {rounding["of_length"]:.1%} {rounding["of_spread"]:.0%}""",
-    True,
+    f"""In bfloat16, F1 changes by {change.value:+.3f}, with an interval from {low:+.3f} to {high:+.3f}. So we find no
+    effect, and could have missed only a small one. In the first fold, rounding moved the vectors by
+    {rounding["of_length"]:.1%} of their length. But XLM-R's vectors are all alike, and that is
+    {rounding["of_spread"]:.0%} of what sets them apart. The two sets of runs were made on different machines, and that
+    for bfloat16 had no instructions for it, so it rounded in software.""",
+    -0.03 < low < 0 < high < 0.03,
 )
 
 # %% [markdown]
@@ -275,4 +280,7 @@ if "epoch" in bench:
 # %% [markdown] tags=["conclusion"]
 # ## What we learnt
 #
-# LEARNT
+# Much of the speed comes from work that is left undone: products that Fourier coefficients spare, sentences that
+# repeat, and predictions that nobody reads. Half precision speeds up embedding again on a processor that has it, and
+# did not move the one score on which we tried it. All these ratios depend on the processor, so measure your own before
+# you plan a long study.

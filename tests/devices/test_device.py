@@ -137,7 +137,7 @@ def test_only_the_layers_in_use_reach_the_device_and_in_the_precision_asked_for(
         )
 
     assert {(each.device.type, each.dtype) for each in weights(1)} == {(device.type, torch.bfloat16)}
-    half, exact = (blmlib.embed(SENTENCES, models[model], 2, "mean", precision=each) for each in ("bfloat16", "float32"))
+    half, exact = (blmlib.embed(SENTENCES, models[model], 2, "mean", precision=p) for p in ("bfloat16", "float32"))
     assert 0 < (half - exact).norm() < 0.05 * exact.norm()
     assert len(weights(3)) - len(weights(2)) == len(weights(2)) - len(weights(1)) > 0
 
