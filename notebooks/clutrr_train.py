@@ -36,10 +36,12 @@ encoding = None  # of the files, such as cp1251; None finds it
 quoting = "auto"  # csv if quotation marks enclose cells, none if they are text
 data_seed = 0  # decides generation and the split
 limit = None  # at most this many puzzles from train
+test_limit = None  # at most this many in each test set
 entities = 20  # placeholders for people
 
 system = "composer"  # see the table below
-encoder = "google-bert/bert-base-uncased"  # for bert and bert-lstm
+encoder = "google-bert/bert-base-uncased"  # for bert, bert-lstm and prompt
+precision = "float32"  # for prompt; or bfloat16, and on a GPU float16
 rounds = None  # None is 3 for gat, 6 for mac, and no limit for the composer
 untyped = "unknown"  # an edge with no type: unknown, drop, or a word
 rule_cost = None  # None is 0.001 for each entry of the composer's table
@@ -49,6 +51,12 @@ lr = None  # None is 0.001, or 0.1 for the composer
 epochs = 15
 patience = None  # stop after this many epochs without a gain
 seed = 0  # decides the first weights, the batch order and the placeholders
+
+prompt = None  # for the system prompt, your own prompt file
+answer_by = "option"  # or letter
+shots = 0  # solved examples before each question
+chat = None  # None uses the model's chat template, if it has one
+opening = "auto"  # the token before a prompt that is no chat
 
 device = "auto"  # CUDA, else MPS, else the CPU
 runs = "runs"  # the folder for the record
@@ -66,11 +74,12 @@ import pandas as pd
 
 from blmlib.clutrr.kinship.relations import WORDS
 from blmlib.clutrr.kinship.rules import RuleBase
+from blmlib.clutrr.questions import question_of
 from blmlib.clutrr.reasoners.graph_models import compose
 from blmlib.clutrr.reasoners.inputs import numbered
 from blmlib.clutrr.results import curves, plot_by_length
 from blmlib.display import plots
-from blmlib.display.pages import plain, say, show_source, show_table
+from blmlib.display.pages import plain, say, show_source, show_table, show_text
 
 plots.use_style()
 
@@ -91,14 +100,18 @@ plots.use_style()
 # | `gat` | the graph | passes messages along its edges, three rounds of two layers |
 # | `composer` | the graph | learns what two relations make, and repeats that |
 # | `rules` | the chain | is given the sixteen rules, and learns nothing |
+# | `prompt` | the story, with its names | [a language model is asked](../book/prompting.md), and learns nothing |
 #
-# No system sees a name. *Ada* would give away a gender, and might be remembered from another story. Each story deals
+# No trained system sees a name. *Ada* would give away a gender, and might be remembered from another story. Each story deals
 # out random placeholders in their stead: untrained vectors, or numbers for the encoder.
 
 # %% tags=["hide-input"]
 example = run.data.train[0]
 say(f"> {plain(example.story)}")
-say(f"> {plain(numbered(example, config.entities)[0])}")
+if config.is_prompted:
+    show_text(config.prompter.shown(question_of(example)))
+else:
+    say(f"> {plain(numbered(example, config.entities)[0])}")
 
 # %% [markdown]
 # ## The composer
@@ -171,6 +184,7 @@ plt.figlegend(
 )
 plt.show()
 shown = ["problems", "patterns", "accuracy", "majority", "ends"]
+shown += list(metrics.filter(["no_context", "shuffled_rows", "rotated"]))
 show_table(metrics[shown].astype({"problems": int, "patterns": int}))
 
 # %% [markdown]

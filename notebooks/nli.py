@@ -40,7 +40,7 @@ encoding = None  # of the files, such as cp1251; None finds it
 quoting = "auto"  # csv if quotation marks enclose cells, none if they are text
 treebank = None  # a CoNLL-U file, for the mini-trees
 
-system = "pretrained"  # or finetuned, infersent, bilstm, convnet
+system = "pretrained"  # or finetuned, infersent, bilstm, convnet, prompt
 encoder = "FacebookAI/roberta-large-mnli"  # a Hugging Face name or a folder
 precision = "float32"  # or bfloat16, for a transformer
 labels = None  # the class of each output, if the model's config does not say
@@ -57,6 +57,12 @@ batch_size = None  # None is 32 for finetuned, and else 128
 batch_parts = 1  # more parts need less memory
 seed = 0  # decides the first weights and the batch order
 
+prompt = None  # for the system prompt, your own prompt file
+answer_by = "option"  # or letter
+shots = 0  # solved examples before each question
+chat = None  # None uses the model's chat template, if it has one
+opening = "auto"  # the token before a prompt that is no chat
+
 device = "auto"  # CUDA, else MPS, else the CPU
 runs = "runs"  # the folder for the record
 
@@ -66,7 +72,7 @@ import math
 import pandas as pd
 
 from blmlib.display import figures, plots
-from blmlib.display.pages import conclude, plain, say, show_table
+from blmlib.display.pages import conclude, plain, say, show_table, show_text
 from blmlib.display.prose import counted
 from blmlib.display.words import in_words
 from blmlib.nli.acceptance import estimate
@@ -94,7 +100,10 @@ for name, stimuli in run.stimuli.items():
     say(f"""The file {plain(name)} has {counted(sizes["labelled"], "labelled pair")}. We drop {sizes["dropped"]:,} for
     being too short, and test {sizes["problems"]:,} of the rest, each in {counted(config.q, "permutation")}.""")
 history = pd.DataFrame(fit.history)
-if history.empty:
+if config.is_prompted:
+    say(f"The model {plain(config.model.name)} is prompted, like this:")
+    show_text(config.prompter.shown(run.questions[0]))
+elif history.empty:
     say(f"""The model is {plain(config.model.name)}. Its outputs are {plain(", ".join(config.outputs))}, in that
     order, as {"you gave them" if config.labels else "its own settings say"}.""")
 else:
@@ -157,6 +166,9 @@ for name, rows in tests.items():
     say(f"""The model solves {rows["solved"].mean():.0%} of the pairs as written, and {rows["spaced_solved"].mean():.0%}
     of them respaced. Its mean acceptance is {plots.with_interval(acceptance[name])}, where guessing gives
     {1 / counts[1]:.2f}. The brackets hold a 95% interval over premises.""")
+    if config.is_prompted:
+        controls = ["no_context", "shuffled_rows", "rotated", "majority"]
+        show_table(rows.filter(controls).mean().to_frame("accuracy"))
 
 # %% [markdown]
 # ## Which labels does it give, and how sure is it?

@@ -52,7 +52,7 @@ vectors = None  # an .npz of your own vectors, in place of the encoder
 standardise = None  # None is True for no-context and the matcher
 shuffle_dimensions = False  # permute the vector before it is folded
 
-system = "1x2+5"  # a latent such as 5; ffnn; no-context; matcher; module:Class
+system = "1x2+5"  # a latent; ffnn; no-context; matcher; prompt; module:Class
 shape = None  # such as 32x24; None follows the encoder's width
 kernel = None  # such as 15x15; None follows the shape
 temperature = 0.5  # of the Gumbel-softmax
@@ -66,6 +66,12 @@ epochs = 120
 patience = None  # stop after this many epochs without a gain
 seed = 0  # decides the first weights, the batch order and the latent's noise
 
+prompt = None  # for the system prompt, your own prompt file
+answer_by = "option"  # or letter
+shots = 0  # solved examples before each question
+chat = None  # None uses the model's chat template, if it has one
+opening = "auto"  # the token before a prompt that is no chat
+
 device = "auto"  # CUDA, else MPS, else the CPU
 runs = "runs"  # the folder for the record
 
@@ -74,11 +80,18 @@ import pandas as pd
 
 from blmlib.blm.analysis.captions import ERRORS, is_known
 from blmlib.blm.config import TrainConfig
-from blmlib.blm.experiment import Run
+from blmlib.blm.prompted import new_run
 from blmlib.blm.solvers.recipes import margin_loss
 from blmlib.blm.solvers.systems import EncoderDecoder
 from blmlib.display import figures, plots
-from blmlib.display.pages import conclude, plain, say, show_source, show_table
+from blmlib.display.pages import (
+    conclude,
+    plain,
+    say,
+    show_source,
+    show_table,
+    show_text,
+)
 
 plots.use_style()
 
@@ -91,18 +104,20 @@ plots.use_style()
 
 # %%
 config = TrainConfig.from_notebook(globals())  # checks the parameters
-run = Run(config)
+run = new_run(config)
 show_table(pd.DataFrame(run.data.describe()).T[["problems"]])
 
 # %% tags=["remove-input"]
 slots = sum(len(problem.sentences) for problem in run.data.problems)
-if config.vectors:
+if config.is_prompted:
+    source = "A prompted model reads the sentences themselves."
+elif config.vectors:
     source = "Each has one of your own vectors."
 else:
     spec = config.embedding
     source = f"Their vectors are from layer {spec.layer} of {plain(spec.encoder.name)}."
 say(
-    f"""These problems hold {slots:,} sentences, of which {len(run.vectors):,} are different. {source}"""
+    f"""These problems hold {slots:,} sentences, of which {len(run.data.sentences):,} are different. {source}"""
 )
 
 # %% [markdown]
@@ -120,6 +135,12 @@ show_source(EncoderDecoder.forward)
 if config.is_matcher:
     say("""**This run trains the matcher**, which has a network and a loss of its own. The book's chapter *A solver for
     unseen words* explains both.""")
+elif config.is_prompted:
+    say("""**This run prompts a language model**, so nothing is trained. The model's answer is the candidate, or the
+    letter, that it finds likeliest after this text:""")
+    show_text(
+        config.prompter.shown(next(iter(config.asked.values()))[0].intact)
+    )
 elif config.code_checksum:
     say(f"""**This run trains your own system**, {plain(config.system)}. Its network and its loss are in its class,
     and may differ from those described here.""")
@@ -145,31 +166,37 @@ show_source(margin_loss)
 
 # %%
 fit = run.train()
-history = pd.DataFrame(fit.history).set_index("epoch")
+history = pd.DataFrame(fit.history)
 
 # %% tags=["hide-input"]
 colour, marker = (
     plots.colour_of(config.system),
     "." if len(history) < 10 else "",
 )
-left, right = figures.panels(["the loss", "development problems solved"])
-left.plot(history["loss"], color=plots.GREY, marker=marker, label="training")
-left.plot(history["dev_loss"], color=colour, marker=marker, label="development")
-left.set(xlabel="epoch", ylabel="loss", ylim=0)
-left.legend()
-right.plot(history["dev_score"], color=colour)
-best = fit.best_epoch
-right.plot(best, history["dev_score"][best], "ko", label="weights kept")
-right.set(xlabel="epoch", ylabel="share solved", ylim=(0, 1.05))
-right.legend(loc="lower right")
-figures.show(
-    f"The course of training. Of {len(history)} epochs, number {best} did best.",
-    "The loss on the training and development problems, epoch by epoch.",
-)
-if best > 0.9 * len(history):
-    say(
-        "The best epoch is near the end, so a longer run might do better still."
+if len(history):  # a prompt has none
+    history = history.set_index("epoch")
+    left, right = figures.panels(["the loss", "development problems solved"])
+    left.plot(
+        history["loss"], color=plots.GREY, marker=marker, label="training"
     )
+    left.plot(
+        history["dev_loss"], color=colour, marker=marker, label="development"
+    )
+    left.set(xlabel="epoch", ylabel="loss", ylim=0)
+    left.legend()
+    right.plot(history["dev_score"], color=colour)
+    best = fit.best_epoch
+    right.plot(best, history["dev_score"][best], "ko", label="weights kept")
+    right.set(xlabel="epoch", ylabel="share solved", ylim=(0, 1.05))
+    right.legend(loc="lower right")
+    figures.show(
+        f"The course of training. Of {len(history)} epochs, number {best} did best.",
+        "The loss on the training and development problems, epoch by epoch.",
+    )
+    if best > 0.9 * len(history):
+        say(
+            "The best epoch is near the end, so a longer run might do better still."
+        )
 
 # %% [markdown]
 # ## Does it use the context?
@@ -200,6 +227,10 @@ for name, row in metrics.iterrows():
             "f1": config.system,
             "no_context": "no-context",
         }.items()
+    }
+    again = row.filter(["shuffled_rows", "rotated"])  # a prompt's controls
+    bars |= {
+        key.replace("_", " "): [again[key], None, None] for key in again.index
     }
     bars |= {label: [row[key], None, None] for key, label in rivals.items()}
     scores = pd.DataFrame(bars, index=["score", "low", "high"], dtype=float).T

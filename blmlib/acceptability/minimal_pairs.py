@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import TypeVar
 
@@ -29,10 +30,13 @@ from blmlib.data.textfiles import clean
 from blmlib.errors import InputError, shorten
 
 EXAMPLES = "examples/minimal_pairs"
+# The good and the bad sentence of MultiBLiMP, and of RuBLiMP with its paradigm. They count only all together, since
+# another file's source and target may be translations.
+_OWN_NAMES = [("sen", "wrong_sen"), ("source_sentence", "target_sentence", "pid")]
 PAIR_FIELDS = replace(
     MINIMAL_PAIRS,
-    names={**MINIMAL_PAIRS.names, "sentence": ("sentence",), "label": ("label",)},
-    required=[*MINIMAL_PAIRS.required, ("sentence", "label")],
+    names={**MINIMAL_PAIRS.names, **{name: (name,) for name in ("sentence", "label", *chain(*_OWN_NAMES))}},
+    required=[*MINIMAL_PAIRS.required, ("sentence", "label"), *_OWN_NAMES],
     hint="If each row has one sentence and its label, write columns=sentence=mine,label=other. "
     "If the sentences are on alternate lines, say which comes first, as in columns=bad=odd,good=even.",
 )
@@ -101,6 +105,7 @@ def alternate_lines(path: Path, reading: Reading) -> list[Entry]:
 
 def as_pairs(entries: list[Entry], path: Path, reading: Reading) -> list[Entry]:
     """Entries with `good` and `bad`. Those with one `sentence` and a `label` are joined, each with the next."""
+    entries = [_in_usual_names(entry) for entry in entries]
     roles = ("good", "bad") if {"good", "bad"} <= set(entries[0].cells) else ("sentence", "label")
     if odd := next((entry for entry in entries if not set(roles) <= set(entry.cells)), None):
         raise InputError(f"{odd.where} has other keys than the first entry.")
@@ -115,6 +120,14 @@ def in_twos(rows: Sequence[Row], path: Path) -> Iterator[tuple[Row, Row]]:
     if len(rows) % 2:
         raise InputError(f"{path} has {len(rows):,} sentences, which cannot all be in pairs.")
     return zip(rows[::2], rows[1::2], strict=True)
+
+
+def _in_usual_names(entry: Entry) -> Entry:
+    for names in _OWN_NAMES:
+        if set(names) <= set(entry.cells):
+            usual = dict(zip(("good", "bad", "paradigm"), (entry.cells[name] for name in names), strict=False))
+            return entry._replace(cells=usual | entry.cells)
+    return entry
 
 
 def _require_plain_pairs(lines: Sequence[tuple[int, str]], path: Path) -> None:

@@ -73,6 +73,16 @@ def read_stimuli(name: str, reading: Reading = USUAL) -> tuple[str, pd.DataFrame
     return name, rows
 
 
+def has_gaps(path: Path, reading: Reading) -> bool:
+    """Whether a file has the layout of one of the agreement studies: Linzen's, Marvin and Linzen's, or Gulordava's."""
+    if (suffix := unzipped(path).suffix.lower()) not in (".txt", ".tab", ".tsv") or reading.columns:
+        return suffix in _LINZEN_FILES
+    first = [cell.lower() for cell in next(tabbed_lines(path, reading.encoding), ("", [""]))[1]]
+    return (suffix == ".txt" and len(first) == 2 and first[0] in ("true", "false")) or set(_GULORDAVA_COLUMNS) <= set(
+        first
+    )
+
+
 def _read(path: Path, reading: Reading, used: set[str]) -> Iterator[Stimulus | None]:
     """The file's stimuli. The names of the columns that were read are added to `used`."""
     content = unzipped(path)

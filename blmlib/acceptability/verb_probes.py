@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -52,6 +53,7 @@ class VerbProbeConfig(Evaluation, ReadsFiles):
     def data(self) -> tuple[str, int, pd.DataFrame]:
         """The name for a record, how many pairs the set has, and the sample."""
         name, rows = read_stimuli(self.test, self.reading)
+        rows.attrs["whole_set"] = digest(rows.to_numpy().tolist())[:32]
         mixed = rows.iloc[shuffled(range(len(rows)), "sample", self.data_seed)]
         if self.even:
             mixed = mixed.iloc[mixed.groupby("condition").cumcount().argsort(kind="stable")]
@@ -113,7 +115,8 @@ class VerbProbeRun(EvaluationRun):
         rows = self.predictions
         more = {"skipped": len(self.config.data[2]) - len(rows), "margin": float(margins(rows).mean())}
         more["contrasts"] = len(set(map(frozenset, self.pairs[["good", "bad"]].to_numpy())))
-        return self._output_of({"": as_metrics(rows) | more}, rows)
+        output = self._output_of({"": as_metrics(rows) | more}, rows)
+        return replace(output, details={"whole_set": self.config.data[2].attrs["whole_set"]})
 
 
 def gap_scores(pairs: pd.DataFrame, encoder: Encoder, precision: str, device: str) -> np.ndarray:

@@ -1,9 +1,10 @@
 """The parameters of the `train` notebook, and how its records form cells."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import pandas as pd
 
@@ -12,6 +13,7 @@ from blmlib.blm.files.layouts import GROUP_SEPARATOR
 from blmlib.blm.files.verbs import recorded_verbs
 from blmlib.blm.inputs import DATA_FIELDS, ENCODER_FIELDS, TrainInputs
 from blmlib.blm.problems import fingerprint
+from blmlib.blm.questions import asked_of, question_of
 from blmlib.blm.solvers.recipes import TIE
 from blmlib.blm.solvers.registry import BUILT_IN, is_built_in_system
 from blmlib.blm.solvers.settings import SolverSettings
@@ -20,7 +22,9 @@ from blmlib.data.storage import digest
 from blmlib.errors import InputError
 from blmlib.experiments.cell_rules import CellRules
 from blmlib.experiments.file_options import READING_FIELDS
+from blmlib.experiments.prompt_options import PROMPT_FIELDS, Prompts
 from blmlib.models.own_vectors import OwnVectors
+from blmlib.models.prompting import Asked, Question
 
 METHOD = 1  # raised whenever a fix changes results, so that older records are not taken for new ones
 MATCHERS = ("matcher", "matcher-no-context")
@@ -29,14 +33,14 @@ ALONE = GROUP_SEPARATOR  # starts the name of a problem that is its own cluster,
 
 # The identity holds the data's and the encoder's content in place of their names, and nothing of the machine.
 _HASHED_BY_CONTENT = {"train", "test", "lexicon", *READING_FIELDS, *ENCODER_FIELDS, "vectors"}
-_NOT_IN_IDENTITY = {*_HASHED_BY_CONTENT, "standardise", "device", "runs"}
+_NOT_IN_IDENTITY = {*_HASHED_BY_CONTENT, *PROMPT_FIELDS, "standardise", "device", "runs"}
 
 
 class TrainCellRules(CellRules):
     """Problems that share their words go together, and a problem's sentences can be found again."""
 
     def resolved(self, summary: Mapping[str, Any]) -> dict[str, Any]:
-        return {"layer": summary["embedding"]["layer"]}
+        return {"layer": summary["embedding"].get("layer", summary["config"]["layer"])}  # a prompt has none
 
     def clusters(self, rows: pd.DataFrame, config: Mapping[str, Any]) -> pd.Series:
         return clusters(rows, config["split"])
@@ -60,11 +64,38 @@ class TrainCellRules(CellRules):
         return rows.join(pd.DataFrame(texts, rows.index, ["context", "answers", "answer", "chosen_answer"]))
 
 
-class TrainConfig(SolverSettings, TrainInputs):
+class TrainConfig(Prompts, SolverSettings, TrainInputs):
     """One run of one system. A default must never change: fields at their defaults are left out of the identity."""
 
     # `disturb` only adds tests. Checksums stand for one's own vectors, and for how the files were read.
     cell_rules: ClassVar = TrainCellRules(incidental=("disturb", "vectors", *READING_FIELDS))
+    task: ClassVar = "matrices"
+    training_fields: ClassVar = (
+        *("layer", "pooling", "vectors", "disturb", "recombine_dev"),
+        *(name for name in SolverSettings.model_fields if name not in ("system", "seed")),
+    )
+
+    @cached_property
+    def asked(self) -> dict[str, list[Asked]]:
+        """Each test set as questions for a prompt."""
+        rows = self.rows()
+        return {name: [asked_of(each, self.data_seed, rows) for each in test] for name, test in self.data.tests.items()}
+
+    def examples(self) -> list[Question]:
+        """The solved problems that come before each question."""
+        return [question_of(problem, self.rows()) for problem in self.drawn(self.data.train)]
+
+    def rounding_error(self, device: str) -> dict[str, Any]:
+        """How far the vectors, or a prompt's scores, are from those of float32."""
+        if self.is_prompted:
+            return self.prompter.rounding_error(self.prompter.every_question(self.asked), device)
+        return super().rounding_error(device)
+
+    @classmethod
+    def prepare(cls, experiments: Sequence[Self]) -> None:
+        """Embed every sentence for the trained systems, and download the models that are prompted."""
+        cls.download_prompted(experiments)
+        super().prepare([each for each in experiments if not each.is_prompted])
 
     def check_vectors(self) -> None:
         """Also warn if the matcher, which is made to read tokens, gets only the first."""
@@ -85,8 +116,13 @@ class TrainConfig(SolverSettings, TrainInputs):
 
     @property
     def is_light(self) -> bool:
-        """Token vectors may take gigabytes, and so may a user's own system."""
-        return self.pooling != "tokens" and is_built_in_system(self.system)
+        """Token vectors may take gigabytes, and so may a user's own system or a model that is prompted."""
+        return self.pooling != "tokens" and not self.is_prompted and is_built_in_system(self.system)
+
+    @property
+    def has_users_code(self) -> bool:
+        """Whether the system is the user's own."""
+        return not is_built_in_system(self.system)
 
     @property
     def company(self) -> str:
@@ -107,14 +143,19 @@ class TrainConfig(SolverSettings, TrainInputs):
     def identity(self) -> str:
         """A hash of the settings, the problems of each part, the vectors, the method, and a user's system's code."""
         self.rows()
-        self.layout()
-        self.check_vectors()
+        if self.is_prompted:
+            self.prompter.check(self.prompter.every_question(self.asked))
+        else:
+            self.layout()
+            self.check_vectors()
         settings = self.model_dump(exclude_defaults=True, exclude=_NOT_IN_IDENTITY)
         if code := self.code_checksum:
             settings["code"] = code
         checksums = [part["checksum"] for part in self.data.describe().values()]
         standardised = ["standardised"] if self.standardises else []
-        return digest(["blm", METHOD, settings, standardised, checksums, self.vector_source.key])[:16]
+        return digest(
+            ["blm", METHOD, settings, standardised, checksums, self.vector_source.key, *self.prompt_identity()]
+        )[:16]
 
     def for_record(self) -> dict[str, Any]:
         """The fields, with no path of this machine. A user's own vectors have no encoder, layer or pooling."""

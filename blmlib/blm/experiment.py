@@ -218,7 +218,7 @@ class Run(TrainingRun):
                 **self.objective.details(self.solver),
             },
             "whole_set": self.data.whole_set,
-            "offered": {name: _offered(problems) for name, problems in self.data.tests.items()},
+            "offered": {name: offered_labels(problems) for name, problems in self.data.tests.items()},
             "latent": {name: rounded(inspection.contents()) for name, inspection in self.inspections.items()},
             "kl_per_unit": self.kl_per_unit,
         }
@@ -320,7 +320,7 @@ class Run(TrainingRun):
         return metrics | shortcuts.overlap(problems, self.data.learnt)
 
 
-def _offered(problems: list[Problem]) -> dict[str, float]:
+def offered_labels(problems: list[Problem]) -> dict[str, float]:
     """How many wrong candidates of each label a problem has, on average."""
     counts = Counter(label for problem in problems for label in problem.labels if label != CORRECT)
     return {label: rounded(count / len(problems)) for label, count in sorted(counts.items())}

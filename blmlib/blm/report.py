@@ -14,6 +14,7 @@ from blmlib.blm.problems import distinct_sentences
 from blmlib.blm.solvers.batches import EmbeddedProblems
 from blmlib.blm.solvers.registry import find_system, usual_spelling
 from blmlib.blm.solvers.solving import train_solver
+from blmlib.experiments.prompt_options import PROMPT, PROMPT_FIELDS
 from blmlib.models.devices import pick_device
 from blmlib.models.embedding import EmbeddingSpec, seconds_to_embed, tokenise
 from blmlib.models.encoders import find_encoder
@@ -42,9 +43,14 @@ def sweep_for(
     controls = [control for system in chosen if (control := find_system(system).control) and control != "no-context"]
     chosen = list(dict.fromkeys([*chosen, *map(usual_spelling, controls)]))
     on_vectors = [system for system in chosen if find_system(system).reads == "vectors"]
-    on_tokens = [system for system in chosen if system not in on_vectors]
+    on_tokens = [system for system in chosen if system not in (*on_vectors, PROMPT)]
     shared = {"seed": [*range(seeds or (1 if quick else SEEDS))], "folds": 5, **(_QUICK if quick else {})}
     given, grids = dict(changes or {}), []
+    prompting = _for_prompts(shared | given) if PROMPT in chosen else {}
+    if prompting and len(chosen) > 1:
+        given = {name: value for name, value in given.items() if name not in PROMPT_FIELDS}
+    elif prompting:
+        prompting |= given  # what does not apply to a prompt is then refused, and not ignored
     if given.get("vectors"):
         grids.append({"system": chosen, **shared, **given})
         encoders = []  # the user's vectors take their place
@@ -56,14 +62,33 @@ def sweep_for(
         if on_tokens:
             own = {**_ON_TOKENS, "layer": round(model.layers * 2 / 3), **given, "pooling": "tokens"}
             grids.append({"encoder": name, "system": on_tokens, **shared, **own})
-    fixed = {name: value for name, value in (shared | given).items() if all(each[name] == value for each in grids)}
-    del fixed["seed"]
+        if prompting:
+            grids.append({"encoder": name, "system": PROMPT, **prompting})
+    settings = (shared | given).items()
+    fixed = {
+        name: value for name, value in settings if name != "seed" and all(each.get(name) == value for each in grids)
+    }
     varied = [{name: value for name, value in each.items() if name not in fixed} for each in grids]
     return {"format": 1, "notebook": "train", "parameters": {"train": data, **fixed}, "grid": varied}
 
 
+def _for_prompts(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that apply to a prompt. Seeds draw its examples, so without shots there is one run."""
+    own = {name: value for name, value in settings.items() if name not in TrainConfig.training_fields}
+    return own if str(own.get("shots", 0)) != "0" else own | {"seed": [0]}
+
+
 def seconds_for(configs: Sequence[TrainConfig]) -> float:
-    """To embed what the cache lacks and to train for every epoch, from timing a few batches of each kind."""
+    """To embed what the cache lacks, to train for every epoch and to prompt, from timing a little of each."""
+    prompted, trained = (
+        [each for each in configs if each.is_prompted],
+        [each for each in configs if not each.is_prompted],
+    )
+    asking = sum(each.prompter.seconds_for(each.prompter.every_question(each.asked), each.device) for each in prompted)
+    return asking + (_seconds_to_train(trained) if trained else 0)
+
+
+def _seconds_to_train(configs: Sequence[TrainConfig]) -> float:
     specs: dict[tuple[Any, ...], list[EmbeddingSpec]] = defaultdict(list)
     for config in (config for config in configs if not config.vectors):
         specs[config.embedding.encoder, config.precision].append(config.embedding)

@@ -5,8 +5,8 @@ from itertools import product
 from typing import Any
 
 from blmlib.blm.config import TrainConfig
-from blmlib.blm.experiment import Run
 from blmlib.blm.inputs import held_in_memory
+from blmlib.blm.prompted import new_run
 from blmlib.blm.sets.datasets import Problems
 from blmlib.errors import InputError
 from blmlib.experiments.cells import Cell
@@ -59,10 +59,10 @@ def _record_all(configs: list[TrainConfig]) -> None:
     while configs:
         first, *others = configs
         company = [each for each in others if each.company == first.company][: MOST_TOGETHER - 1]
-        run = Run(first)
+        run = new_run(first)
         run.train_with([each.seed for each in company])
         run.record()
         del run  # its vectors, before the next run's are read
         for config in company:
-            Run(config).record()
+            new_run(config).record()
         configs = [each for each in others if all(each is not done for done in company)]

@@ -35,3 +35,18 @@ def parameter_pairs(arguments: list[str]) -> dict[str, str]:
             raise InputError(f"Parameter {pair[0]} is given twice.")
         values[pair[0]] = pair[1]
     return values
+
+
+def names_and_parameters(arguments: list[str], at_least: int = 1) -> tuple[list[str], dict[str, str]]:
+    """The plain words among the arguments, and the values of each -p NAME VALUE."""
+    names, flagged, left = [], [], list(arguments)
+    while left:
+        if left[0].startswith("-"):
+            flagged += left[:3]
+            del left[:3]
+        else:
+            names.append(left.pop(0))
+    values = parameter_pairs(flagged)
+    if len(names) < at_least:
+        raise InputError("Name at least one model.")
+    return names, values

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from blmlib.cli.arguments import TAKES_PARAMETERS, parameter_pairs
+from blmlib.cli.arguments import TAKES_PARAMETERS, names_and_parameters, parameter_pairs
 from blmlib.errors import InputError
 from blmlib.models.encoders import DEFAULT_ENCODER
 from blmlib.runner.limits import MAX_SEEDS, MAX_WORKERS, require_within
@@ -20,9 +20,72 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
+MINUTES = 10.0
+
 Out = Annotated[Path, typer.Option(help="The folder for the report and its runs.")]
 Workers = Annotated[int, typer.Option(min=1, help="Runs at a time.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only check everything, and say how long it would take.")]
+
+
+@app.command(context_settings=TAKES_PARAMETERS)
+def model(
+    names: Annotated[
+        list[str], typer.Argument(metavar="NAME...", help="Hugging Face names, NAME@REVISION, or folders.")
+    ],
+    minutes: Annotated[
+        float | None, typer.Option(help="For all the models together, downloads aside. [default: 10]")
+    ] = None,
+    book_sizes: Annotated[
+        bool, typer.Option("--book-sizes", help="Test the items of the book's reference models, however long it takes.")
+    ] = False,
+    out: Out = Path("report"),
+    workers: Workers = 1,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Only check everything, and say which tests apply.")
+    ] = False,
+) -> None:
+    """Make a report card of every test that applies. -p sets precision, device, opening, within_word or chat."""
+    require_within("workers", workers, MAX_WORKERS)
+    names, options = names_and_parameters(names)
+    if book_sizes and minutes is not None:
+        raise InputError("Give --minutes or --book-sizes, not both.")
+    from blmlib.cards.card import Card
+    from blmlib.cards.making import CardMaker
+    from blmlib.cards.pages import as_lines
+
+    maker = CardMaker(names, None if book_sizes else MINUTES if minutes is None else minutes, out, workers, options)
+    typer.echo("\n".join(maker.forecast()))
+    if not dry_run:
+        page = maker.make()
+        typer.echo("\n".join([*as_lines(Card(page.parent)), f"The report is at {page}"]))
+
+
+@app.command(context_settings=TAKES_PARAMETERS)
+def pairs(
+    context: typer.Context,
+    file: Annotated[
+        str, typer.Argument(help="Minimal pairs or SyntaxGym's suites: a file, a folder, or a name such as blimp.")
+    ],
+    encoder: Annotated[
+        list[str],
+        typer.Option(help="A causal or a masked model, as a Hugging Face name or a folder. Give one or more."),
+    ],
+    quick: Annotated[bool, typer.Option("--quick", help="Only 10 items of each paradigm.")] = False,
+    out: Out = Path("report"),
+    workers: Workers = 1,
+    dry_run: DryRun = False,
+) -> None:
+    """Compare language models on minimal pairs. Each -p NAME VALUE goes to the minimal_pairs notebook."""
+    require_within("workers", workers, MAX_WORKERS)
+    further, changes = names_and_parameters(context.args, at_least=0)
+    _refuse_taken(changes, test="FILE", encoder="--encoder")
+    from blmlib.acceptability.report import seconds_for, sweep_for
+    from blmlib.runner.report import Page, Report
+
+    page = Page("pairs_report", f"Minimal pairs: {_name(file)}", {"data": file})
+    _make(
+        Report(sweep_for(file, [*encoder, *further], quick, changes), page, out, workers), seconds_for, quick, dry_run
+    )
 
 
 @app.command(context_settings=TAKES_PARAMETERS)
@@ -62,7 +125,8 @@ def nli(
     context: typer.Context,
     file: Annotated[str, typer.Argument(help="Premises, hypotheses and labels. Put commas between several files.")],
     encoder: Annotated[
-        list[str], typer.Option(help="An NLI model, as a Hugging Face name or a folder. It may be repeated.")
+        list[str],
+        typer.Option(help="An NLI model or a generative one, as a Hugging Face name or a folder. It may be repeated."),
     ],
     quick: Annotated[bool, typer.Option("--quick", help="Only 30 pairs, and 20 orders in place of 100.")] = False,
     out: Out = Path("report"),
@@ -80,11 +144,14 @@ def nli(
 
 
 def _changes(context: typer.Context, **taken: str) -> dict[str, str]:
-    values = parameter_pairs(context.args)
+    _refuse_taken(values := parameter_pairs(context.args), **taken)
+    return values
+
+
+def _refuse_taken(values: dict[str, str], **taken: str) -> None:
     for name, option in (taken | {"runs": "--out"}).items():
         if name in values:
             raise InputError(f"Parameter {name} is set by the report. Use {option}.")
-    return values
 
 
 def _name(data: str) -> str:

@@ -1,8 +1,9 @@
 """The parameters of the `clutrr_train` notebook, and what it shares with `proofs_train`."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import (
     Field,
@@ -15,12 +16,16 @@ from pydantic import (
 )
 
 from blmlib.clutrr.kinship.datasets import PuzzleSplit
+from blmlib.clutrr.questions import asked_of, question_of
 from blmlib.clutrr.reasoners.inputs import FOR_UNTYPED, Stories, numbered, people_of
+from blmlib.data.splits import shuffled
 from blmlib.data.storage import digest, names_in
 from blmlib.errors import InputError, suggest
 from blmlib.experiments.cell_rules import CellRules
 from blmlib.experiments.file_options import READING_FIELDS, ReadsFiles
+from blmlib.experiments.prompt_options import PROMPT, PROMPT_FIELDS, Prompts
 from blmlib.models.embedding import EmbeddingSpec
+from blmlib.models.prompting import Asked, Question
 from blmlib.models.token_check import TokenCheck, check_labelled
 
 METHOD = 1  # raised whenever a fix changes results, so that older records are not taken for new ones
@@ -28,12 +33,13 @@ METHOD = 1  # raised whenever a fix changes results, so that older records are n
 WORD_SYSTEMS = ("bilstm-mean", "bilstm-attention", "rn", "mac")
 ENCODER_SYSTEMS = ("bert", "bert-lstm")
 GRAPH_SYSTEMS = ("gat", "composer")
-SYSTEMS = (*WORD_SYSTEMS, *ENCODER_SYSTEMS, *GRAPH_SYSTEMS, "rules")
+SYSTEMS = (*WORD_SYSTEMS, *ENCODER_SYSTEMS, *GRAPH_SYSTEMS, "rules", PROMPT)
 
-_NOT_IN_IDENTITY = {"train", "test", *READING_FIELDS, "encoder", "device", "runs"}
+_NOT_IN_IDENTITY = {"train", "test", *READING_FIELDS, *PROMPT_FIELDS, "encoder", "device", "runs"}
 _BATCH_SIZES = {"rn": 16, "mac": 16, "bert": 32, "bert-lstm": 32}
 _SYSTEMS_THAT_TAKE = {
-    "encoder": ENCODER_SYSTEMS,
+    "encoder": (*ENCODER_SYSTEMS, PROMPT),
+    "precision": (PROMPT,),
     "rounds": (*GRAPH_SYSTEMS, "mac"),
     "untyped": GRAPH_SYSTEMS,
     "rule_cost": ("composer",),
@@ -76,21 +82,32 @@ class PuzzleExperiment(ReadsFiles):
 
     def _identity(self, *more: Any) -> str:
         largest = max(self.data.puzzles, key=lambda puzzle: len(people_of(puzzle)))
-        if (people := len(people_of(largest))) > self.entities:
+        if (people := len(people_of(largest))) > self.entities and PROMPT not in more:  # a prompt reads the names
             raise InputError(f"{largest.where} has {people} people. Raise the parameter entities from {self.entities}.")
         settings = self.model_dump(exclude_defaults=True, exclude=_NOT_IN_IDENTITY)
         return digest([settings, [part["checksum"] for part in self.data.description.values()], *more])[:16]
 
 
-class ClutrrConfig(PuzzleExperiment):
-    """One system, trained to name the relation."""
+class ClutrrConfig(Prompts, PuzzleExperiment):
+    """One system, trained or prompted to name the relation."""
+
+    shared: ClassVar = {"data": (*PuzzleExperiment.shared["data"], "test_limit")}
+    task: ClassVar = "kinship"
+    training_fields: ClassVar = ("entities", "batch_size", "lr", "epochs", "patience")
 
     train: str = "kinship/train/1.2-3:1000"
+    test_limit: PositiveInt | None = None
+    """At most this many puzzles are kept in each test set, drawn by `data_seed`."""
     system: str = "composer"
-    """`bilstm-mean`, `bilstm-attention`, `rn`, `mac`, `bert`, `bert-lstm`, `gat`, `composer` or `rules`."""
-    encoder: str = "google-bert/bert-base-uncased"
-    """Any Hugging Face name or folder, for `bert` and `bert-lstm`. A base-size model caches about 1.5 GB for a release.
+    """`bilstm-mean`, `bilstm-attention`, `rn`, `mac`, `bert`, `bert-lstm`, `gat`, `composer` or `rules`. `prompt`
+    [asks a language model](prompting.md).
     """
+    encoder: str = "google-bert/bert-base-uncased"
+    """Any Hugging Face name or folder, for `bert`, `bert-lstm` and `prompt`. For the first two, a base-size model caches
+    about 1.5 GB for a release.
+    """
+    precision: Literal["float32", "float16", "bfloat16"] = "float32"
+    """A prompted model's [number format](hardware.md#half-precision): `float32`, `bfloat16`, or on a GPU `float16`."""
     rounds: PositiveInt | None = None
     """GAT's rounds, MAC's steps, or a limit on the composer's rounds. `None` is 3 for GAT, 6 for MAC, and no limit for
     the composer.
@@ -127,6 +144,30 @@ class ClutrrConfig(PuzzleExperiment):
             raise ValueError(f"it applies to {', '.join(_SYSTEMS_THAT_TAKE[name])}, and not to {system}")
         return value
 
+    @cached_property
+    def data(self) -> PuzzleSplit:
+        """The puzzles, read or generated, and split. A larger `test_limit` adds to the puzzles of a smaller one."""
+        whole = PuzzleSplit.of(self.train.strip(), names_in(self.test), self.data_seed, self.limit, self.reading)
+        if not self.test_limit:
+            return whole
+        drawn = {name: shuffled(test, "test", self.data_seed)[: self.test_limit] for name, test in whole.tests.items()}
+        return replace(whole, tests=drawn)
+
+    @cached_property
+    def asked(self) -> dict[str, list[Asked]]:
+        """Each test set as questions for a prompt."""
+        return {name: [asked_of(each, self.data_seed) for each in test] for name, test in self.data.tests.items()}
+
+    def examples(self) -> list[Question]:
+        """The solved puzzles that come before each question."""
+        return [question_of(puzzle) for puzzle in self.drawn(self.data.train)]
+
+    def rounding_error(self, device: str) -> dict[str, Any]:
+        """How far a prompt's scores are from those of float32."""
+        return (
+            self.prompter.rounding_error(self.prompter.every_question(self.asked), device) if self.is_prompted else {}
+        )
+
     @property
     def rate(self) -> float:
         """The learning rate: `lr`, or else the paper's 0.001, or 0.1 for the composer, whose weights must move far."""
@@ -150,7 +191,9 @@ class ClutrrConfig(PuzzleExperiment):
     def identity(self) -> str:
         """A hash of the settings, the puzzles of each part, the encoder and the method."""
         cost = [self.cost_of_a_rule] if self.system == "composer" else []
-        return self._identity("clutrr", METHOD, self.embedding and self.embedding.key, *cost)
+        if self.is_prompted:
+            self.prompter.check(self.prompter.every_question(self.asked))
+        return self._identity("clutrr", METHOD, self.embedding and self.embedding.key, *cost, *self.prompt_identity())
 
     def for_record(self) -> dict[str, Any]:
         """The fields, with no path of this machine."""
@@ -170,7 +213,8 @@ class ClutrrConfig(PuzzleExperiment):
 
     @classmethod
     def prepare(cls, experiments: Sequence[Self]) -> None:
-        """Embed the stories that an encoder will read."""
+        """Embed the stories that an encoder will read, and download the models that are prompted."""
+        cls.download_prompted(experiments)
         for each in {(id(each.data), each.embedding, each.entities): each for each in experiments}.values():
             if each.embedding:
                 Stories.of_encoder(each.data.puzzles, each.embedding, each.entities, each.preparing_device)

@@ -15,11 +15,14 @@ from blmlib.clutrr.reasoners import text_models
 from blmlib.clutrr.reasoners.graph_models import Composer, Gat
 from blmlib.clutrr.reasoners.inputs import Graphs, Stories, vocabulary_of
 from blmlib.clutrr.scores import item_table, metrics_of
+from blmlib.experiments.prompt_options import PROMPT
 from blmlib.experiments.recording import RunOutput, TrainingRun
 from blmlib.models.devices import repeatable
+from blmlib.models.prompting import CONTROLS, TIE
 from blmlib.models.training import Fit, Schedule, fit, seeded
 
 BATCH = 100
+UNTRAINED = ("rules", PROMPT)
 LEARNT_RULE = 0.05  # entries of the composer's table are recorded if their probability is above this
 
 
@@ -59,9 +62,9 @@ class ClutrrRun(TrainingRun):
             return build_model(self.config, words).to(self.device)
 
     def _train_models(self) -> Fit:
-        """Train the network. The system `rules` has nothing to train."""
+        """Train the network. The systems `rules` and `prompt` have nothing to train."""
         config = self.config
-        if config.system == "rules":
+        if config.system in UNTRAINED:
             return Fit()
 
         def batch_loss(items: Tensor) -> dict[str, Tensor]:
@@ -80,13 +83,15 @@ class ClutrrRun(TrainingRun):
     def predictions(self) -> pd.DataFrame:
         """A row for each test puzzle. It names puzzles by id and holds none of their text."""
         self.train()
+        if self.config.is_prompted:
+            return self._prompted_predictions()
         answers = self._rule_answers() if self.config.system == "rules" else self._model_answers()
         return self._items.assign(answer=answers, solved=self._items["target"] == answers)
 
     @cached_property
     def metrics(self) -> dict[str, dict[str, float]]:
         """For each test set: accuracy and its 95% interval, the controls, and the overlap with training."""
-        return metrics_of(self.predictions, also=["derivable"])
+        return metrics_of(self.predictions, also=["derivable", *self.predictions.filter([*CONTROLS, "solved_by_mean"])])
 
     @cached_property
     def learnt_rules(self) -> pd.DataFrame | None:
@@ -100,13 +105,16 @@ class ClutrrRun(TrainingRun):
         return pd.DataFrame(rows, columns=["first", "second", "result", "chance"])
 
     def _output(self) -> RunOutput:
+        config, metrics = self.config, self.metrics
+        model = config.prompted_model if config.is_prompted else config.embedding
+        data, prompting = config.prompt_for_record()
         return RunOutput(
-            data=self.data.description,
-            metrics=self.metrics,
+            data={**self.data.description, **data},
+            metrics=metrics,
             predictions=self.predictions,
-            fit=self.train(),
-            embedding=self.config.embedding.describe() if self.config.embedding else {},
-            details={"model": {"parameters": sum(weights.numel() for weights in self.model.parameters())}},
+            fit=self._with_all_seconds(Fit()) if config.is_prompted else self.train(),
+            embedding=model.describe() if model else {},
+            details={"model": {"parameters": sum(weights.numel() for weights in self.model.parameters())}, **prompting},
             weights=self.model.state_dict(),
             tables={} if self.learnt_rules is None else {"rules": self.learnt_rules},
         )
@@ -134,6 +142,14 @@ class ClutrrRun(TrainingRun):
             answers += [WORDS[int(row.argmax())] if row.max() > row.min() else "" for row in logits]
         return answers
 
+    def _prompted_predictions(self) -> pd.DataFrame:
+        """A tie is no answer."""
+        tables = []
+        for replies in self.config.prompter.ask(self.config.asked, self.config.device).values():
+            answers = ["" if choice.chosen == TIE else WORDS[choice.chosen] for choice in replies.choices["intact"]]
+            tables.append(pd.DataFrame({"answer": answers, "solved": replies.solved(), **replies.columns()}))
+        return self._items.join(pd.concat(tables, ignore_index=True))
+
     def _rule_answers(self) -> list[str]:
         """Each test puzzle's answer by the rule base. Of several answers, the commonest in training is taken."""
         rules, counts = RuleBase.read(), Counter(puzzle.target for puzzle in self.data.train)
@@ -144,7 +160,7 @@ class ClutrrRun(TrainingRun):
 def build_model(config: ClutrrConfig, words: int) -> nn.Module:
     """The system with fresh weights, for a vocabulary of `words` words."""
     system, entities = config.system, config.entities
-    if system == "rules":
+    if system in UNTRAINED:
         return nn.Identity()
     if system in GRAPH_SYSTEMS:
         return Composer(config.rounds) if system == "composer" else Gat(entities, config.rounds or 3)

@@ -78,9 +78,9 @@ class Fields:
 
 MINIMAL_PAIRS = Fields(
     {
-        "good": ("sentence_good", "good", "grammatical"),
-        "bad": ("sentence_bad", "bad", "ungrammatical"),
-        "phenomenon": ("linguistics_term", "phenomenon"),
+        "good": ("sentence_good", "good", "grammatical", "good_sentence", "sentence_grammatical"),
+        "bad": ("sentence_bad", "bad", "ungrammatical", "bad_sentence", "sentence_ungrammatical"),
+        "phenomenon": ("linguistics_term", "phenomenon", "linguistic_phenomenon"),
         "paradigm": ("paradigm", "uid"),
     },
     required=[("good", "bad")],

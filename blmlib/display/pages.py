@@ -53,3 +53,9 @@ def show_table(table: pd.DataFrame, digits: int = 2, index: bool = True, folded:
     pinned = " blm-pinned" if index and table.index.nlevels == 1 else ""  # a row's one heading stays in view
     # These classes keep MathJax from reading a dollar sign in a sentence.
     display(HTML(f'<div class="blm-table{pinned} tex2jax_ignore mathjax_ignore">{markup}</div>'))
+
+
+def show_text(text: str) -> None:
+    """Show text, such as a prompt, with its line breaks. Nothing in it is read as markup."""
+    style = "white-space: pre-wrap; overflow-wrap: anywhere"
+    display(HTML(f'<pre class="tex2jax_ignore mathjax_ignore" style="{style}">{html.escape(text)}</pre>'))

@@ -22,7 +22,7 @@ GREY = "#999999"
 DARK = "#555555"
 PALETTE = [BLUE, ORANGE, GREEN, RED, PURPLE, SKY]
 _COLOURS = {
-    **{"ffnn": PURPLE, "matcher": RED, "no-context": DARK, "matcher-no-context": DARK},
+    **{"ffnn": PURPLE, "matcher": RED, "prompt": SKY, "no-context": DARK, "matcher-no-context": DARK},
     **dict.fromkeys(("bilstm-mean", "bilstm-attention", "rn", "mac"), ORANGE),
     **{"bert": PURPLE, "bert-lstm": PURPLE, "gat": BLUE, "composer": RED, "rules": GREEN},
     **{"sp": BLUE, "spr": SKY, "lp": RED, "lpr": ORANGE, "np": GREEN},

@@ -24,6 +24,7 @@ CONFIGS = {
     "clutrr_train": "blmlib.clutrr.config.ClutrrConfig",
     "proofs_train": "blmlib.clutrr.proving.proof_experiment.ProofConfig",
     "nli": "blmlib.nli.config.NliConfig",
+    "minimal_pairs": "blmlib.acceptability.pair_config.PairsConfig",
     "phase_shift": "blmlib.acceptability.shift_experiment.ShiftConfig",
     "verb_probe": "blmlib.acceptability.verb_probes.VerbProbeConfig",
     "pretrain": "blmlib.pretraining.config.PretrainConfig",

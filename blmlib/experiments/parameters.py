@@ -129,6 +129,11 @@ class Experiment(Parameters):
         return False
 
     @property
+    def has_users_code(self) -> bool:
+        """Whether the run imports code of the user's, which might leave something behind in a worker's kernel."""
+        return False
+
+    @property
     def company(self) -> str:
         """The same text for runs that differ only in `seed` and can be trained together. Empty if they cannot."""
         return ""

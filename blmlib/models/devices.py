@@ -118,6 +118,8 @@ def has_bfloat16(device: torch.device) -> bool:
 
 def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """`torch.nn.functional.linear` without gradients: (..., in) and (out, in) give (..., out)."""
+    if inputs.ndim == 3 and len(inputs) > 1 and inputs.stride(0) == 0:  # one text's states, for many decoder rows
+        return linear(inputs[:1], weight, bias).expand(len(inputs), -1, -1)
     if inputs.is_cpu and inputs.dtype == torch.bfloat16 and not _CPU_HAS_BFLOAT16:
         # The instructions, too, add in float32 and round once. PyTorch's stand-in for them is many times slower.
         return linear(inputs.float(), weight.float(), None if bias is None else bias.float()).bfloat16()
@@ -132,7 +134,7 @@ def quicken(model: nn.Module) -> nn.Module:
     for module in model.modules():
         if type(module) is nn.Linear:
             module.forward = partial(linear, weight=module.weight, bias=module.bias)  # type: ignore[method-assign]
-        elif type(module).__name__ == "Conv1D" and module.weight.dtype == torch.bfloat16:
+        elif type(module).__name__ == "Conv1D" and (ONEDNN_PRODUCTS or module.weight.dtype == torch.bfloat16):
             module.forward = partial(_linear_of_gpt2, weight=module.weight, bias=module.bias)
     return model
 

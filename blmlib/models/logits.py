@@ -16,26 +16,32 @@ LOGITS_AT_ONCE = {"cpu": 2**25, "gpu": 2**28}  # 128 MiB and 1 GiB
 
 def causal_scores(model: nn.Module, inputs: dict[str, Tensor], following: Tensor, in_chunks: bool = False) -> Tensor:
     """log p(w_t | w_<t) for the (batch, tokens) that follow the inputs."""
-    if not in_chunks or following.numel() <= _rows_at_once(model, following.device):
+    if not in_chunks or following.numel() <= rows_at_once(model, following.device):
         return _of_words(model(**inputs).logits.flatten(0, 1), following.flatten()).view_as(following)
     chunks = logits_at(model, inputs, torch.ones_like(following, dtype=torch.bool))
     return _of_chunks(chunks, following.flatten()).view_as(following)
 
 
-def masked_scores(model: Any, inputs: dict[str, Tensor], scored: Tensor, mask: int, budget: int) -> Tensor:
+def masked_scores(
+    model: Any, inputs: dict[str, Tensor], scored: Tensor, mask: int, budget: int, word_ids: Tensor | None = None
+) -> Tensor:
     """log p(w_t | all the others) where `scored` is true and 0 elsewhere, as (batch, tokens).
 
-    Each scored token gets a copy of its sentence, and about `budget` tokens go through the model at once.
+    Each scored token gets a copy of its sentence, and about `budget` tokens go through the model at once. With the
+    (batch, tokens) `word_ids`, the later tokens of its word are masked along with it.
     """
     scores = torch.zeros_like(scored, dtype=torch.float32)
     is_plain_bert = model.config.model_type in BERT_LIKE and _rows_are_alike(inputs)
-    copies_at_once = min(budget // scored.shape[1], _rows_at_once(model, scored.device))
+    copies_at_once = min(budget // scored.shape[1], rows_at_once(model, scored.device))
     for some in scored.nonzero().split(max(1, copies_at_once)):
         rows, places = some.T
         copies = {name: values[rows] for name, values in inputs.items()}
         hidden = nn.functional.one_hot(places, scored.shape[1]).bool()
         words = inputs["input_ids"][rows, places]
-        copies["input_ids"] = copies["input_ids"].masked_fill(hidden, mask)
+        masked = hidden
+        if word_ids is not None:
+            masked = hidden.cumsum(1).bool() & (word_ids[rows] == word_ids[rows, places, None])
+        copies["input_ids"] = copies["input_ids"].masked_fill(masked, mask)
         if is_plain_bert:
             scores[rows, places] = _bert_scores(model, copies, places, words)
         else:
@@ -49,7 +55,7 @@ def logits_at(model: Any, inputs: dict[str, Tensor], chosen: Tensor, rows: int |
     The model runs once, and only the first chunk of its states reaches the projection. Each other chunk is slipped
     into a pass over a few tokens, so that whatever the family does to its logits is done to all.
     """
-    rows, projection = rows or _rows_at_once(model, chosen.device), model.get_output_embeddings()
+    rows, projection = rows or rows_at_once(model, chosen.device), model.get_output_embeddings()
     chunks: list[Tensor] = []
     given = 0
 
@@ -67,8 +73,9 @@ def logits_at(model: Any, inputs: dict[str, Tensor], chosen: Tensor, rows: int |
             return
         yield logits[0]
         del logits
+        few = {name: values[:1, :TRIAL_TOKENS] for name, values in inputs.items() if values.ndim == 2}
         while given < len(chunks):
-            yield model(**{name: values[:1, :TRIAL_TOKENS] for name, values in inputs.items()}).logits[0]
+            yield model(**few).logits[0]
 
 
 @contextmanager
@@ -95,7 +102,8 @@ def _rows_are_alike(inputs: dict[str, Tensor]) -> bool:
     return bool(inputs.get("attention_mask", torch.ones(1)).all()) and bool((positions == positions[0]).all())
 
 
-def _rows_at_once(model: Any, device: torch.device) -> int:
+def rows_at_once(model: Any, device: torch.device) -> int:
+    """How many tokens' logits may be in memory together."""
     vocabulary = model.config.get_text_config().vocab_size
     return max(1, LOGITS_AT_ONCE["cpu" if device.type == "cpu" else "gpu"] // vocabulary)
 

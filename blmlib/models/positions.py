@@ -14,6 +14,11 @@ SHIFTABLE = (
     *("albert", "bert", "camembert", "distilbert", "electra", "mpnet", "roberta", "xlm-roberta"),
     *("gpt2", "gpt_neo", "opt"),
 )
+# Each turns its queries and keys by `position_ids`. A test shifts each against a model that is given masked filler.
+ROTARY = (
+    *("gemma", "gemma2", "gemma3_text", "gpt_neox", "gptj", "llama", "mistral", "mixtral", "modernbert"),
+    *("olmo", "olmo2", "phi", "phi3", "qwen2", "qwen3", "smollm3", "stablelm"),
+)
 _RELATIVE_POSITION_FAMILIES = ("t5", "mt5", "xlnet", "bloom", "mpt", "roformer", "gptj")
 
 
@@ -29,7 +34,7 @@ class Shift:
         """Check that the model can be shifted. Any model can be shifted by 0."""
         if isinstance(by, bool) or not hasattr(by, "__index__") or by < 0:
             raise InputError(f"Parameter shift: {by!r} is not a whole number from 0.")
-        if by and (cause := _why_not_shiftable(encoder)):
+        if by and (cause := why_not_shiftable(encoder, pin_first)):
             raise InputError(f"Parameter shift: {encoder.name} {cause}")
         return cls(int(by), bool(by and pin_first))
 
@@ -72,15 +77,19 @@ def keep_without_positions(model: nn.Module) -> None:
             weights.requires_grad_(False)
 
 
-def _why_not_shiftable(encoder: Encoder) -> str | None:
+def why_not_shiftable(encoder: Encoder, pin_first: bool) -> str | None:
+    """The rest of a sentence that starts with the model's name, or None if it can be shifted."""
     config, family = encoder.text_config, encoder.family
+    if family in ROTARY and pin_first:
+        return None
     if (
         family in _RELATIVE_POSITION_FAMILIES
         or any("rope" in key.split("_") or "rotary" in key for key in config)
         or config.get("position_biased_input") is False
         or config.get("position_embedding_type", "absolute") != "absolute"
     ):
-        return "has no absolute positions. It sees only how far apart tokens are, which a shift does not change."
+        cause = "has no absolute positions. It sees only how far apart tokens are, which a shift does not change."
+        return f"{cause} Set pin_first, to move the sentence away from its first token." if family in ROTARY else cause
     if family not in SHIFTABLE:
         return f"is a model of type {family}, whose positions blmlib cannot set. It shifts {', '.join(SHIFTABLE)}."
     return None

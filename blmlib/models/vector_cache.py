@@ -13,7 +13,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
@@ -148,6 +148,13 @@ def remembered(
 
     `compute` gets the texts that the cache `key` lacks, and yields batches of them with their rows.
     """
+    return np.stack(remembered_each(key, texts, compute, title))
+
+
+def remembered_each(
+    key: str, texts: Sequence[str], compute: Callable[[list[str]], Iterable[tuple[list[str], Any]]], title: str
+) -> list[np.ndarray]:
+    """`remembered`, where the texts' arrays may differ in length."""
     cache, distinct = VectorCache(key), list(dict.fromkeys(texts))
     found = cache.read(distinct)
     if missing := [text for text in distinct if text not in found]:
@@ -155,11 +162,13 @@ def remembered(
 
         def batches() -> Iterator[tuple[list[str], list[np.ndarray]]]:
             for batch, rows in compute(missing):
-                found.update(zip(batch, rows.astype(np.float32), strict=True))
-                yield batch, [rows]
+                found.update((text, row.astype(np.float32)) for text, row in zip(batch, rows, strict=True))
+                for shape in dict.fromkeys(found[text].shape for text in batch):
+                    alike = [text for text in batch if found[text].shape == shape]
+                    yield alike, [np.stack([found[text] for text in alike])]
 
         fill_caches({cache: {}}, batches(), len(missing), title, SAVE_SCORES_EVERY_SECONDS)
-    return np.stack([found[text] for text in texts])
+    return [found[text] for text in texts]
 
 
 def fill_caches(

@@ -16,30 +16,35 @@ from blmlib.data.storage import digest, file_checksum, names_in, short_name
 from blmlib.errors import InputError
 from blmlib.experiments.cell_rules import CellRules
 from blmlib.experiments.file_options import READING_FIELDS, ReadsFiles
+from blmlib.experiments.prompt_options import PROMPT, PROMPT_FIELDS, Prompts
 from blmlib.models import corrections, encoders
 from blmlib.models.encoders import Encoder, find_encoder
+from blmlib.models.prompting import Question
 from blmlib.models.token_check import TokenCheck, check_labelled
 from blmlib.models.training import Schedule
 from blmlib.nli.networks import NETWORKS
 from blmlib.nli.pairs import EXAMPLES, Pair, PairSet, in_usual_order, labels_of, read_set
+from blmlib.nli.questions import options_for, question_of
 
 METHOD = 1  # raised whenever a fix changes results, so that older records are not taken for new ones
-SYSTEMS = ("pretrained", "finetuned", *NETWORKS)
+SYSTEMS = ("pretrained", "finetuned", *NETWORKS, PROMPT)
 MOST_DEV_PAIRS, PAIRS_BETWEEN_CHECKS = 1000, 4000
 
 _LAYOUT_FIELDS = (*READING_FIELDS, "pattern")
-_TRAINED_SYSTEMS = SYSTEMS[1:]
+_TRAINED_SYSTEMS = ("finetuned", *NETWORKS)
 _SYSTEMS_THAT_TAKE = {
     "labels": ("pretrained",),
     "vectors": NETWORKS,
-    "precision": ("pretrained", "finetuned"),
+    "precision": ("pretrained", "finetuned", PROMPT),
+    "seed": (*_TRAINED_SYSTEMS, PROMPT),
     "batch_parts": ("finetuned",),
-    **dict.fromkeys(("entropy_weight", "choose_by_acceptance", "epochs", "lr", "batch_size", "seed"), _TRAINED_SYSTEMS),
+    **dict.fromkeys(("entropy_weight", "choose_by_acceptance", "epochs", "lr", "batch_size"), _TRAINED_SYSTEMS),
 }
 _HASHED_BY_CONTENT = {"test", "train", *_LAYOUT_FIELDS, "encoder", "labels", "vectors", "treebank", "permutations"}
+_HASHED_BY_CONTENT |= set(PROMPT_FIELDS)
 
 
-class NliConfig(ReadsFiles):
+class NliConfig(Prompts, ReadsFiles):
     """One model on permuted pairs. A default must never change: fields at their defaults are not in the identity.
 
     :param columns: They are tried before the usual ones, as in `premise=first,label=gold`. A role may be given twice,
@@ -54,6 +59,8 @@ class NliConfig(ReadsFiles):
         "model": ("encoder", "vectors"),
     }
     cell_rules: ClassVar = CellRules(incidental=_LAYOUT_FIELDS, cluster_column="premise")
+    task: ClassVar = "inference"
+    training_fields: ClassVar = ()
 
     test: str = EXAMPLES
     """The files of pairs to test on, with commas between them."""
@@ -70,8 +77,8 @@ class NliConfig(ReadsFiles):
     treebank: str | None = None
     """A CoNLL-U file in that language. It trains a tagger, and turns the mini-trees on."""
 
-    system: Literal["pretrained", "finetuned", "infersent", "bilstm", "convnet"] = "pretrained"
-    """`pretrained`, `finetuned`, `infersent`, `bilstm` or `convnet`."""
+    system: Literal["pretrained", "finetuned", "infersent", "bilstm", "convnet", "prompt"] = "pretrained"
+    """`pretrained`, `finetuned`, `infersent`, `bilstm` or `convnet`. `prompt` [asks a language model](prompting.md)."""
     encoder: str = "FacebookAI/roberta-large-mnli"
     """A Hugging Face name or a folder. `infersent`, `bilstm` and `convnet` take their word vectors from its input
     embeddings.
@@ -117,6 +124,8 @@ class NliConfig(ReadsFiles):
             raise ValueError("choose_by_acceptance needs an entropy_weight above 0")
         if not self.train and (self.system in _TRAINED_SYSTEMS or self.limit):
             raise ValueError(f"train must be given for {'limit' if self.limit else f'system {self.system}'}")
+        if self.shots and not self.train:
+            raise ValueError("train must be given for shots, since the examples are drawn from it")
         return self
 
     @property
@@ -166,8 +175,15 @@ class NliConfig(ReadsFiles):
         if self.system == "pretrained":
             assert self.model
             return labels_of(self.model, self.labels)
+        if self.is_prompted:
+            return options_for(pair.label for each in self.tests for pair in each.pairs)
         assert self.training
         return in_usual_order(pair.label for pair in self.training.pairs)
+
+    def examples(self) -> list[Question]:
+        """The solved pairs that come before each question."""
+        assert self.training
+        return [question_of(pair, self.outputs) for pair in self.drawn(self.training.pairs)]
 
     def schedule(self, pairs: int) -> Schedule:
         """How to train. The defaults are the paper's for a network, and suit a few thousand pairs for a transformer."""
@@ -203,17 +219,29 @@ class NliConfig(ReadsFiles):
             )
         settings = self.model_dump(exclude_defaults=True, exclude=_HASHED_BY_CONTENT | {"device", "runs"})
         contents = [[each.checksum for each in self.tests], self.training and self.training.checksum, self.files]
-        return digest(["nli", METHOD, settings, self.q, contents, self.model_identity(), self.outputs])[:16]
+        model = self.model_identity(), self.outputs, *self.prompt_identity()
+        if self.is_prompted:
+            self._require_distinct_options()
+        return digest(["nli", METHOD, settings, self.q, contents, *model])[:16]
+
+    def _require_distinct_options(self) -> None:
+        question = question_of(self.tests[0].pairs[0], self.outputs)
+        names = [(self.prompter.wording.names or {}).get(label, label) for label in self.outputs]
+        if len(set(self.prompter.texts(question))) < len(names) or len(set(names)) < len(names):
+            raise InputError(
+                f"{self.prompted_model.name} cannot tell the answers {', '.join(names)} apart. Give each of the classes "
+                f"{', '.join(self.outputs)} a word of its own, under names in a prompt file."
+            )
 
     def model_identity(self) -> str | None:
         """What stands for the encoder in a hash. A network takes only its table of word vectors."""
-        if self.model and self.system not in NETWORKS:
+        if self.model and self.system not in (*NETWORKS, PROMPT):
             return corrections.identity_of(self.model, classifies=True)
         return self.model.revision if self.model else None
 
     def model_for_record(self) -> dict[str, Any]:
         """The encoder's name and revision, if there is one."""
-        if self.model and self.system not in NETWORKS:
+        if self.model and self.system not in (*NETWORKS, PROMPT):
             return corrections.described(self.model, classifies=True)
         return self.model.describe() if self.model else {}
 
@@ -243,7 +271,8 @@ class NliConfig(ReadsFiles):
     @classmethod
     def prepare(cls, experiments: Sequence[Self]) -> None:
         """Download each model."""
-        encoders.download(*(each.model for each in experiments if each.model))
+        cls.download_prompted(experiments)
+        encoders.download(*(each.model for each in experiments if each.model and not each.is_prompted))
 
 
 def _punctuated(pair: Pair) -> Pair:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import torch
+from scipy.special import softmax
 from scipy.stats import entropy
 
 from blmlib.data.conllu_files import read_treebank
@@ -27,6 +28,8 @@ from blmlib.models.finetune import (
 )
 from blmlib.models.memory import moved
 from blmlib.models.precision import compare_classes, measured_error, precision_mark, require_precision
+from blmlib.models.prompting import CONTROLS as PROMPT_CONTROLS
+from blmlib.models.prompting import Asked, Question
 from blmlib.models.training import Fit, seeded
 from blmlib.nli import word_vectors
 from blmlib.nli.acceptance import measures
@@ -35,6 +38,7 @@ from blmlib.nli.controls import CONTROLS, Controls
 from blmlib.nli.minitrees import MiniTrees, Tagger
 from blmlib.nli.networks import NETWORKS, PairNetwork
 from blmlib.nli.pairs import Pair, in_usual_order
+from blmlib.nli.questions import asked_of, every_version
 from blmlib.nli.stimuli import ORIGINAL, PERMUTED, SPACED, Sides, Stimuli, scrambled, segment_pairs, spaced
 
 TRAINING_TOKENS = 156  # a longer training pair is cut, as in the paper's code; a test pair never is
@@ -57,13 +61,25 @@ class NliRun(TrainingRun):
         self._training_pairs = config.training.pairs if config.training else []
         path = config.path_of("treebank")
         self._treebank = read_treebank(path) if path else None
-        if config.system not in NETWORKS:
+        if config.is_prompted:
+            config.prompter.check(self.questions)
+        elif config.system not in NETWORKS:
             self._check_lengths()
 
     @property
     def model_folder(self) -> Path:
         """Where a fine-tuned transformer is saved with the record."""
         return self.folder.parent / "models" / self.identity
+
+    @cached_property
+    def questions(self) -> list[Question]:
+        """All that a prompt asks: each version of each pair, and then the pairs under the prompt's own controls."""
+        versions = [each for stimuli in self.stimuli.values() for each in every_version(stimuli, self.classes)]
+        return [*versions, *self.config.prompter.every_question(self._asked)]
+
+    @cached_property
+    def _asked(self) -> dict[str, list[Asked]]:
+        return {name: [asked_of(pair, self.classes) for pair in each.pairs] for name, each in self.stimuli.items()}
 
     @cached_property
     def model(self) -> Classifier:
@@ -90,6 +106,8 @@ class NliRun(TrainingRun):
 
     def _rounding_error(self) -> dict[str, Any]:
         config, examples = self.config, [example for each in self.stimuli.values() for example in each.flat]
+        if config.is_prompted:
+            return config.prompter.rounding_error(self.questions, config.device)
         if config.system != "pretrained":
             return mixed_precision_error(self.model, examples)
 
@@ -101,9 +119,9 @@ class NliRun(TrainingRun):
         return measured_error(examples, classified, compare_classes, config.model, config.precision, config.device)
 
     def _train_models(self) -> Fit:
-        """Train the classifier. The system `pretrained` is left as it is."""
+        """Train the classifier. The systems `pretrained` and `prompt` are left as they are."""
         config = self.config
-        if config.system == "pretrained":
+        if config.system == "pretrained" or config.is_prompted:
             return Fit()
         # If only permutations had a space before the full stop, a model could learn that in place of word order.
         examples = [spaced(sides) if row % 2 else sides for row, sides in enumerate(self._training_sides)]
@@ -118,6 +136,12 @@ class NliRun(TrainingRun):
     def probabilities(self) -> dict[str, np.ndarray]:
         """For each test set, (items, versions, classes). Outputs that have the same class are added."""
         self.train()
+        if self.config.is_prompted:
+            found = iter(self.config.prompter.choose(self.questions, self.config.device))
+            return {
+                name: softmax([[next(found).scores for _ in versions] for versions in each.versions], axis=-1)
+                for name, each in self.stimuli.items()
+            }
         config, key = self.config, self._cache_key(self.config.precision)
         merging = np.array([[output == name for name in self.classes] for output in config.outputs], float)
         return {
@@ -172,6 +196,7 @@ class NliRun(TrainingRun):
             for measure, row in measures(rows, *counts).iterrows():
                 found |= {measure: row["score"], f"{measure}_low": row["low"], f"{measure}_high": row["high"]}
             averaged = ["spaced_solved", "entropy", "entropy_spaced", "entropy_permuted", "seen"]
+            averaged += list(rows.filter([*PROMPT_CONTROLS, "majority"]))
             found |= rows[averaged].astype(float).mean().to_dict()
             for control in CONTROLS:
                 found |= measures(rows, *counts, control)["score"].add_prefix(f"{control}_").to_dict()
@@ -182,6 +207,8 @@ class NliRun(TrainingRun):
         config, metrics, tables = self.config, self.metrics, {"bleu": self.by_bleu}
         data = {f"test {name}": stimuli.description for name, stimuli in self.stimuli.items()}
         data |= {name: {"checksum": checksum} for name, checksum in config.files.items()}
+        wording, prompting = config.prompt_for_record()
+        data |= wording
         if config.training:
             data["train"] = {
                 "checksum": config.training.checksum,
@@ -197,7 +224,7 @@ class NliRun(TrainingRun):
             predictions=self.predictions,
             fit=self._with_all_seconds(self.train()),
             embedding=config.model_for_record(),
-            details={"classes": self.classes, "permutations": config.q, "tagger_accuracy": accuracy},
+            details={"classes": self.classes, "permutations": config.q, "tagger_accuracy": accuracy, **prompting},
             weights=self.model.state_dict() if config.system in NETWORKS else {},
             tables=tables,
         )
@@ -259,6 +286,10 @@ class NliRun(TrainingRun):
         for control, answers in controls.answers(stimuli).items():
             right = self._is_correct(name, answers)
             columns |= {f"{control}_solved": right[:, ORIGINAL], f"{control}_accepted": right[:, PERMUTED].sum(1)}
+        if self.config.is_prompted:
+            labels = pd.Series(columns["label"])
+            columns |= self.config.prompter.ask(self._asked, self.config.device)[name].columns()
+            columns["majority"] = (labels == labels.mode()[0]).to_numpy()
         if trees := self.minitrees:
             overlaps = np.array(
                 [

@@ -7,6 +7,7 @@ import pandas as pd
 from blmlib.data.permute import segment
 from blmlib.data.public import public_sets
 from blmlib.data.storage import names_in
+from blmlib.display.prompt_prose import how_it_was_asked, what_was_asked_again
 from blmlib.display.prose import as_paragraph, between, cite, counted, listed, software_used, without_folders
 from blmlib.errors import InputError
 from blmlib.experiments.stats import MIN_GROUPS
@@ -150,11 +151,13 @@ def _models(cells: Sequence[NliCell], names: Mapping[str, str]) -> Iterator[str]
     for cell in cells:
         config, source = cell.config, cell.summary["embedding"].get("model")
         if config["precision"] != "float32":
-            way = "ran it in" if config["system"] == "pretrained" else "used mixed precision, with products in"
+            way = "used mixed precision, with products in" if config["system"] == "finetuned" else "ran it in"
             yield f"For {cell.model}, we {way} {config['precision']}."
         if config["labels"]:
             yield f"We read the outputs of {source} as {', '.join(config['labels'].split(','))}, in that order."
-        if config["system"] != "pretrained":
+        if config["system"] == "prompt":
+            yield how_it_was_asked(source, cell.summary["prompting"])
+        elif config["system"] != "pretrained":
             start = source if config["system"] == "finetuned" else f"the word vectors of {source or config['vectors']}"
             seeds = cell.rows["seed"].unique()
             yield f"""We trained {cell.model} from {start} on {_training_of(cell, names)}, with
@@ -183,6 +186,8 @@ def _controls(cells: Sequence[NliCell], names: Mapping[str, str]) -> Iterator[st
     hypothesis-only control is a logistic regression on the words and bigrams of the hypothesis, and shows how far the
     labels can be told without the premise. The random guesser picks a label anew for each version of a pair."""
     for cell in cells:
+        if prompting := cell.summary.get("prompting"):
+            yield what_was_asked_again(prompting, "its premise", "its two sentences swapped")
         if "train" in cell.summary["data"]:
             yield f"The two regressions learnt from the training data, {_training_of(cell, names)}."
         else:

@@ -130,7 +130,8 @@ def labels_of(encoder: Encoder, given: str | None = None) -> list[str]:
     if heads and not any("SequenceClassification" in head for head in heads):
         raise InputError(
             f"{encoder.name} is a {heads[0]}, not a classifier of pairs. "
-            "Name one that is, or train this one with system=finetuned and a train file."
+            "Name one that is, or train this one with system=finetuned and a train file. "
+            "A generative model can be asked with system=prompt."
         )
     stated = _stated_classes(encoder)
     if given:

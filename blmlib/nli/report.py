@@ -6,11 +6,15 @@ from typing import Any
 
 import torch
 
+from blmlib.experiments.prompt_options import PROMPT, PROMPT_FIELDS
+from blmlib.models import heads
 from blmlib.models.batching import batch_tokens
 from blmlib.models.devices import pick_device, quicken
+from blmlib.models.encoders import Encoder, find_encoder
 from blmlib.models.finetune import Transformer
 from blmlib.models.memory import moved
 from blmlib.nli.config import NliConfig
+from blmlib.nli.questions import every_version
 from blmlib.nli.stimuli import Stimuli
 
 _QUICK = {"test_limit": 30, "permutations": 20}
@@ -20,9 +24,18 @@ _SAMPLED_PAIRS = 20
 def sweep_for(
     data: str, encoders: Sequence[str], quick: bool = False, changes: Mapping[str, Any] | None = None
 ) -> dict[str, Any]:
-    """A sweep that tests each model on every pair in 100 orders, as in the paper. `changes` overrides parameters."""
+    """A sweep that tests each model on every pair in 100 orders, as in the paper. A generative model is prompted."""
     parameters = {"test": data, **(_QUICK if quick else {}), **(changes or {})}
-    return {"format": 1, "notebook": "nli", "parameters": parameters, "grid": {"encoder": list(encoders)}}
+    generative = [name for name in encoders if _is_generative(find_encoder(name))]
+    if not generative:
+        return {"format": 1, "notebook": "nli", "parameters": parameters, "grid": {"encoder": list(encoders)}}
+    prompting = {name: parameters.pop(name) for name in PROMPT_FIELDS if name in parameters}
+    grids = [{"encoder": name, **({"system": PROMPT, **prompting} if name in generative else {})} for name in encoders]
+    return {"format": 1, "notebook": "nli", "parameters": parameters, "grid": grids}
+
+
+def _is_generative(model: Encoder) -> bool:
+    return heads.head_of(model) != "masked" and not heads.is_classifier(model)
 
 
 def seconds_for(configs: Sequence[NliConfig]) -> float:
@@ -32,6 +45,10 @@ def seconds_for(configs: Sequence[NliConfig]) -> float:
         sample = Stimuli.of(source, first.q, _SAMPLED_PAIRS, first.data_seed, first.language)
         pairs = min(first.test_limit or len(source.pairs), len(source.pairs) - sample.dropped)
         for config in configs:
+            if config.is_prompted:
+                asked = every_version(sample, config.outputs)
+                seconds += config.prompter.seconds_for(asked, config.device) * pairs / len(sample.pairs)
+                continue
             assert config.model
             model = moved(Transformer.trained(config.model, config.precision), pick_device(config.device))
             quicken(model)

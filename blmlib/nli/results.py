@@ -201,7 +201,8 @@ def _steps(axes: Axes, curve: pd.Series, **style: Any) -> None:
 
 def _model_name(config: Mapping[str, Any]) -> str:
     encoder = without_owner(config["encoder"] or "")
-    name = {"pretrained": encoder, "finetuned": f"{encoder}, fine-tuned"}.get(config["system"], config["system"])
+    names = {"pretrained": encoder, "finetuned": f"{encoder}, fine-tuned", "prompt": f"{encoder}, prompted"}
+    name = names.get(config["system"], config["system"])
     if config["entropy_weight"]:
         name += f", λ={config['entropy_weight']:g}"
     return f"{name}, chosen by acceptance" if config["choose_by_acceptance"] else name

@@ -31,7 +31,9 @@ from blmlib.runner.workers import thread_limits
 
 _MARK = ".blmlib-book"
 # The chapters read the records from the installed library, and the two scripts are for `make sync`.
-_NOT_SOURCE = shutil.ignore_patterns("results", "headline.*", "parameter_tables.py", "runs", ".*", "__pycache__")
+_NOT_SOURCE = shutil.ignore_patterns(
+    "results", "cards", "headline.*", "parameter_tables.py", "runs", ".*", "__pycache__"
+)
 
 
 def build_book(out: Path, root: Path | None = None, only: Collection[str] = (), workers: int = 2) -> Path:

@@ -97,9 +97,9 @@ def run_job(job: Job, environment: Mapping[str, str]) -> Outcome:
     return outcome
 
 
-def with_tickets(jobs: Iterable[Job]) -> list[Job]:
-    """Copies that `stop_jobs` can tell from those of any other sweep."""
-    ticket = uuid.uuid4().hex
+def with_tickets(jobs: Iterable[Job], ticket: str = "") -> list[Job]:
+    """Copies that `stop_jobs` can tell from those of any other sweep, unless that has the same `ticket`."""
+    ticket = ticket or uuid.uuid4().hex
     return [replace(job, ticket=ticket) for job in jobs]
 
 

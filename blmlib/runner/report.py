@@ -40,6 +40,53 @@ class Page:
     values: Mapping[str, Any]
 
 
+class ReportFolder:
+    """Where a report goes. It must be new, empty or a report's, and an earlier page stays until a new one is whole."""
+
+    def __init__(self, out: Path) -> None:
+        self.out = usable_path(out)
+        if self.out.exists() and not (self.out / MANIFEST).exists() and (self.out.is_file() or any(self.out.iterdir())):
+            raise InputError(f"{out} holds other files than a report. Give an empty or a new folder with --out.")
+
+    def begin(self) -> None:
+        """Mark the folder as a report's."""
+        require_writable(self.out)
+        self._note(self._listed())
+
+    @contextmanager
+    def draft(self) -> Iterator[Path]:
+        """A folder for the new files. It is inside the report's, so that putting them in place takes no more room."""
+        with tempfile.TemporaryDirectory(prefix=".draft-", dir=self.out) as scratch:
+            yield self.out / Path(scratch).name
+
+    def write_page(self, page: Page, values: Mapping[str, Any], draft: Path) -> None:
+        """Execute the page's notebook with `values` besides its own, and write it and its exports into `draft`."""
+        executed, values = self.out / _EXECUTED, {**values, "export": draft, **page.values}
+        Notebook.find(page.notebook).run({name: str(value) for name, value in values.items()}, executed)
+        write_file(draft / "index.html", as_html(executed, page.title).encode(errors="replace"))
+
+    def publish(self, draft: Path) -> Path:
+        """Put the draft's files in place of the earlier report's, and return the HTML file."""
+        earlier = self._listed()
+        files = sorted(path.relative_to(draft).as_posix() for path in draft.rglob("*") if path.is_file())
+        self._note(sorted({*earlier, *files}))
+        for name in files:
+            (self.out / name).parent.mkdir(exist_ok=True)
+        for name in files:
+            (draft / name).replace(self.out / name)
+        outdated = set(earlier) - set(files)
+        for path in [path for path in self.out.rglob("*") if path.relative_to(self.out).as_posix() in outdated]:
+            path.unlink()
+        self._note(files)
+        return self.out / "index.html"
+
+    def _listed(self) -> list[str]:
+        return read_json(self.out / MANIFEST)["files"] if (self.out / MANIFEST).is_file() else []
+
+    def _note(self, files: list[str]) -> None:
+        write_file(self.out / MANIFEST, json.dumps({"format": FORMAT, "files": files}).encode())
+
+
 class Report:
     """Making one checks every parameter, file and model, and writes nothing."""
 
@@ -47,9 +94,7 @@ class Report:
         self.content, self.page, self.out, self.workers = sweep, page, usable_path(out), workers
         self._workers = LocalWorkers(workers)
         self._checksums = self._checksums_now()  # before the plan, so that no edit can fall between the two
-        if self.out.exists() and not (self.out / MANIFEST).exists() and (self.out.is_file() or any(self.out.iterdir())):
-            raise InputError(f"{out} holds other files than a report. Give an empty or a new folder with --out.")
-        file = self.out / "sweep.yml"
+        self._folder, file = ReportFolder(out), self.out / "sweep.yml"
         try:
             self.sweep = Sweep(file, self.out / "runs", sweep)
             self.planned = self.sweep.plan()
@@ -80,44 +125,22 @@ class Report:
 
     def make(self) -> Path:
         """Do the runs that have no record, and return the HTML file. A failure leaves an earlier page as it was."""
-        require_writable(self.out)
-        earlier = read_json(self.out / MANIFEST)["files"] if (self.out / MANIFEST).is_file() else []
-        self._note(earlier)
-        unshared = json.loads(json.dumps(self.content))  # YAML would write a repeated list as a reference
-        text = yaml.safe_dump(unshared, sort_keys=False, allow_unicode=True, default_flow_style=None)
-        write_file(self.out / "sweep.yml", text.encode())
+        self._folder.begin()
+        write_file(self.out / "sweep.yml", sweep_as_yaml(self.content))
         for record in list(self.sweep.folder.glob(f"[!.]*/{SUMMARY}")):
             if record.parent.name not in self.planned:  # no run will replace it, and the page could not read past it
                 set_aside_if_damaged(record.parent)
         summary = self.sweep.run(self._workers)
-        # In the report's own folder, so that putting the files in place takes no more room.
-        with tempfile.TemporaryDirectory(prefix=".draft-", dir=self.out) as scratch:
-            draft = self.out / Path(scratch).name
+        with self._folder.draft() as draft:
             with self._unchanged_input():
                 if not summary.failed:
                     self._write_page(draft)
             if summary.failed:
                 raise BlmlibError(f"No report was made, since some runs failed.\n{summary}")
-            self._publish(draft, earlier)
-        return self.out / "index.html"
+            return self._folder.publish(draft)
 
     def _write_page(self, folder: Path) -> None:
-        executed = self.out / _EXECUTED
-        values = {"runs": self.sweep.folder, "only": ",".join(self.planned), "export": folder, **self.page.values}
-        Notebook.find(self.page.notebook).run({name: str(value) for name, value in values.items()}, executed)
-        write_file(folder / "index.html", as_html(executed, self.page.title).encode(errors="replace"))
-
-    def _publish(self, made: Path, earlier: list[str]) -> None:
-        files = sorted(path.relative_to(made).as_posix() for path in made.rglob("*") if path.is_file())
-        self._note(sorted({*earlier, *files}))
-        for name in files:
-            (self.out / name).parent.mkdir(exist_ok=True)
-        for name in files:
-            (made / name).replace(self.out / name)
-        outdated = set(earlier) - set(files)
-        for path in [path for path in self.out.rglob("*") if path.relative_to(self.out).as_posix() in outdated]:
-            path.unlink()
-        self._note(files)
+        self._folder.write_page(self.page, {"runs": self.sweep.folder, "only": ",".join(self.planned)}, folder)
 
     @contextmanager
     def _unchanged_input(self) -> Iterator[None]:
@@ -153,8 +176,11 @@ class Report:
     def _checksums_now(self) -> dict[Path, str]:
         return {path: file_checksum(path) for path in self._page_files()}
 
-    def _note(self, files: list[str]) -> None:
-        write_file(self.out / MANIFEST, json.dumps({"format": FORMAT, "files": files}).encode())
+
+def sweep_as_yaml(content: Mapping[str, Any]) -> bytes:
+    """A sweep file."""
+    unshared = json.loads(json.dumps(content))  # YAML would write a repeated list as a reference
+    return yaml.safe_dump(unshared, sort_keys=False, allow_unicode=True, default_flow_style=None).encode()
 
 
 def duration(seconds: float) -> str:

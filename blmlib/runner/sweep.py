@@ -155,10 +155,9 @@ class Sweep:
     def run(self, workers: Workers, reuse_kernels: bool | None = None) -> Summary:
         """Do every run that has no sound record. One that fails does not stop the others, but a full disk does.
 
-        A worker reuses its kernel for the book's own notebooks. Any other might leave something behind that changes
-        the next run, so it gets a new kernel each time, unless `reuse_kernels` says otherwise.
+        A worker reuses its kernel for the book's own notebooks. Any other, or a user's own system, might leave something
+        behind that changes the next run, so it gets a new kernel each time, unless `reuse_kernels` says otherwise.
         """
-        reuses = self.notebook.is_the_books if reuse_kernels is None else reuse_kernels
         planned = self.plan()
         pending = self.pending(planned)
         summary = Summary(self.folder, skipped=len(planned) - len(pending))
@@ -167,12 +166,21 @@ class Sweep:
         require_writable(self.folder)
         with workers.ready({cell.config.device for cell in pending.values()}):
             self._prepare([cell.config for cell in pending.values()])
-            jobs = [self._job(identity, cell, reuses) for identity, cell in pending.items()]
+            jobs = self.jobs(pending, reuse_kernels)
             with progress_bar("Sweep", len(jobs), " runs", smoothing=0) as bar:
                 for outcome in workers.run(jobs):
                     _note(summary, outcome)
                     bar.update()
         return summary
+
+    def jobs(self, pending: dict[str, GridPoint], reuse_kernels: bool | None = None) -> list[Job]:
+        """What workers need to do some of the planned runs."""
+
+        def reuses(cell: GridPoint) -> bool:
+            is_ours = self.notebook.is_the_books and not cell.config.has_users_code
+            return is_ours if reuse_kernels is None else reuse_kernels
+
+        return [self._job(identity, cell, reuses(cell)) for identity, cell in pending.items()]
 
     def _prepare(self, configs: list[Experiment]) -> None:
         if may_use_gpu({config.device for config in configs}):

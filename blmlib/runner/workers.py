@@ -4,6 +4,7 @@ import os
 import queue
 import threading
 import time
+import uuid
 import warnings
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -22,6 +23,10 @@ from blmlib.runner.limits import MAX_THREADS, MAX_WORKERS, WAIT_MINUTES, require
 
 CONNECT_SECONDS = 10
 _GO_ON = "Start the cluster again and repeat the command, which goes on where it was."
+
+
+class OutOfTime(BlmlibError):
+    """The workers' deadline has passed."""
 
 
 class Workers(Protocol):
@@ -66,6 +71,18 @@ class LocalWorkers:
         require_within("workers", count, MAX_WORKERS)
         require_within("threads", threads or None, MAX_THREADS)
         self.count, self.threads, self._stacks_seeds = count, threads, False
+        self.deadline: float | None = None  # by `time.monotonic`
+        self._staying_ticket = ""
+
+    @contextmanager
+    def staying(self) -> Iterator[None]:
+        """Keep the processes and their imports from one call of `run` to the next."""
+        self._staying_ticket = uuid.uuid4().hex
+        try:
+            yield
+        finally:
+            stop_jobs([self._staying_ticket])
+            self._staying_ticket = ""
 
     @contextmanager
     def ready(self, devices: Collection[str]) -> Iterator[None]:
@@ -83,7 +100,7 @@ class LocalWorkers:
         yield
 
     def run(self, jobs: Sequence[Job]) -> Iterator[Outcome]:
-        """Each job's outcome as it comes. If the caller leaves early, the jobs are stopped."""
+        """Each job's outcome as it comes. If the caller leaves early, or at the `deadline`, the jobs are stopped."""
         import torch
 
         visible = os.environ.get("CUDA_VISIBLE_DEVICES")
@@ -105,15 +122,22 @@ class LocalWorkers:
                     outcomes.put(Outcome(job.name, str(error), disk_full=bool(lack_of_room(str(error)))))
             free.put(share)
 
-        pool, jobs = ThreadPoolExecutor(self.count), with_tickets(jobs)
+        pool, jobs = ThreadPoolExecutor(self.count), with_tickets(jobs, self._staying_ticket)
+        may_stay = False
         try:
             for company in in_companies(jobs) if self._stacks_seeds else ([job] for job in jobs):
                 pool.submit(work, company)
-            yield from (outcomes.get() for _ in jobs)
+            for _ in jobs:
+                yield outcomes.get(timeout=self.deadline and max(0.0, self.deadline - time.monotonic()))
+            may_stay = bool(self._staying_ticket)
+        except queue.Empty:
+            raise OutOfTime("The time is up.") from None
         finally:
             stopping.set()
             pool.shutdown(wait=False, cancel_futures=True)
-            stop_jobs(job.ticket for job in jobs)
+            if not may_stay:
+                stop_jobs(job.ticket for job in jobs)
+                self._staying_ticket = self._staying_ticket and uuid.uuid4().hex  # a stopped ticket stays stopped
             pool.shutdown()
 
 

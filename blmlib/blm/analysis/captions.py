@@ -108,6 +108,9 @@ def intervals_cover(cells: Sequence[BlmCell]) -> str:
     units, runs = listed(map(units_of, cells)), [len(cell.records) for cell in cells]
     start = f"The 95% intervals cover the choice of test problems ({units})"
     end = f" {NO_MISS}" if has_perfect_score(cells) else ""
+    if all(cell.kind == "prompt" for cell in cells):
+        examples = " and of a prompt's examples" if max(runs) > 1 else ""
+        return f"{start}{examples}, but not of its wording.{end}"
     if max(runs) == 1:
         return f"{start}, but not of the seed, since each system was trained once.{end}"
     alone = ", except for a system that was trained once" if min(runs) == 1 else ""

@@ -60,13 +60,14 @@ class BlmCell(BaseCell):
 
     @property
     def kind(self) -> str:
-        """`paper` for a system that reads one vector a sentence, and `matcher` for one that can read tokens."""
+        """`paper` for a system that reads one vector a sentence, and `matcher` for one that can read tokens, or `prompt`."""
         return system_kind(self.records[0])
 
     @property
     def dev_scores(self) -> pd.Series:
-        """For each run, the development F1 of the weights that were kept."""
-        return pd.Series([record.history["dev_score"].max() for record in self.records], self._run_names)
+        """For each run, the development F1 of the weights that were kept. A prompt has NaN."""
+        scores = [record.history.reindex(columns=["dev_score"])["dev_score"].max() for record in self.records]
+        return pd.Series(scores, self._run_names)
 
     @property
     def test_type(self) -> str | None:
@@ -164,4 +165,4 @@ def declared_by(record: Record) -> dict[str, Any]:
 
 
 def system_kind(record: Record) -> str:
-    return "paper" if declared_by(record)["reads"] == "vectors" else "matcher"
+    return {"vectors": "paper", "text": "prompt"}.get(declared_by(record)["reads"], "matcher")

@@ -12,6 +12,7 @@ from blmlib.blm.solvers.matcher import CODE_SIZE, HEADS
 from blmlib.blm.solvers.recipes import RECIPES
 from blmlib.blm.solvers.registry import BUILT_IN, is_built_in_system
 from blmlib.data.storage import file_checksum, find_data
+from blmlib.display.prompt_prose import how_it_was_asked, what_was_asked_again
 from blmlib.display.prose import as_paragraph, between, cite, counted, listed, software_used
 from blmlib.experiments.cells import config_of, defaults_of
 from blmlib.experiments.file_options import READING_FIELDS
@@ -50,17 +51,18 @@ _IN_WORDS = {
 
 def methods(cells: Sequence[BlmCell], names: DataNames, chance_levels: str = "") -> dict[str, str]:
     """The paragraphs by their headings, for `Exhibits.section`. `chance_levels` goes into that on the controls."""
+    trained = [cell for cell in cells if cell.kind != "prompt"]
     paragraphs = {
         "Task": _task(cells, names),
         "Data": _data(cells, names),
-        "Sentence representations": _representations(cells),
+        "Sentence representations": _representations(trained),
         "Systems": systems(cells),
-        "Training": _training(cells),
+        "Training": _training(trained) if trained else [],
         "Controls": [*controls(cells), chance_levels],
         "Evaluation": _evaluation(cells),
         "Reproducibility": _reproducibility(cells, names),
     }
-    return {title: as_paragraph(parts) for title, parts in paragraphs.items()}
+    return {title: text for title, parts in paragraphs.items() if (text := as_paragraph(parts))}
 
 
 def systems(cells: Sequence[BlmCell]) -> Iterator[str]:
@@ -86,15 +88,21 @@ def systems(cells: Sequence[BlmCell]) -> Iterator[str]:
         prediction is a sum of the context's codes, with one learnt weight for each row, plus a learnt offset."""
     for name in (name for name in ran if not is_built_in_system(name)):
         yield f"The system {name} is our own. [Describe {name} here.]"
-    yield "A system chooses the candidate that has the highest cosine with its prediction."
+    if set(ran) != {"prompt"}:
+        which = "A trained system" if "prompt" in ran else "A system"
+        yield f"{which} chooses the candidate that has the highest cosine with its prediction."
+    for cell in (cell for cell in cells if cell.kind == "prompt"):
+        yield how_it_was_asked(cell.summary["embedding"]["model"], cell.summary["prompting"])
 
 
 def controls(cells: Sequence[BlmCell]) -> Iterator[str]:
     """A sentence on each control that was scored."""
-    yield """The no-context control learns one prediction for all problems, and so shows what the candidates' vectors
-    give away without the context. It was trained beside each run, on the same problems and vectors, which for the
-    control are always standardised."""
-    ran = {cell.system for cell in cells}
+    if (ran := {cell.system for cell in cells}) != {"prompt"}:
+        yield """The no-context control learns one prediction for all problems, and so shows what the candidates'
+        vectors give away without the context. It was trained beside each run, on the same problems and vectors, which
+        for the control are always standardised."""
+    for cell in (cell for cell in cells if cell.kind == "prompt"):
+        yield what_was_asked_again(cell.summary["prompting"], "the context", "its sentences in another order")
     if "matcher-no-context" in ran:
         yield "The control matcher-no-context is the matcher with every row of the context hidden."
     for cell in cells:
@@ -144,7 +152,10 @@ def _data(cells: Sequence[BlmCell], names: DataNames) -> Iterator[str]:
     for cell in cells:
         config, folds = cell.config, len(sizes(cell, "test"))
         train, dev, test = (between(sizes(cell, part), "problem") for part in ("train", "dev", "test"))
-        if config["test"]:
+        if cell.kind == "prompt":
+            yield f"""We prompted on {test} of {names.tested(cell)}. Only the shortcuts and any examples came from the
+            {train} for training."""
+        elif config["test"]:
             yield f"""We trained on {train} of {names.training(cell)}, kept {dev} for development, and tested on {test}
             of {names.tested(cell)}."""
         else:
@@ -251,7 +262,7 @@ def _evaluation(cells: Sequence[BlmCell]) -> Iterator[str]:
     if any(each.any() for each in alone):
         yield """Problems with no known lexical group count as independent, so the intervals are too narrow if such
         problems share their words."""
-    if any(len(cell.records) == 1 for cell in cells):
+    if any(len(cell.records) == 1 and cell.kind != "prompt" for cell in cells):
         yield "The interval of a system that was trained once does not cover the variation between seeds."
     if any(cell.declared["control"] for cell in cells):
         yield "Differences are paired by problem and seed, and their two-sided p-values have Holm's correction."

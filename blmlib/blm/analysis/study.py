@@ -18,6 +18,7 @@ from blmlib.experiments.cells import config_of, defaults_of
 from blmlib.experiments.grouping import group_records, name_apart
 from blmlib.experiments.runs import Record, Runs, records_of
 from blmlib.models.encoders import without_owner
+from blmlib.models.prompting import CONTROLS as PROMPT_CONTROLS
 
 CONTROLS = {"no_context": "no-context", "chance": "chance", "lookup": "lookup", "central": "central"}
 BEST_SHORTCUT = "best shortcut"
@@ -150,12 +151,18 @@ class Study:
 def score_table(cells: Sequence[BlmCell]) -> pd.DataFrame:
     """`score`, `low` and `high` for each of one task's cells by name, and then for the controls and shortcuts.
 
-    `no-context` depends on the vectors, so cells that read other vectors get a row of their own for it.
+    `no-context` depends on the vectors, so cells that read other vectors get a row of their own for it. So does
+    each prompt, for each of its controls.
     """
     rows: dict[str, Mapping[str, float]] = {cell.name: cell.share() for cell in cells}
-    solvers = [cell for cell in cells if cell.system != "no-context"] or cells
-    first = solvers[0]
-    rows.setdefault("no-context", first.share("no_context"))
+    trained = [cell for cell in cells if cell.kind != "prompt"]
+    solvers = [cell for cell in trained if cell.system != "no-context"] or trained
+    first = (solvers or cells)[0]
+    for cell in (cell for cell in cells if cell.kind == "prompt"):
+        asked_again = {name: column for column, name in PROMPT_CONTROLS.items() if column in cell.predictions}
+        rows |= {f"{name}: {cell.name}": cell.share(column) for name, column in asked_again.items()}
+    if solvers:
+        rows.setdefault("no-context", first.share("no_context"))
     for cell in solvers[1:]:
         if vectors := [name for name in ENCODER_FIELDS if cell.unusual.get(name) != first.unusual.get(name)]:
             name = ", ".join(["no-context", *(f"{name}={cell.options[name]}" for name in vectors)])

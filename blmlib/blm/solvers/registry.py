@@ -78,11 +78,23 @@ class MatcherNoContextSystem(MatcherSystem):
         return super().build(context_length, [], training_vectors)
 
 
+class PromptSystem(System):
+    """A language model that is asked, and not trained. Its control is the same prompt with no context."""
+
+    reads = "text"  # type: ignore[assignment]
+
+    def build(self, context_length: int, rows: list[int] | None, training_vectors: Tensor) -> nn.Module:
+        raise InputError(
+            "The system prompt reads sentences and has no network. Use blmlib.solve or the train notebook."
+        )
+
+
 BUILT_IN: dict[str, type[System]] = {
     "ffnn": FeedForwardSystem,
     "no-context": NoContextSystem,
     "matcher": MatcherSystem,
     "matcher-no-context": MatcherNoContextSystem,
+    "prompt": PromptSystem,
 }
 _registered: dict[str, type[System]] = {}
 

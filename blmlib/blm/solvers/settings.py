@@ -33,7 +33,7 @@ class SolverSettings(Parameters):
 
     system: str = Field("1x2+5", validate_default=True)
     """A latent (`5`, `1x2`, `1x2+5`), `ffnn`, `no-context`, or blmlib's own solver `matcher` and its twin
-    `matcher-no-context`. For your own system, write `module:Class`.
+    `matcher-no-context`. `prompt` [asks a language model](prompting.md). For your own system, write `module:Class`.
     """
     shape: str | None = None
     """The array that a vector is folded into, such as `32x24`. `None` takes the squarest one."""
