@@ -69,7 +69,7 @@ tests:
     parameters: {system: prompt, train: "kinship/train/1.2:100", test: "kinship/test/6.2:1000"}
     size: test_limit
     sizes: [16, 32, 64, 125, 250, 500, 1000]
-    book: 64
+    book: 125
     seconds: [5, 0.5]
     scores:
       - name: kinship, stated
@@ -81,7 +81,7 @@ tests:
     parameters: {system: prompt, train: "kinship/train/1.2:100", test: "kinship/test/1.2:1000"}
     size: test_limit
     sizes: [16, 32, 64, 125, 250, 500, 1000]
-    book: 64
+    book: 125
     seconds: [5, 0.5]
     scores:
       - name: kinship, two steps
@@ -93,7 +93,7 @@ tests:
     parameters: {system: prompt, train: "spray-load/context-proof/I:100", test: "spray-load/context-proof/I:2000", folds: 2}
     size: test_limit
     sizes: [12, 24, 48, 100, 200, 400, 800]
-    book: 48
+    book: 100
     seconds: [6, 0.9]
     scores:
       - name: matrices, by sentence
@@ -105,7 +105,7 @@ tests:
     parameters: {system: prompt, train: "spray-load/context-proof/I:100", test: "spray-load/context-proof/I:2000", folds: 2, answer_by: letter}
     size: test_limit
     sizes: [12, 24, 48, 100, 200, 400, 800]
-    book: 24
+    book: 48
     seconds: [6, 1.7]
     scores:
       - name: matrices, by letter
@@ -118,7 +118,7 @@ tests:
     for_classifiers: {system: pretrained}
     size: test_limit
     sizes: [16, 32, 64, 125, 250, 500, 1000, 2000]
-    book: 64
+    book: 125
     seconds: [12, 0.5]
     scores:
       - name: inference
