@@ -102,8 +102,8 @@ plots.use_style()
 # | `rules` | the chain | is given the sixteen rules, and learns nothing |
 # | `prompt` | the story, with its names | [a language model is asked](../book/prompting.md), and learns nothing |
 #
-# No trained system sees a name. *Ada* would give away a gender, and might be remembered from another story. Each story deals
-# out random placeholders in their stead: untrained vectors, or numbers for the encoder.
+# No trained system sees a name. *Ada* would give away a gender, and might be remembered from another story. Each story
+# deals out random placeholders in their stead: untrained vectors, or numbers for the encoder.
 
 # %% tags=["hide-input"]
 example = run.data.train[0]

@@ -2,7 +2,7 @@ import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
-from support import SHARED, tiny_model
+from support import SHARED, tiny_model, tiny_writer
 
 from blmlib.cli import main
 from blmlib.startup import start_quickly
@@ -68,3 +68,15 @@ def quiet_figures(monkeypatch):
 
     plt.switch_backend("agg")
     monkeypatch.setattr(plt, "show", lambda: plt.close("all"))
+
+
+@pytest.fixture(scope="session")
+def writer(tmp_path_factory):
+    """A causal model with rotary positions, a byte-level tokenizer, a chat template and room for a prompt."""
+    return str(tiny_writer(tmp_path_factory.mktemp("models") / "tiny-writer"))
+
+
+@pytest.fixture(scope="session")
+def masked(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("models") / "tiny-masked"
+    return str(tiny_model(folder, "bert", head="AutoModelForMaskedLM", max_position_embeddings=512))

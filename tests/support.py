@@ -60,6 +60,38 @@ def tiny_model(folder, family, seed=0, head="AutoModel", **settings):
     return folder
 
 
+def tiny_writer(folder, family="llama", seed=0, window=4096):
+    """A random generative model of width 32. Its byte-level tokenizer is learnt from blmlib's own examples."""
+    import torch
+    import transformers
+    from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
+
+    core = Tokenizer(models.BPE())
+    core.pre_tokenizer, core.decoder = pre_tokenizers.ByteLevel(add_prefix_space=False), decoders.ByteLevel()
+    files = ("acceptability/data/minimal_pairs.csv", "blm/data/spray-load.csv", "clutrr/data/templates.yml")
+    trainer = trainers.BpeTrainer(
+        vocab_size=900,
+        special_tokens=["<s>", "</s>"],
+        initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),
+        show_progress=False,
+    )
+    core.train([str(ROOT / "blmlib" / file) for file in files], trainer)
+    tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=core, bos_token="<s>", eos_token="</s>")
+    sizes = {"vocab_size": len(tokenizer), "eos_token_id": 1}
+    if family == "t5":
+        sizes |= {"d_model": 32, "d_ff": 32, "d_kv": 8, "num_layers": 1, "num_heads": 2, "decoder_start_token_id": 0}
+    else:
+        sizes |= {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}
+        sizes |= {"max_position_embeddings": window, "initializer_range": 0.2, "bos_token_id": 0}
+        turns = "{% for m in messages %}<s>{{ m.role }}\n{{ m.content }}</s>{% endfor %}"
+        tokenizer.chat_template = turns + "{% if add_generation_prompt %}<s>assistant\n{% endif %}"
+    tokenizer.save_pretrained(folder)
+    torch.manual_seed(seed)
+    head = transformers.AutoModelForSeq2SeqLM if family == "t5" else transformers.AutoModelForCausalLM
+    head.from_config(transformers.AutoConfig.for_model(family, **sizes)).save_pretrained(folder)
+    return folder
+
+
 @contextmanager
 def serving(answer):
     """A server on loopback. `answer(path)` gives a status, headers and a body. Yields its address and its log."""

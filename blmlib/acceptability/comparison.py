@@ -61,6 +61,14 @@ def overall(cells: Sequence[Cell]) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
+def as_bars(table: pd.DataFrame) -> pd.DataFrame:
+    """From `overall`: `score`, `low` and `high` for each model, and then for each baseline at its best."""
+    chosen = [(row["model"], "accuracy", row) for _, row in table.iterrows()]
+    chosen += [(name, name, table.iloc[table[name].argmax()]) for name in BASELINES.values()]
+    rows = {name: [row[f"{column}{end}"] for end in ("", "_low", "_high")] for name, column, row in chosen}
+    return pd.DataFrame.from_dict(rows, orient="index", columns=["score", "low", "high"])
+
+
 def by_part(cells: Sequence[Cell], part: str = "phenomenon") -> pd.DataFrame:
     """A row for each phenomenon or paradigm and each `system`. Of the models' length baselines, the best is given."""
     rows: list[dict[str, Any]] = []
@@ -139,11 +147,13 @@ def _bounded(name: str, found: stats.Estimate, cell: Cell) -> dict[str, float]:
 def _data(cell: Cell, name: str) -> Iterator[str]:
     sizes, rows = sizes_of(cell), cell.predictions
     items = counted(sizes["problems"], "prediction" if sizes["suites"] else "minimal pair")
-    yield f"We tested {items} of {_SOURCES.get(str(cell.test), name)}, in {counted(rows['paradigm'].nunique(), 'paradigm')}."
+    paradigms = counted(rows["paradigm"].nunique(), "paradigm")
+    yield f"We tested {items} in {paradigms} of {_SOURCES.get(str(cell.test), name)}."
     if cell.test not in _SOURCES:
         yield f"[Say here what {name} tests, and how it was made.]"
     if sizes["problems"] < sizes["whole"]:
-        yield f"They are a random sample of at most {cell.config['per_paradigm']} for each paradigm, out of {sizes['whole']:,}."
+        yield f"""They are a random sample of at most {cell.config["per_paradigm"]} for each paradigm, out of
+        {sizes["whole"]:,} in all."""
     if sizes["suites"]:
         yield """A prediction compares the summed surprisals of some regions across the conditions of one item. Regions
         were joined by spaces, with none before punctuation. Each prediction of an item counts as one trial, so the
@@ -160,21 +170,22 @@ def _scoring(cell: Cell) -> Iterator[str]:
         if sizes_of(cell)["suites"]:
             yield "A masked model also sees the later regions, which the predictions were not written for."
     elif scoring["opening"] == "none":
-        yield f"For {model}, we summed the log-probabilities of the tokens, with no opening token and so without the first."
+        yield f"For {model}, we summed the log-probabilities of all tokens but the first, with no opening token."
     else:
-        yield f"For {model}, we summed the log-probabilities of the tokens after the opening token {scoring['opening']}."
+        yield f"For {model}, we summed the tokens' log-probabilities after the opening token {scoring['opening']}."
     if cell.config["precision"] != "float32":
         yield f"We ran {model} in {cell.config['precision']}."
     if shift := cell.config["shift"]:
-        yield f"""In the position test {cite("sinha2022")}, we added {shift} to the position of every token but the first.
-        A model with rotary positions then sees only a greater distance to that token."""
+        yield f"""In the position test {cite("sinha2022")}, we added {shift} to the position of every token but the
+        first. A model with rotary positions then sees only a greater distance to that token."""
 
 
 def _baselines(cell: Cell) -> Iterator[str]:
     yield "The length baseline takes the count of a model's tokens for their surprisal."
     which = "sentences" if sizes_of(cell)["suites"] else "grammatical sentences"
     own = f"the {which} of the test set itself, in {FOLDS} folds, so that it never saw the item that it judges"
-    yield f"The trigram baseline is a model of lower-cased words with Witten-Bell smoothing. It learnt from {cell.config['corpus'] or own}."
+    yield f"""The trigram baseline is a model of lower-cased words with Witten-Bell smoothing. It learnt from
+    {cell.config["corpus"] or own}."""
     yield "Where a baseline ties, it earns what a guess would."
 
 

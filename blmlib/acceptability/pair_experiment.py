@@ -37,7 +37,7 @@ class PairsRun(RecordedRun):
 
     @cached_property
     def predictions(self) -> pd.DataFrame:
-        """A row for each item, without its text. A model's tie is a miss, and a baseline's tie earns what a guess does."""
+        """A row for each item, without its text. A model's tie is a miss, and a baseline's earns what a guess does."""
         columns = self._of_suites() if self.config.has_suites else self._of_pairs()
         table = self.items[["item", "group", "phenomenon", "paradigm"]].assign(test=self.name, **columns)
         return table.astype(dict.fromkeys(table.select_dtypes(float), "float32"))

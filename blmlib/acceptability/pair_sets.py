@@ -1,4 +1,4 @@
-"""Any set of minimal pairs as whole sentences: a table of pairs, Zorro's lines, or the stimuli of an agreement study."""
+"""Minimal pairs as whole sentences: a table of pairs, Zorro's lines, or the stimuli of an agreement study."""
 
 import os
 from dataclasses import asdict, replace
@@ -41,6 +41,7 @@ def read_minimal_pairs(
     >>> import blmlib
     >>> pairs = blmlib.read_minimal_pairs("examples/minimal_pairs")
     >>> pairs.loc[0, ["good", "bad"]].tolist()
+    ['The keys to the cellar are missing.', 'The keys to the cellar is missing.']
     """
     return read_pair_set(os.fspath(path), Reading(columns, classes, encoding, quoting))[1]
 

@@ -46,7 +46,8 @@ class PromptedRun(Run):
 
     def _metrics(self, name: str) -> dict[str, float]:
         rows = self.predictions[self.predictions["test"] == name]
-        return super()._metrics(name) | rows.filter([*CONTROLS, "solved_by_mean"]).mean().to_dict()
+        further = [column for column in (*CONTROLS, "solved_by_mean") if column in rows]
+        return super()._metrics(name) | {column: float(rows[column].mean()) for column in further}
 
     def _output(self) -> RunOutput:
         config, metrics = self.config, self.metrics

@@ -58,7 +58,7 @@ class Result:
         return stats.unless_too_few(found, rows["cluster"])
 
     def lead(self, rival: pd.Series) -> dict[str, float]:
-        """The score less a rival's outcomes, paired on the rival's items: `score`, `low`, `high` and a two-sided `p`."""
+        """The score less a rival's outcomes, paired on the rival's items: `score`, `low`, `high` and `p`."""
         rows = self.rows.loc[rival.index]
         found = stats.paired_difference(rows["score"] - rival, np.zeros(len(rows)), rows["cluster"], self._count(rows))
         low, high = np.clip(found.interval(), -1, 1)
@@ -105,7 +105,7 @@ class Card:
         return {(each.model, each.test.name): each for each in found}
 
     def summary(self) -> pd.DataFrame:
-        """A row for each model and test, with the columns `model`, `test`, `score`, `low`, `high`, `control` and `status`.
+        """A row for each model and test, with `model`, `test`, `score`, `low`, `high`, `control` and `status`.
 
         Further ones give the count of `items`, the `control_name`, and the paired `lead` over that control with its
         interval. Its `p` has Holm's correction over the tests of one model.
@@ -137,7 +137,7 @@ class Card:
     def beside(self, other: "Card") -> pd.DataFrame:
         """A row for each model, test and `rival` of the other card, on the `items` that both were given.
 
-        It has both scores, and the model's paired `lead` with its interval. Its `p` has Holm's correction for one model.
+        It has both scores, and the model's paired `lead` with its interval. Its `p` has Holm's correction by model.
 
         :param other: Another card, or this one to compare its models with one another.
         """

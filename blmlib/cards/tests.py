@@ -21,7 +21,7 @@ OPTIONS: dict[str, tuple[tuple[str, ...] | None, str | None]] = {
     "within_word": (("minimal_pairs",), "masked"),
     "chat": (("train", "clutrr_train", "nli"), "causal"),
 }
-_KINDS = {**heads.KINDS, "classifier": "a classifier", None: "a model with no usable head"}
+_KINDS: dict[str | None, str] = {**heads.KINDS, "classifier": "a classifier", None: "a model with no usable head"}
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,13 @@ import sys
 
 import typer
 
-from blmlib.cli import data, reports, running
+from blmlib.cli import data, exchanging, reports, running
 from blmlib.errors import BlmlibError, InputError, shorten
 from blmlib.progress import each_warning_once
 from blmlib.startup import start_quickly, stopping_on_signals
 
 app = typer.Typer(
-    help="What sentence encoders know about grammar: run the book's notebooks on your own data.",
+    help="What language models know about grammar: run the book's notebooks on your own models and data.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -21,6 +21,7 @@ app = typer.Typer(
 app.add_typer(reports.app, name="report")
 app.add_typer(running.app)
 app.add_typer(data.app)
+app.add_typer(exchanging.app)
 
 
 def main() -> None:

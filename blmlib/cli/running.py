@@ -153,12 +153,16 @@ def bench(
     record: Annotated[Path | None, typer.Option(help="A new JSON file for every timing.")] = None,
     scoring: Annotated[bool, typer.Option("--scoring", help="Time sentence scoring against minicons instead.")] = False,
     device: Annotated[str, typer.Option(help="With cuda or mps, compare that device with the CPU instead.")] = "cpu",
+    prompting: Annotated[
+        bool, typer.Option("--prompting", help="Time prompts against lm-evaluation-harness instead.")
+    ] = False,
 ) -> None:
     """Measure how much faster training and embedding are than their plain forms."""
-    if device != "cpu" and (data or encoder or full or scoring):
+    if device != "cpu" and (data or encoder or full or scoring or prompting):
         raise InputError("With --device, the benchmark makes its own data and models. Give only --record.")
     from blmlib.benchmarks.bench import describe, run_benchmarks
     from blmlib.benchmarks.bench_device import describe_device, faults_in, run_device_benchmark
+    from blmlib.benchmarks.bench_prompting import describe_prompting, run_prompting_benchmark
     from blmlib.benchmarks.bench_scoring import CAUSAL, MASKED, describe_scoring, run_scoring_benchmark
     from blmlib.data.storage import require_writable, write_file
 
@@ -167,6 +171,8 @@ def bench(
         require_writable(record.parent)
     if device != "cpu":
         typer.echo(describe_device(results := run_device_benchmark(device)))
+    elif prompting:
+        typer.echo(describe_prompting(results := run_prompting_benchmark(data, encoder)))
     elif scoring:
         typer.echo(describe_scoring(results := run_scoring_benchmark(data, [encoder] if encoder else [MASKED, CAUSAL])))
     else:

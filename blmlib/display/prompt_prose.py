@@ -26,4 +26,5 @@ def what_was_asked_again(prompting: Mapping[str, Any], context: str, shuffled: s
     rotated = (
         ", and with the options rotated, so that each has another letter" if prompting["answer_by"] == "letter" else ""
     )
-    return f"A prompted model was asked each item again without {context} (no context), with {shuffled} (shuffled rows){rotated}."
+    return f"""A prompted model was asked each item again without {context} (no context), with {shuffled} (shuffled
+    rows){rotated}."""

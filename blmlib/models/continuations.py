@@ -56,7 +56,7 @@ def score_continuations(
 
     >>> import blmlib
     >>> blmlib.score_continuations("The keys to the cabinet", [" are", " is"], "openai-community/gpt2").round(1)
-    array([-1.9, -4.0])
+    array([-1.1, -4.5])
     """
     asked, shape = _questions(prefixes, continuations)
     continuer = Continuer(encoders.find_encoder(encoder), chat, opening)

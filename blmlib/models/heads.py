@@ -21,7 +21,11 @@ from blmlib.models.precision import require_precision
 from blmlib.models.trials import agree, require_independent_rows, trial_batch, trying
 
 Head = Literal["causal", "masked", "seq2seq"]
-KINDS = {"causal": "a causal model", "masked": "a masked model", "seq2seq": "a sequence-to-sequence model"}
+KINDS: dict[str | None, str] = {
+    "causal": "a causal model",
+    "masked": "a masked model",
+    "seq2seq": "a sequence-to-sequence model",
+}
 _ENTRIES_AT_ONCE = 8192  # of the vocabulary, whose weights are then held in float32
 _CLASSES = {
     "causal": ("AutoModelForCausalLM", "CAUSAL_LM"),

@@ -69,6 +69,11 @@ def surprisal(
 
     >>> import blmlib
     >>> blmlib.surprisal(["The keys is here."], "openai-community/gpt2").round(1)
+       sentence  place   word  tokens  surprisal
+    0         0      0    The       1        3.3
+    1         0      1   keys       1       10.2
+    2         0      2     is       1        6.7
+    3         0      3  here.       2        6.1
     """
     model, texts = encoders.find_encoder(encoder), checked_sentences(sentences)
     words = [list(re.finditer(r"\S+", text)) for text in texts]
@@ -113,9 +118,9 @@ def surprisal_by_part(
         key = digest(["masked token scores", METHOD, encoder.revision, *precision_mark(precision), *marks])[:32]
         scores = _masked(texts, asked, mask, encoder, device, precision, within_word, key)
     results = []
-    for each, parts, found in zip(sentences, owners, scores, strict=True):
+    for each, spans, parts, found in zip(sentences, offsets, owners, scores, strict=True):
         places = encoded[each.text].scored
-        if mask is None and len(encoded[each.text].ids) == len(offsets[len(results)]):
+        if mask is None and len(encoded[each.text].ids) == len(spans):
             places, found[0] = [0, *places], np.nan  # with no opening token, nothing predicts the first
         sums = [np.bincount(parts[places], weights, len(each.ends)) for weights in (-found[places], None)]
         results.append(np.stack(sums, 1))

@@ -108,7 +108,8 @@ def _of_decoder(texts: list[Text], encoder: Encoder, device: torch.device, preci
     @torch.no_grad()
     def score(batch: list[Text]) -> list[np.ndarray]:
         read = model.get_encoder()(input_ids=torch.tensor([source(batch[0])], device=device))
-        targets, found = [text.ids[text.start :] for text in batch], {}
+        targets = [text.ids[text.start :] for text in batch]
+        found: dict[tuple[int, ...], np.ndarray] = {}
         left = sorted(targets, key=len)
         while left:  # no row is more than half filling
             alike = [target for target in left if len(target) <= 2 * len(left[0])]

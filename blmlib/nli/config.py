@@ -229,8 +229,8 @@ class NliConfig(Prompts, ReadsFiles):
         names = [(self.prompter.wording.names or {}).get(label, label) for label in self.outputs]
         if len(set(self.prompter.texts(question))) < len(names) or len(set(names)) < len(names):
             raise InputError(
-                f"{self.prompted_model.name} cannot tell the answers {', '.join(names)} apart. Give each of the classes "
-                f"{', '.join(self.outputs)} a word of its own, under names in a prompt file."
+                f"{self.prompted_model.name} cannot tell the answers {', '.join(names)} apart. Give each of "
+                f"the classes {', '.join(self.outputs)} a word of its own, under names in a prompt file."
             )
 
     def model_identity(self) -> str | None:

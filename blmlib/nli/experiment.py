@@ -196,7 +196,7 @@ class NliRun(TrainingRun):
             for measure, row in measures(rows, *counts).iterrows():
                 found |= {measure: row["score"], f"{measure}_low": row["low"], f"{measure}_high": row["high"]}
             averaged = ["spaced_solved", "entropy", "entropy_spaced", "entropy_permuted", "seen"]
-            averaged += list(rows.filter([*PROMPT_CONTROLS, "majority"]))
+            averaged += [column for column in (*PROMPT_CONTROLS, "majority") if column in rows]
             found |= rows[averaged].astype(float).mean().to_dict()
             for control in CONTROLS:
                 found |= measures(rows, *counts, control)["score"].add_prefix(f"{control}_").to_dict()

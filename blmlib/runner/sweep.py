@@ -155,8 +155,8 @@ class Sweep:
     def run(self, workers: Workers, reuse_kernels: bool | None = None) -> Summary:
         """Do every run that has no sound record. One that fails does not stop the others, but a full disk does.
 
-        A worker reuses its kernel for the book's own notebooks. Any other, or a user's own system, might leave something
-        behind that changes the next run, so it gets a new kernel each time, unless `reuse_kernels` says otherwise.
+        A worker reuses its kernel for the book's own notebooks. Any other, or a user's own system, might leave
+        something behind that changes the next run. It gets a new kernel, unless `reuse_kernels` says otherwise.
         """
         planned = self.plan()
         pending = self.pending(planned)

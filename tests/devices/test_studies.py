@@ -6,9 +6,10 @@ import pytest
 from support import ROOT
 from transformers import PreTrainedModel
 
+from blmlib.acceptability.pair_experiment import PairsRun
 from blmlib.acceptability.shift_experiment import ShiftRun
 from blmlib.acceptability.verb_probes import VerbProbeRun
-from blmlib.blm.experiment import Run
+from blmlib.blm.prompted import new_run
 from blmlib.clutrr.config import SYSTEMS
 from blmlib.clutrr.experiment import ClutrrRun
 from blmlib.clutrr.proving.proof_experiment import ProofRun
@@ -25,7 +26,8 @@ from blmlib.runner.notebooks import Notebook
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "error:.*deterministic")
 
 RUNS = {
-    "train": Run,
+    "train": new_run,
+    "minimal_pairs": PairsRun,
     "clutrr_train": ClutrrRun,
     "proofs_train": ProofRun,
     "nli": NliRun,
@@ -44,7 +46,12 @@ STUDIES = [
     f"{MATRICES} pooling=mean system=5 recipe=released context_rows=6,7",
     f"{MATRICES} pooling=cls system=ffnn",
     f"{MATRICES} pooling=tokens system=matcher",
-    *(f"{KINSHIP} system={system}{' encoder=MASKED' if 'bert' in system else ''}" for system in SYSTEMS),
+    *(f"{KINSHIP} system={system}{' encoder=MASKED' if 'bert' in system else ''}" for system in SYSTEMS[:-1]),
+    "clutrr_train train=kinship/train/1.2:20 test=kinship/test/1.2:4 system=prompt encoder=CAUSAL",
+    "train train=agreement/I:40 test_limit=2 system=prompt encoder=CAUSAL context_rows=7",
+    f"{PAIRS} system=prompt encoder=CAUSAL",
+    "minimal_pairs encoder=MASKED shift=5 per_paradigm=1 within_word=true",
+    "minimal_pairs encoder=CAUSAL per_paradigm=1",
     "proofs_train train=kinship/train/1.2:20 test=kinship/test/1.2:2 tokens=2000 layers=1 window=128",
     f"{PAIRS} encoder=NLI",
     f"{PAIRS} encoder=MASKED system=finetuned train=examples/nli epochs=1 entropy_weight=1 batch_parts=2",

@@ -11,6 +11,7 @@ import papermill
 import pytest
 from support import ROOT
 
+from blmlib.acceptability import comparison
 from blmlib.acceptability.results import read_shifts
 from blmlib.blm.analysis.study import Study
 from blmlib.clutrr.results import Results
@@ -31,6 +32,7 @@ POOLED = {
     "clutrr_train": {"seed", *READING},
     "proofs_train": {"seed", *READING},
     "nli": {"seed", "pattern", *READING},
+    "minimal_pairs": READING,
     "phase_shift": READING,
     "pretrain": {"seed", "snapshots", "models"},
     "downstream": {"seed", "header", "description_length", *READING},
@@ -87,6 +89,8 @@ def counts(records):
         in_reader = len({(cell.task, cell.name) for cell in Study(records).cells}) / tests
     elif name == "nli":
         in_reader = len({(cell.test, cell.model) for cell in nli.read_cells(records)}) / tests
+    elif name == "minimal_pairs":
+        in_reader = len({cell.name for cell in comparison.read_cells(records)})
     elif name == "phase_shift":
         in_reader = len(read_shifts(records))
     elif name in ("clutrr_train", "proofs_train"):

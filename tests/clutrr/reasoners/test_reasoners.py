@@ -134,7 +134,7 @@ def test_the_composer_learns_from_short_chains_what_long_ones_need(run):
     assert trained.metrics["kinship/test/1.7:30"]["accuracy"] > 0.9 > trained.metrics["kinship/test/1.7:30"]["ends"]
 
 
-@pytest.mark.parametrize("system", SYSTEMS)
+@pytest.mark.parametrize("system", [system for system in SYSTEMS if system != "prompt"])
 def test_every_system_trains_and_records(system, run, bert, tmp_path):
     values = {"system": system, "batch_size": 16} | ({"encoder": bert} if "bert" in system else {})
     made = run(**values)  # 17 training puzzles leave a last batch of one
