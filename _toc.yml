@@ -60,15 +60,27 @@ parts:
           - file: notebooks/verb_probe
           - file: notebooks/probe_results
           - file: notebooks/shuffled_encoders
+      - file: book/examining
+        sections:
+          - file: notebooks/minimal_pairs
+          - file: notebooks/model_cards
       - file: book/part_two
   - caption: Manual
     chapters:
       - file: book/manual
       - file: book/install
+      - file: book/card
+        sections:
+          - file: notebooks/model_report
       - file: book/own_data
         sections:
           - file: notebooks/blm_report
           - file: notebooks/nli_report
+      - file: book/pairs
+        sections:
+          - file: notebooks/pairs_report
+      - file: book/prompting
+      - file: book/elsewhere
       - file: book/python
       - file: book/own_system
       - file: notebooks/new_phenomenon
@@ -97,6 +109,7 @@ parts:
           - file: book/api_solving
           - file: book/api_problems
           - file: book/api_embeddings
+          - file: book/api_language_models
           - file: book/api_runs
           - file: book/api_studies
           - file: book/api_kinship

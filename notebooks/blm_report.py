@@ -114,7 +114,7 @@ def by_encoder(table: pd.DataFrame, *rows: str) -> pd.DataFrame:
     return wide(in_words, ["system", *rows], "encoder")
 
 
-if any(len(cell.records) < 2 for cell in every_cell):
+if any(len(cell.records) < 2 and cell.kind != "prompt" for cell in every_cell):
     say("""**This is a first look.** A system with one run has an interval over the test problems alone, and another
     seed may score very differently. Use several seeds before you publish a figure.""")
 for warning in dict.fromkeys(
@@ -242,6 +242,9 @@ guess among all candidates. It and the shortcuts use no encoder, and only the be
 {shortcuts}"""
 not_run = "a system that was not run with that encoder"
 exhibits.table("scores", table, caption, shown=by_encoder(table), blank=not_run)
+if any(cell.kind == "prompt" for cell in every_cell):
+    say("""A *prompt* is not trained. Its controls ask the same model again: with no context, with the rows shuffled
+    and, if it answers by letter, with the options rotated.""")
 say_limits(every_cell)
 
 # %% [markdown]

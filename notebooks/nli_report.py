@@ -183,6 +183,26 @@ if counted:
         shown=wide(table, ["measure"], "model"),
         blank="a measure that has an interval for that model, or for which no pair counts",
     )
+asked_again = {
+    "solved": "as written",
+    "no_context": "no premise",
+    "shuffled_rows": "sentences swapped",
+}
+asked_again |= {"rotated": "options rotated", "majority": "commonest answer"}
+rows = [
+    {"model": name, "asked": label}
+    | scored("accuracy", shown_estimate(cell.rows, cell.rows[column]))
+    for name, cell in models.items()
+    for column, label in asked_again.items()
+    if column in cell.rows and cell.config["system"] == "prompt"
+]
+if rows:
+    table = pd.DataFrame(rows)
+    caption = f"""The accuracy of each prompted model when it is asked again in other ways, and that of always giving
+    the commonest answer, on {tested}. {intervals}"""
+    exhibits.table(
+        "prompt-controls", table, caption, shown=wide(table, ["asked"], "model")
+    )
 
 # %% [markdown]
 # Ω x is the share of pairs with more than x of their permutations accepted. The flatter the curve, the less the order

@@ -99,8 +99,8 @@ class ClutrrConfig(Prompts, PuzzleExperiment):
     test_limit: PositiveInt | None = None
     """At most this many puzzles are kept in each test set, drawn by `data_seed`."""
     system: str = "composer"
-    """`bilstm-mean`, `bilstm-attention`, `rn`, `mac`, `bert`, `bert-lstm`, `gat`, `composer` or `rules`.
-    `prompt` [asks a language model](prompting.md).
+    """`bilstm-mean`, `bilstm-attention`, `rn`, `mac`, `bert`, `bert-lstm`, `gat`, `composer` or
+    `rules`. `prompt` [asks a language model](prompting.md).
     """
     encoder: str = "google-bert/bert-base-uncased"
     """Any Hugging Face name or folder, for `bert`, `bert-lstm` and `prompt`. For the first two, a base-size model caches

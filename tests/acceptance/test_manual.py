@@ -20,9 +20,11 @@ from support import ROOT, SHARED, delimited, run_cells, tiny_model
 
 import blmlib
 from blmlib import read_pairs, read_problems, write_problems
+from blmlib.acceptability.pair_experiment import PairsRun
 from blmlib.benchmarks import bench, bench_memory, bench_scoring, bench_sweep
-from blmlib.blm.experiment import Run
 from blmlib.blm.problems import distinct_sentences
+from blmlib.blm.prompted import new_run
+from blmlib.cards import making
 from blmlib.data import grammar
 from blmlib.models.encoders import find_encoder
 from blmlib.nli.experiment import NliRun
@@ -30,13 +32,14 @@ from blmlib.runner import workers
 from blmlib.runner.jobs import Outcome
 from blmlib.runner.notebooks import Notebook
 
-MARKED = re.compile(r"# Needs a (cluster|GPU)\.")
-PUBLIC = re.compile(r"agrf|clutrr/k|blimp|linzen|real_data")
-HUB_NAME = re.compile(r"\b(FacebookAI|facebook|google-bert|openai-community)/[\w-]+")
+MARKED = re.compile(r"# Needs a (cluster|GPU)\.|# Needs lm-evaluation-harness\.")  # test_rivals.py does the last
+PUBLIC = re.compile(r"agrf|clutrr/k|blimp|syntaxgym|linzen|real_data")
+HUB_NAME = re.compile(r"\b(FacebookAI|facebook|google-bert|openai-community|HuggingFaceTB)/[\w-]+")
 CLASSES = ["entailment", "neutral", "contradiction"]
 SMALLER = {
     "train": "encoder MASKED epochs 1 limit 100",
     "nli": "encoder NLI permutations 3",
+    "minimal_pairs": "encoder MASKED",
     "phase_shift": "encoder MASKED shifts 0,9",
     "clutrr_train": "epochs 1 limit 100",
     "proofs_train": "tokens 20000 train kinship/train/1.2:50 test kinship/test/1.2:3",
@@ -66,7 +69,7 @@ EXAMPLES = examples()
 
 
 @pytest.fixture(scope="session")
-def models(classifier, tmp_path_factory):
+def models(classifier, writer, tmp_path_factory):
     folder = tmp_path_factory.mktemp("models")
     masked = tiny_model(folder / "masked", "bert", head="AutoModelForMaskedLM", max_position_embeddings=512)
     head = "AutoModelForSequenceClassification"
@@ -74,6 +77,7 @@ def models(classifier, tmp_path_factory):
     return {
         "MASKED": str(masked),
         "NLI": classifier,
+        "WRITER": writer,
         "my_model": str(unnamed),
         "SMALL": "FacebookAI/roberta-base",
     }
@@ -133,24 +137,28 @@ def users_files(models, tmp_path_factory):
 def made_small(line, models):
     words = shlex.split(line)
     stand_in = models["NLI" if " nli " in line else "MASKED"]
+    generative = ("HuggingFaceTB/", "openai-community/") if words[1:2] != ["bench"] else ()
+    words = [models["WRITER"] if word.startswith(generative) else word for word in words]
     words = [stand_in if HUB_NAME.match(word) else models.get(word, word) for word in words]
     if words[:2] == ["blmlib", "sweep"] and words[2].startswith("book/"):
         words.append("--dry-run")
     elif "generate" in words[1:3]:
         words = [re.sub(r"(?<=[I\d]):\d{3,}$", ":100" if "/I" in word else ":20", word) for word in words]
     elif words[:2] == ["blmlib", "run"]:
-        changes = SMALLER.get(words[2], "").split()
+        changes = [] if "prompt" in words else SMALLER.get(words[2], "").split()
         for name, value in zip(changes[::2], changes[1::2], strict=True):
             if name not in words[3:]:
                 words += ["-p", name, models.get(value, value)]
             elif name != "encoder":
                 words[words.index(name, 3) + 1] = value
-    elif words[:3] == ["blmlib", "report", "blm"]:
+    elif words[:3] == ["blmlib", "report", "blm"] and "prompt" not in words:
         words += ["-p", "epochs", "1", "--seeds", "1", "--system", "7"]
         if not {"--encoder", "vectors"} & set(words):
             words += ["--encoder", stand_in]
     elif words[:3] == ["blmlib", "report", "nli"]:
         words += ["-p", "permutations", "3"]
+    elif words[:3] == ["blmlib", "report", "pairs"] and "--quick" in words:
+        words += ["-p", "per_paradigm", "1"]
     elif words[:2] == ["blmlib", "bench"]:
         words = [{"agreement/I:200": "agreement/I:40"}.get(word, word) for word in words] + ["--encoder", stand_in]
     return shlex.join(words).replace("'&'", "&")
@@ -165,7 +173,8 @@ def execute_here(notebook, values, out):
 def run_job_here(job, _):
     """The run without its notebook, which the examples of `blmlib run` execute."""
     notebook = Notebook.find(job.notebook)
-    {"train": Run, "nli": NliRun}[notebook.path.stem](notebook.check(job.values)).record()
+    runs = {"train": new_run, "nli": NliRun, "minimal_pairs": PairsRun}
+    runs[notebook.path.stem](notebook.check(job.values)).record()
     return Outcome(job.name)
 
 
@@ -192,6 +201,14 @@ def test_an_example_runs(name, users_files, models, command, quiet_figures, tmp_
         template.write_text(HUB_NAME.sub(models["MASKED"], template.read_text("utf-8")), "utf-8")
     if re.search(r"generate \S+ problems\.xlsx", block):
         (folder / "problems.xlsx").unlink()
+    if block.startswith("blmlib score"):
+        assert command("export", "spray-load/ALT-ATL/I:20", folder / "questions.jsonl")[0] == 0
+        ids = pd.read_json(folder / "questions.jsonl", lines=True)[["id"]]
+        ids.assign(prediction="A").to_csv(folder / "answers.csv", index=False)
+    one_test = making.card_tests()[0].model_copy(
+        update={"parameters": {"test": "examples/minimal_pairs"}, "sizes": [8], "book": 8}
+    )
+    monkeypatch.setattr(making, "card_tests", lambda: [one_test])
     for report, runs in re.findall(r"(?:run (\w+) -p runs |load_r\w+\(|Study\()\"?(runs/\w+|runs(?=\"))", block):
         study = RECORDS.get(report, "agrf") if runs in ("runs", "runs/my_sweep") else Path(runs).name
         # The book's build has run each report on all its records. Only real_data needs them all.

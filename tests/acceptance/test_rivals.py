@@ -67,7 +67,17 @@ def test_minicons_gives_the_same_scores(with_rivals):
 @pytest.mark.parametrize(("model", "data"), [(CAUSAL, "spray-load/ALT-ATL/I:6"), (SEQ2SEQ, "examples/nli")])
 def test_an_exported_task_runs_in_the_harness_and_its_log_gives_the_same_accuracy(model, data, with_rivals, tmp_path):
     with_rivals(*COMMAND, "export", data, "task", "--to", "lm-eval", "--permutations", "1", cwd=tmp_path)
-    options = ["--include_path", "task", "--tasks", "blmlib_task", "--log_samples", "--output_path", "logs", "--device", "cpu"]
+    options = [
+        "--include_path",
+        "task",
+        "--tasks",
+        "blmlib_task",
+        "--log_samples",
+        "--output_path",
+        "logs",
+        "--device",
+        "cpu",
+    ]
     with_rivals(
         sys.executable, "-m", "lm_eval", "--model_args", f"pretrained={model},dtype=float32", *options, cwd=tmp_path
     )

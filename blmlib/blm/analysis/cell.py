@@ -60,7 +60,7 @@ class BlmCell(BaseCell):
 
     @property
     def kind(self) -> str:
-        """`paper` for a system that reads one vector a sentence, `matcher` for one that can read tokens, or `prompt`."""
+        """`paper` if the system reads one vector a sentence, `matcher` if it can read tokens, or `prompt`."""
         return system_kind(self.records[0])
 
     @property
