@@ -27,7 +27,9 @@ def run_prompting_benchmark(data: str | None = None, model: str | None = None) -
         from lm_eval.api.instance import Instance
         from lm_eval.models.huggingface import HFLM
     except ImportError:
-        raise InputError("This benchmark needs its rival: pip install lm-eval") from None
+        raise InputError(
+            "This benchmark needs its rival: pip install lm-eval && pip install --upgrade chardet"
+        ) from None
     data, model, wording = data or DATA, model or MODEL, read_wording("matrices", "option")
     questions = [question_of(problem) for problem in read_problems(data)[:PROBLEMS]]
     asked = [(wording.as_one_text(each), f" {answer}") for each in questions for answer in wording.answers(each)]

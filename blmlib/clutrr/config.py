@@ -103,8 +103,8 @@ class ClutrrConfig(Prompts, PuzzleExperiment):
     `rules`. `prompt` [asks a language model](prompting.md).
     """
     encoder: str = "google-bert/bert-base-uncased"
-    """Any Hugging Face name or folder, for `bert`, `bert-lstm` and `prompt`. For the first two, a base-size model caches
-    about 1.5 GB for a release.
+    """Any Hugging Face name or folder, for `bert`, `bert-lstm` and `prompt`. For the first two, a base-size model
+    caches about 1.5 GB for a release.
     """
     precision: Literal["float32", "float16", "bfloat16"] = "float32"
     """A prompted model's [number format](hardware.md#half-precision): `float32`, `bfloat16`, or on a GPU `float16`."""

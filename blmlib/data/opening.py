@@ -14,7 +14,7 @@ from typing import IO, TextIO
 
 import chardet
 
-from blmlib.errors import InputError, shorten
+from blmlib.errors import BlmlibError, InputError, shorten
 
 MAX_FILE_BYTES = 4 * 2**30
 
@@ -103,6 +103,11 @@ def codec_name(encoding: str) -> str:
 
 
 def _guess(path: Path) -> str:
+    if int(chardet.__version__.partition(".")[0]) < 7:
+        raise BlmlibError(
+            f"blmlib needs chardet 7, and finds {chardet.__version__}, as after installing lm-eval beside it. "
+            "Run: pip install --upgrade chardet"
+        )
     # chardet weighs only the first 16 kB that it gets, so it gets only the lines that are not plain ASCII.
     with open_bytes(path) as stream:
         lines = iter(lambda: stream.readline(_BLOCK), b"")

@@ -13,7 +13,8 @@ import blmlib
 
 pytestmark = pytest.mark.xdist_group("rivals")
 
-CAUSAL, MASKED, SEQ2SEQ = "openai-community/gpt2", "FacebookAI/roberta-base", "google/flan-t5-small"
+# Not Flan-T5, whose output weights the harness replaces by its input embeddings under transformers 5.
+CAUSAL, MASKED, SEQ2SEQ = "openai-community/gpt2", "FacebookAI/roberta-base", "google-t5/t5-small"
 SENTENCES = ["The souvenirs on the shelf are dusty.", "Who did the zookeeper's aunt see?"]
 MINICONS = """
 import json, sys
@@ -36,7 +37,8 @@ def with_rivals(tmp_path_factory):
     """Runs Python with the rivals, and with what they need and this environment lacks."""
     folder, pip = tmp_path_factory.mktemp("rivals"), [sys.executable, "-m", "pip", "install", "--quiet"]
     plan = subprocess.run([*pip, "--dry-run", "--report", "-", "lm-eval"], capture_output=True, check=True).stdout
-    needed = ["{name}=={version}".format(**each["metadata"]) for each in json.loads(plan)["install"]]
+    versions = {each["metadata"]["name"]: each["metadata"]["version"] for each in json.loads(plan)["install"]}
+    needed = [f"{name}=={version}" for name, version in versions.items() if name != "chardet"]  # ours is newer
     subprocess.run(
         [*pip, "--no-deps", "--no-compile", "--target", folder, *needed, "minicons", "wonderwords"], check=True
     )
@@ -67,17 +69,8 @@ def test_minicons_gives_the_same_scores(with_rivals):
 @pytest.mark.parametrize(("model", "data"), [(CAUSAL, "spray-load/ALT-ATL/I:6"), (SEQ2SEQ, "examples/nli")])
 def test_an_exported_task_runs_in_the_harness_and_its_log_gives_the_same_accuracy(model, data, with_rivals, tmp_path):
     with_rivals(*COMMAND, "export", data, "task", "--to", "lm-eval", "--permutations", "1", cwd=tmp_path)
-    options = [
-        "--include_path",
-        "task",
-        "--tasks",
-        "blmlib_task",
-        "--log_samples",
-        "--output_path",
-        "logs",
-        "--device",
-        "cpu",
-    ]
+    options = ["--include_path", "task", "--tasks", "blmlib_task", "--log_samples", "--output_path", "logs"]
+    options += ["--device", "cpu"]
     with_rivals(
         sys.executable, "-m", "lm_eval", "--model_args", f"pretrained={model},dtype=float32", *options, cwd=tmp_path
     )

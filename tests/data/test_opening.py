@@ -4,7 +4,7 @@ import pytest
 
 from blmlib.data import opening
 from blmlib.data.opening import open_text
-from blmlib.errors import InputError
+from blmlib.errors import BlmlibError, InputError
 
 ENGLISH = "The goats are hungry.,The goats is hungry.\n"
 ROMANIAN = "Fata cântă şi băiatul ascultă.\nŢăranii îşi vând grâul în piaţă.\n"
@@ -79,3 +79,10 @@ def test_the_size_limit_holds_for_what_a_gzip_file_unpacks_to(tmp_path, monkeypa
     monkeypatch.setattr(opening, "MAX_FILE_BYTES", 1000)
     with pytest.raises(InputError, match="past the limit"):
         read(tmp_path / "a.csv.gz", gzip.compress(ENGLISH.encode() * 100))
+
+
+def test_the_older_chardet_that_the_harness_installs_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr("chardet.__version__", "6.0.0.post1")
+    (tmp_path / "plain.txt").write_text("text")
+    with pytest.raises(BlmlibError, match="pip install --upgrade chardet"):
+        open_text(tmp_path / "plain.txt")

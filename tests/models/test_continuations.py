@@ -16,24 +16,8 @@ from blmlib.models.token_trees import Text, Tree, in_trees
 
 PREFIXES = ["a b c d e f g", "a b c z", "q"]
 OPTIONS = [" h i j", " h i k l", " m", " h"]
-TREES = {
-    key: {}
-    for key in [
-        "gpt2",
-        "gpt_neox",
-        "opt",
-        "llama",
-        "qwen2",
-        "qwen3",
-        "mistral",
-        "mixtral",
-        "gemma2",
-        "gemma3_text",
-        "phi",
-        "phi3",
-        "olmo2",
-    ]
-}
+SHARING = "gpt2 gpt_neox opt llama qwen2 qwen3 mistral mixtral gemma2 gemma3_text phi phi3 olmo2"
+TREES = {family: {} for family in SHARING.split()}
 TREES |= {"gptj": {"rotary_dim": 4}, "falcon": {}}
 OTHERS = {
     "bloom": {},
