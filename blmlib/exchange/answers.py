@@ -102,6 +102,11 @@ def _of_table(path: Path, by_id: Mapping[str, Item], reading: Reading) -> list[R
     for entry in entries:
         item = _item(entry.cells["id"], by_id, entry.where)
         replies.append(Reply(entry.where, item.id, _chosen(entry.cells["answer"], item, entry.where)))
+    if entries[0].columns["answer"].lower() == "answer" and all(
+        by_id[name].answer == pick for _, name, pick in replies
+    ):
+        advice = "If that is the export's own column, call the model's prediction."
+        warnings.warn(f"In {path.name}, the column answer is right for every item. {advice}", stacklevel=1)
     numbers = [whole_number(entry.cells["answer"]) for entry in entries]
     if len(numbers) >= 20 and None not in numbers and 0 not in numbers:
         warnings.warn(
@@ -120,7 +125,7 @@ def _chosen(answer: str, item: Item, where: str) -> int:
     """An option's text, its letter, or its index from 0. Case and a last full stop matter only if they must."""
 
     def bare(text: str) -> str:
-        return text.casefold().strip(" .()")
+        return " ".join(text.casefold().split()).strip(" .()")
 
     if answer == "-":
         return NO_ANSWER

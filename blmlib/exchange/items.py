@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Annotated, Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -57,7 +57,7 @@ class Item(BaseModel):
     item: str  # the id of the intact version
     version: str
     group: str
-    baselines: dict[str, float]  # the credit that each control earns here without a model
+    baselines: dict[str, Annotated[float, Field(ge=0, le=1)]]  # the credit that each control earns here without a model
     task: str
     blmlib_format: int = FORMAT
 

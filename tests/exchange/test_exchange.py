@@ -92,7 +92,8 @@ def test_a_fault_in_the_answers_is_named(change, message, exported, scored):
 
 
 def test_the_export_is_not_taken_for_its_own_answers_and_is_never_replaced(exported, command):
-    exported()
+    pd.DataFrame(exported())[["id", "answer"]].to_csv("gold.csv", index=False)
+    assert "right for every item" in command("score", "items.jsonl", "gold.csv")[1]
     assert "is the export" in command("score", "items.jsonl", "items.jsonl")[1]
     assert "exists already" in command("export", MATRICES, "items.jsonl")[1]
 
