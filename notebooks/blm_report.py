@@ -245,6 +245,12 @@ exhibits.table("scores", table, caption, shown=by_encoder(table), blank=not_run)
 if any(cell.kind == "prompt" for cell in every_cell):
     say("""A *prompt* is not trained. Its controls ask the same model again: with no context, with the rows shuffled
     and, if it answers by letter, with the options rotated.""")
+for task, cells in tasks.items():
+    for cell in cells:
+        if "same_when_rotated" in cell.predictions:
+            kept = plots.with_interval(cell.share("same_when_rotated"))
+            say(f"""On {plain(task)}, {plain(cell.name)} chose the same sentence after the rotation in {kept} of the
+            problems. Far below 1, that means that it goes by the letter.""")
 say_limits(every_cell)
 
 # %% [markdown]

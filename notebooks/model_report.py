@@ -180,7 +180,8 @@ for number, (name, stages) in enumerate(ours.revisions().items(), 1):
 # ## All the controls
 #
 # A prompted model is also asked with its rows shuffled, and with its lettered options rotated. A model that follows a
-# matrix's pattern should suffer from the first. No model should suffer from the second.
+# matrix's pattern should suffer from the first. Under the second, every model should keep its choice. One
+# that rarely does has a favourite letter.
 
 # %% tags=["hide-input"]
 controls = ours.controls()

@@ -189,6 +189,7 @@ asked_again = {
     "shuffled_rows": "sentences swapped",
 }
 asked_again |= {"rotated": "options rotated", "majority": "commonest answer"}
+asked_again["same_when_rotated"] = "same choice when rotated"
 rows = [
     {"model": name, "asked": label}
     | scored("accuracy", shown_estimate(cell.rows, cell.rows[column]))
@@ -200,6 +201,8 @@ if rows:
     table = pd.DataFrame(rows)
     caption = f"""The accuracy of each prompted model when it is asked again in other ways, and that of always giving
     the commonest answer, on {tested}. {intervals}"""
+    if "same choice when rotated" in set(table["asked"]):
+        caption += " The same choice is no accuracy: it is how often the model kept its option under another letter."
     exhibits.table(
         "prompt-controls", table, caption, shown=wide(table, ["asked"], "model")
     )

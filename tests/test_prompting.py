@@ -68,6 +68,8 @@ def test_each_control_catches_the_reader_that_it_is_for(prompted, monkeypatch):
     answer_after = {each.intact.slots["context"]: problem.answer for each, problem in zip(asked, problems, strict=True)}
     place_of = {frozenset(problem.answers): problem.correct for problem in problems}
 
+    kept = []
+
     def scores(prefers):
         def choose(_, questions, device):
             rows = [[prefers(each, place) for place in range(len(each.options))] for each in questions]
@@ -75,6 +77,7 @@ def test_each_control_catches_the_reader_that_it_is_for(prompted, monkeypatch):
 
         monkeypatch.setattr(Prompter, "choose", choose)
         [replies] = config.prompter.ask(config.asked).values()
+        kept.append(replies.columns()["same_when_rotated"].mean())
         return [replies.solved(version).mean() for version in ("intact", "no_context", "shuffled_rows", "rotated")]
 
     assert scores(lambda each, place: each.options[place] == answer_after.get(each.slots["context"])) == [1, 0, 0, 1]
@@ -82,6 +85,7 @@ def test_each_control_catches_the_reader_that_it_is_for(prompted, monkeypatch):
         [1, 1, 1], abs=0.2
     )
     assert scores(lambda each, place: place == place_of[frozenset(each.options)])[3] == 0
+    assert (kept[0], kept[2]) == (1, 0)
 
 
 def test_prompted_and_trained_systems_share_a_study_and_its_reports(prompted, writer, tmp_path, monkeypatch):

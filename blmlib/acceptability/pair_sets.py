@@ -28,7 +28,8 @@ def read_minimal_pairs(
     """The minimal pairs of a file or a folder, as a table with a row for each.
 
     Its columns are `item`, the sentences `good` and `bad`, `phenomenon`, `paradigm`, and a `group` that pairs share if
-    they were made from one sentence. A missing phenomenon is the file's name, and a missing paradigm the phenomenon.
+    they have the same grammatical sentence, or were made from one. A missing phenomenon is the file's name,
+    and a missing paradigm the phenomenon.
 
     :param path: A file or a folder. The names `blimp`, `zorro`, `agreement/linzen`, `agreement/gulordava` and
         `agreement/marvin_linzen` are downloads, and `examples/minimal_pairs` is blmlib's own few pairs.
@@ -53,13 +54,18 @@ def read_pair_set(name: str, reading: Reading) -> tuple[str, pd.DataFrame]:
         name, rows = read_stimuli(name, reading)
         sentences = {side: rows["before"] + rows[side] + rows["after"] for side in ("good", "bad")}
         pairs = rows.assign(**sentences, phenomenon=rows["condition"], paradigm=rows["condition"])
-        return name, pairs[COLUMNS].astype({"item": str, "group": str})
+        return name, _grouped(pairs.astype({"item": str, "group": str}))
     is_zorro = bool(files) and not reading.columns and all(map(_is_of_zorro, files))
     options = asdict(replace(reading, columns=_ZORRO_LINES) if is_zorro else reading)
     name, pairs = minimal_pairs.read_minimal_pairs(name, **options)
     if is_zorro:  # its files are named PHENOMENON-PARADIGM
         pairs["phenomenon"] = pairs["paradigm"].str.rpartition("-")[0]
-    return name, pairs.assign(group=pairs["item"])[COLUMNS]
+    return name, _grouped(pairs.assign(group=pairs["item"]))
+
+
+def _grouped(pairs: pd.DataFrame) -> pd.DataFrame:
+    """Pairs with the same grammatical sentence are not independent, and a baseline must not learn one from another."""
+    return pairs.assign(group=pairs.groupby("good")["group"].transform("first"))[COLUMNS]
 
 
 def _is_of_zorro(file: Path) -> bool:

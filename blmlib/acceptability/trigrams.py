@@ -1,6 +1,7 @@
 """A baseline that knows only which words follow which two others: a trigram model with Witten-Bell smoothing."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -13,7 +14,8 @@ from blmlib.models.surprisal import Divided
 
 MOST_WORDS = 20_000_000  # of a corpus. The rest is not read
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # in Thai, Japanese and Chinese, a character counts as a word
-_WORD = re.compile(rf"[^\W{_UNSPACED}]+|\S")
+_MARKS = "".join(sign for sign in map(chr, range(2**16)) if unicodedata.category(sign)[0] == "M")  # as Hindi's vowels
+_WORD = re.compile(rf"(?:[^\W{_UNSPACED}]|[{_MARKS}])+|\S")
 _START, _UNKNOWN, _BITS = 0, 1, 21  # three words' numbers fit one integer
 _ENDS = (".", "!", "?", "。")
 

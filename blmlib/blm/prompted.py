@@ -10,7 +10,7 @@ from blmlib.blm.config import TrainConfig
 from blmlib.blm.experiment import Run, offered_labels
 from blmlib.blm.solvers.solving import Answers
 from blmlib.experiments.recording import RunOutput
-from blmlib.models.prompting import CONTROLS, Replies
+from blmlib.models.prompting import FURTHER_COLUMNS, Replies
 from blmlib.models.training import Fit
 
 
@@ -46,7 +46,7 @@ class PromptedRun(Run):
 
     def _metrics(self, name: str) -> dict[str, float]:
         rows = self.predictions[self.predictions["test"] == name]
-        further = [column for column in (*CONTROLS, "solved_by_mean") if column in rows]
+        further = [column for column in FURTHER_COLUMNS if column in rows]
         return super()._metrics(name) | {column: float(rows[column].mean()) for column in further}
 
     def _output(self) -> RunOutput:

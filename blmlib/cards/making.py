@@ -13,7 +13,7 @@ from typing import Any
 
 from blmlib.cards.card import DONE, FILE, FORMAT, read_card_file
 from blmlib.cards.schedule import Ladder, Schedule
-from blmlib.cards.tests import CardTest, Model, card_tests, left_to_other_commands, require_options
+from blmlib.cards.tests import OPTIONS, CardTest, Model, card_tests, left_to_other_commands, require_options
 from blmlib.data.storage import digest, write_file
 from blmlib.errors import BlmlibError, InputError, StorageError
 from blmlib.experiments.grouping import add_details
@@ -75,6 +75,9 @@ class CardMaker:
         self.models = _labelled([Model.of(name, precision) for name in names])
         for model in (model for model in self.models.values() if model.lack):
             warnings.warn(f"{model.lack} Its card has only the tests of its vectors.", stacklevel=2)
+        for name in options:
+            if (head := OPTIONS[name][1]) and head not in {model.head for model in self.models.values()}:
+                raise InputError(f"Parameter {name}: it applies to {head} models, and none of these is one.")
         self._progress = {test.name: self._checked(test) for test in card_tests()}
 
     def forecast(self) -> Iterator[str]:
@@ -115,6 +118,8 @@ class CardMaker:
                     progress.models[label] = model
             except InputError as error:
                 reason = _as_reason(str(error))
+                if any(reason.startswith(f"Parameter {name}:") for name in self.options if name != "precision"):
+                    raise InputError(f"{reason}.") from None  # the user's slip, and nothing about the test
             if reason:
                 progress.statuses[label] = f"skipped: {reason}"
         return progress
@@ -140,10 +145,12 @@ class CardMaker:
                     f"{ladder.name}, size {size:,} ({(budget - schedule.left) / 60:.1f} of {self.minutes:g} minutes)"
                 )
                 self._workers.deadline = started + schedule.left - earlier
+                has_failed = False
                 try:
-                    self._do([(progress, step)])
-                finally:  # an interrupted step, too, has used its time
-                    self._seconds[key] = round(earlier + time.monotonic() - started, 2)
+                    has_failed = self._do([(progress, step)])
+                finally:  # an interrupted step, too, has used its time. One that fails again is not charged again
+                    if not (has_failed and earlier):
+                        self._seconds[key] = round(earlier + time.monotonic() - started, 2)
                     self._write()
             elif was_recorded:
                 progress.done = step
@@ -163,8 +170,8 @@ class CardMaker:
         identities, progress.sample = iter([config.identity() for config in configs]), configs[0]
         return _Step(size, content, sweep, {label: [next(identities) for _ in own] for label, own in values.items()})
 
-    def _do(self, steps: Sequence[tuple[_Progress, _Step]]) -> None:
-        """A model whose run fails leaves the test, and the others keep their results."""
+    def _do(self, steps: Sequence[tuple[_Progress, _Step]]) -> bool:
+        """Whether a run failed. Its model then leaves the test, or stays at its last size with all the others."""
         jobs = [job for _, step in steps for job in step.sweep.jobs(step.sweep.pending(step.sweep.plan()))]
         errors = {}
         try:
@@ -177,7 +184,7 @@ class CardMaker:
                     errors[outcome.name] = outcome.error
                     bar.update()
         except OutOfTime:
-            return
+            return False
         by_run = {Path(job.record).name: errors[job.name] for job in jobs}
         for progress, step in steps:
             failures = {label: error for label, own in step.runs.items() for run in own if (error := by_run.get(run))}
@@ -188,6 +195,7 @@ class CardMaker:
                 for label in failures:
                     del progress.models[label], step.runs[label]
                 progress.done = step if step.runs else None
+        return any(errors.values())
 
     def _give_up(self, progress: _Progress, status: str) -> None:
         warnings.warn(f"The sample of {progress.test.name} cannot grow, and is {status}", stacklevel=1)

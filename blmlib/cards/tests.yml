@@ -98,8 +98,8 @@ tests:
     scores:
       - name: matrices, by sentence
         about: It must continue the list of an English matrix with the right one of 16 sentences.
-        controls: &context {no_context: no context, position: commonest place, chance: guessing}
-        also: {shuffled_rows: shuffled rows, possible_answers: a possible answer}
+        controls: &context {no_context: no context, position: commonest place, possible_answers: a possible form, chance: guessing}
+        also: {shuffled_rows: shuffled rows}
   - notebook: train
     heads: *writers
     parameters: {system: prompt, train: "spray-load/context-proof/I:100", test: "spray-load/context-proof/I:2000", folds: 2, answer_by: letter}
@@ -111,7 +111,7 @@ tests:
       - name: matrices, by letter
         about: It sees the 16 candidates as well, and must give the letter of the right one.
         controls: *context
-        also: {shuffled_rows: shuffled rows, rotated: rotated options, possible_answers: a possible answer}
+        also: {shuffled_rows: shuffled rows, rotated: rotated options, same_when_rotated: same choice when rotated}
   - notebook: nli
     heads: [causal, seq2seq, classifier]
     parameters: {system: prompt, test: mnli/dev_matched.jsonl, permutations: 3}
@@ -151,7 +151,7 @@ tests:
     scores:
       - name: matrices, trained matcher
         about: A small network learns to solve matrices from its frozen token vectors, and is tested on new verbs.
-        controls: {twin: no context}
+        controls: {twin: no context, possible_answers: a possible form}
   - notebook: sentence_probe
     parameters: {test: ud_ewt, task: bigram_shift}
     depth: 0.667

@@ -18,7 +18,7 @@ from blmlib.clutrr.scores import item_table, metrics_of
 from blmlib.experiments.prompt_options import PROMPT
 from blmlib.experiments.recording import RunOutput, TrainingRun
 from blmlib.models.devices import repeatable
-from blmlib.models.prompting import CONTROLS, TIE
+from blmlib.models.prompting import FURTHER_COLUMNS, TIE
 from blmlib.models.training import Fit, Schedule, fit, seeded
 
 BATCH = 100
@@ -91,7 +91,7 @@ class ClutrrRun(TrainingRun):
     @cached_property
     def metrics(self) -> dict[str, dict[str, float]]:
         """For each test set: accuracy and its 95% interval, the controls, and the overlap with training."""
-        return metrics_of(self.predictions, also=["derivable", *self.predictions.filter([*CONTROLS, "solved_by_mean"])])
+        return metrics_of(self.predictions, also=["derivable", *self.predictions.filter(list(FURTHER_COLUMNS))])
 
     @cached_property
     def learnt_rules(self) -> pd.DataFrame | None:

@@ -35,6 +35,7 @@ class Reply(NamedTuple):
 def read_answers(paths: Sequence[Path], items: Sequence[Item], reading: Reading = USUAL) -> dict[str, int]:
     """Each answered item's choice, by id. Every intact item needs one, and so does all of any version that is begun."""
     by_id, replies = {item.id: item for item in items}, dict[str, Reply]()
+    by_id |= {item.id.rpartition("#")[0]: item for item in items}  # the data's own names will do too
     for file in (file for path in paths for file in _files_of(path)):
         for reply in _of_log(file, by_id) if _is_a_log(file, reading) else _of_table(file, by_id, reading):
             if (first := replies.setdefault(reply.id, reply)) is not reply:

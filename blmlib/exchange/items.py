@@ -125,14 +125,14 @@ def make_items(data: str, task: str, selection: Selection, wording: Wording, con
             version = ending.partition("-")[0]
             if version in (INTACT, PERMUTATION) or (controls and (version != "rotated" or controls == "letter")):
                 item = Item(
-                    id=name if version == INTACT else f"{name}/{ending}",
+                    id=_id_of(name if version == INTACT else f"{name}/{ending}", question),
                     question=wording.as_one_text(question),
                     choices=wording.answers(question),
                     answer=question.correct,
                     options=list(question.options),
                     labels=[source.labels.get(option, option) for option in question.options],
                     fields=dict(question.slots),
-                    item=name,
+                    item=_id_of(name, source.versions[INTACT]),
                     version=version,
                     group=source.group,
                     baselines=dict(source.baselines),
@@ -157,12 +157,17 @@ def read_export(data: str) -> list[Item] | None:
     return list(items.values())
 
 
+def _id_of(name: str, question: Question) -> str:
+    """Two samples of a generated set have the same names. The hash keeps their answers from being confused."""
+    return f"{name}#{digest([dict(question.slots), question.options])[:6]}"
+
+
 def _first_object(path: Path) -> dict[str, Any]:
     return next(read_objects(path), ("", {}))[1]
 
 
 def _matrices(data: str, selection: Selection) -> Iterator[Source]:
-    problems = selection.of(read_problems(data, data_seed=selection.data_seed, **asdict(selection.reading)))
+    problems = selection.of(whole := read_problems(data, data_seed=selection.data_seed, **asdict(selection.reading)))
     rows = {
         "item": [problem.id for problem in problems],
         "group": [GROUP_SEPARATOR.join(problem.groups) for problem in problems],
@@ -176,6 +181,8 @@ def _matrices(data: str, selection: Selection) -> Iterator[Source]:
         "longest": shortcuts.by_length(problems, longest=True),
         "most like the others": shortcuts.central(problems),
     }
+    if all(problem.answer_factors for problem in problems):
+        baselines["a possible form"] = shortcuts.possible_answers(problems, whole)
     groups = clusters(pd.DataFrame(rows), "random").str.lstrip(GROUP_SEPARATOR)
     for place, (problem, group) in enumerate(zip(problems, groups, strict=True)):
         versions = of_matrices.asked_of(problem, selection.data_seed).versions("letter")

@@ -18,6 +18,7 @@ COLUMNS = ["section", "name", "score", "low", "high", "items", "lead", "lead_low
 _GROUPS = {"matrices": "lexical groups", "kinship": "patterns", "inference": "premises"}
 _HEADINGS = {
     "controls": "Controls, each with the model's lead over it",
+    "letters": "Does it go by the letter? The first share should be near 1",
     "permutations": "With the words shuffled",
     "errors": "Errors by the label of the chosen candidate, as shares of all items",
     "by label": "Accuracy by gold label",
@@ -49,6 +50,16 @@ def marks(items: Sequence[Item], chosen: Mapping[str, int]) -> pd.DataFrame:
     rows = [figure("score", "accuracy", shares[INTACT])]
     controls = pd.DataFrame([item.baselines for item in intact], groups.index).join(shares.filter(list(CONTROLS)))
     rows += [figure("controls", str(name), column, True) for name, column in controls.rename(columns=CONTROLS).items()]
+    if "rotated" in shares:
+        options = {
+            (item.item, item.version): item.options[chosen[item.id]]
+            for item in items
+            if chosen.get(item.id, NO_ANSWER) != NO_ANSWER
+        }
+        kept = {name: options.get((name, INTACT), 0) == options.get((name, "rotated")) for name in groups.index}
+        letters = pd.Series(chosen)[groups.index]
+        rows.append(figure("letters", "same choice when rotated", pd.Series(kept)))
+        rows.append(figure("letters", "its commonest letter", letters.isin(letters[letters != NO_ANSWER].mode()[:1])))
     if PERMUTATION in shares:
         rows += _acceptance(shares, groups, items)
     if task == "matrices":

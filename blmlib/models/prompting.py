@@ -26,6 +26,8 @@ SLOT = re.compile(r"\{(\w+)\}")
 AnswerBy = Literal["option", "letter"]
 # The ways in which a question is asked again: each one's column in a record, and its name in a table.
 CONTROLS = {"no_context": "no context", "shuffled_rows": "shuffled rows", "rotated": "rotated options"}
+STEADY = "same_when_rotated"  # a favourite letter shows in this column, and not in the accuracy
+FURTHER_COLUMNS = (*CONTROLS, STEADY, "solved_by_mean")
 
 
 @dataclass(frozen=True)
@@ -141,7 +143,17 @@ class Replies:
         """For a record: whether each item is solved under each control, and by the mean over tokens."""
         pairs = zip(self.questions["intact"], self.choices["intact"], strict=True)
         by_mean = np.array([choice.chosen_by_mean == question.correct for question, choice in pairs])
-        return {name: self.solved(name) for name in CONTROLS if name in self.choices} | {"solved_by_mean": by_mean}
+        columns = {name: self.solved(name) for name in CONTROLS if name in self.choices} | {"solved_by_mean": by_mean}
+        if "rotated" in self.choices:
+            before, after = self._chosen_options("intact"), self._chosen_options("rotated")
+            columns[STEADY] = np.array(
+                [one is not None and one == other for one, other in zip(before, after, strict=True)]
+            )
+        return columns
+
+    def _chosen_options(self, version: str) -> list[str | None]:
+        pairs = zip(self.questions[version], self.choices[version], strict=True)
+        return [None if choice.chosen == TIE else question.options[choice.chosen] for question, choice in pairs]
 
 
 @dataclass(frozen=True)

@@ -2,13 +2,16 @@
 
 import os
 import re
+import warnings
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from blmlib.data.spacing import odd_spaces
 from blmlib.data.storage import digest
+from blmlib.errors import shorten
 from blmlib.models import encoders
 from blmlib.models.batching import checked_sentences, shared_tokenizer
 from blmlib.models.encoders import Encoder
@@ -75,7 +78,10 @@ def surprisal(
     2         0      2     is       1        6.7
     3         0      3  here.       2        6.1
     """
-    model, texts = encoders.find_encoder(encoder), checked_sentences(sentences)
+    model, texts = encoders.find_encoder(encoder), [text.strip() for text in checked_sentences(sentences)]
+    if odd := next(filter(odd_spaces, texts), None):
+        cause = f"{shorten(odd)} has {odd_spaces(odd)[0]}"
+        warnings.warn(f"The sentence {cause}, which may add many nats to the word after it.", stacklevel=2)
     words = [list(re.finditer(r"\S+", text)) for text in texts]
     divided = [Divided(text, [word.end() for word in own]) for text, own in zip(texts, words, strict=True)]
     found = surprisal_by_part(divided, model, device, precision, opening, within_word, correct_boundaries)

@@ -28,8 +28,7 @@ from blmlib.models.finetune import (
 )
 from blmlib.models.memory import moved
 from blmlib.models.precision import compare_classes, measured_error, precision_mark, require_precision
-from blmlib.models.prompting import CONTROLS as PROMPT_CONTROLS
-from blmlib.models.prompting import Asked, Question
+from blmlib.models.prompting import FURTHER_COLUMNS, Asked, Question
 from blmlib.models.training import Fit, seeded
 from blmlib.nli import word_vectors
 from blmlib.nli.acceptance import measures
@@ -196,7 +195,7 @@ class NliRun(TrainingRun):
             for measure, row in measures(rows, *counts).iterrows():
                 found |= {measure: row["score"], f"{measure}_low": row["low"], f"{measure}_high": row["high"]}
             averaged = ["spaced_solved", "entropy", "entropy_spaced", "entropy_permuted", "seen"]
-            averaged += [column for column in (*PROMPT_CONTROLS, "majority") if column in rows]
+            averaged += [column for column in (*FURTHER_COLUMNS, "majority") if column in rows]
             found |= rows[averaged].astype(float).mean().to_dict()
             for control in CONTROLS:
                 found |= measures(rows, *counts, control)["score"].add_prefix(f"{control}_").to_dict()

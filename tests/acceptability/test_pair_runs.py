@@ -208,3 +208,15 @@ def test_the_whole_command_on_a_suite(writer, masked, command, tmp_path):
     assert status == 0, output
     assert set(pd.read_csv(tmp_path / "report/tables/scores.csv")["model"]) == {"tiny-writer", "tiny-masked"}
     assert "also sees the later regions" in (tmp_path / "report/index.html").read_text("utf-8")
+
+
+def test_pairs_with_one_grammatical_sentence_are_one_group_and_hide_from_the_trigrams(writer, tmp_path):
+    rows = [[f"a{n} b{n} c{n}", bad] for n in range(6) for bad in (f"b{n} a{n} c{n}", f"a{n} c{n} b{n}")]
+    (path := tmp_path / "pairs.csv").write_text(delimited([["good", "bad"], *rows]))
+    found = run_of(tmp_path, test=path, encoder=writer).predictions
+    assert found["group"].nunique() == 6 and set(found["trigram"]) == {0.5}
+
+
+def test_a_word_keeps_its_vowel_signs():
+    hindi, latin = (Trigrams([text]).surprisal_by_part(Divided(text, [len(text)])) for text in ("लड़की किताब", "ab cd"))
+    assert hindi == latin

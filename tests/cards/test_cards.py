@@ -138,6 +138,10 @@ def test_a_run_that_fails_or_is_out_of_time_leaves_the_other_tests(in_this_proce
     monkeypatch.setattr(workers, "run_job", failing)
     with pytest.warns(UserWarning, match="failed for tiny-writer"):
         CardMaker([writer], 60, tmp_path / "report").make()
+    seconds = json.loads((tmp_path / "report/card.json").read_text())["seconds"]
+    with pytest.warns(UserWarning, match="failed for tiny-writer"):
+        CardMaker([writer], 60, tmp_path / "report").make()
+    assert json.loads((tmp_path / "report/card.json").read_text())["seconds"] == seconds
     statuses = Card(tmp_path / "report").summary().set_index("test")["status"]
     assert statuses[["BLiMP", "kinship, stated"]].tolist() == [DONE, "failed: no luck in x.csv"]
     monkeypatch.setattr(workers, "run_job", lambda job, _: time.sleep(0.5) or Outcome(job.name))
@@ -153,6 +157,8 @@ def test_what_is_wrong_is_said_before_any_run(small_card, writer, bert, command,
     for arguments, message in [
         ([writer, writer], "are the same model"),
         ([writer, "-p", "shots", "3"], "cannot be set for a card"),
+        ([writer, "-p", "opening", "<z>"], "has no token '<z>'"),
+        ([writer, "-p", "within_word", "true"], "applies to masked models"),
         ([writer, "--minutes", "0"], "above 0"),
         ([writer, "--minutes", "3", "--book-sizes"], "not both"),
         (["-p", "chat", "false"], "Name at least one model"),

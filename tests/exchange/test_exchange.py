@@ -71,7 +71,7 @@ def test_errors_are_counted_by_label_and_no_answer_is_wrong(exported, scored):
 def test_permuted_pairs_get_the_measures_of_acceptance(exported, scored):
     items = exported("examples/nli")
     marks = scored(
-        [[item["id"], "-" if item["id"].endswith("permuted-1") else item["choices"][item["answer"]]] for item in items]
+        [[item["id"], "-" if "permuted-1#" in item["id"] else item["choices"][item["answer"]]] for item in items]
     )
     assert marks.loc[["accuracy", "mean acceptance", "Ω max", "Ω 1.0"], "score"].tolist() == [1, 0.75, 1, 0]
 
@@ -126,3 +126,16 @@ def test_a_log_in_the_harnesss_layout(command, tmp_path):
 
     assert f"Accuracy: {sum(doc['answer'] == 2 for doc in docs) / 40:.4f}" in score(docs)
     assert "asked another question" in score([docs[0] | {"options": docs[0]["options"][::-1]}, *docs[1:]])
+
+
+def test_answers_to_another_sample_of_the_same_names_are_refused(exported, scored):
+    rows = [[item["id"], str(item["answer"])] for item in exported(MATRICES, "--data-seed", "1")]
+    assert "the data has no item" in scored(rows, MATRICES)
+    assert scored(rows, MATRICES, "--data-seed", "1").loc["accuracy", "score"] == 1
+    assert scored([[name.partition("#")[0], pick] for name, pick in rows]).loc["accuracy", "score"] == 1
+
+
+def test_a_favourite_letter_shows_and_so_does_the_strongest_shortcut(exported, scored):
+    items = exported("spray-load/context-proof/I:40", "--controls", "--answer-by", "letter")
+    shares = scored([[item["id"], "A"] for item in items])["score"]
+    assert shares[["same choice when rotated", "its commonest letter", "a possible form"]].tolist() == [0, 1, 0.5]

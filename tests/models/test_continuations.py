@@ -209,3 +209,9 @@ def test_half_precision_does_not_round_large_logits(tmp_path):
     model.save_pretrained(tmp_path / "model")
     half, exact = (score_sentences(PREFIXES, tmp_path / "model", precision=each) for each in ("bfloat16", "float32"))
     np.testing.assert_allclose(half, exact, atol=0.15)
+
+
+def test_stray_spaces_are_dropped_at_the_ends_and_named_inside(writer):
+    assert surprisal([" The keys are here. "], writer).equals(surprisal(["The keys are here."], writer))
+    with pytest.warns(UserWarning, match="may add many nats"):
+        surprisal(["The  keys"], writer)
