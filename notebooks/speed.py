@@ -15,9 +15,9 @@
 # # How fast is blmlib?
 
 # %% [markdown] tags=["conclusion"]
-# On two processor cores, it trains the paper's solver about three times as fast as plain PyTorch does, and a sweep of
-# notebooks costs little more than its runs do without them. It embeds and scores sentences faster than the usual
-# libraries, by a factor that depends on the model. We report one processor, and have measured no GPU.
+# On two processor cores, it trains the paper's solver on XLM-R's vectors about three times as fast as plain PyTorch
+# does, and a sweep of notebooks costs little more than its runs do without them. It embeds and scores sentences faster
+# than the usual libraries, by a factor that depends on the model. We report one processor, and have measured no GPU.
 
 # %% [markdown]
 # Seconds differ from one machine to the next, so we report *ratios*. The contenders take turns over several rounds, and
@@ -205,6 +205,27 @@ if record is None:
     )
 
 # %% [markdown]
+# ## How fast is a model prompted?
+#
+# To [prompt a model](../book/prompting.md) with a matrix, we score each candidate after the same long context.
+# lm-evaluation-harness reads that context again for every candidate, and blmlib reads it once. These are always the
+# book's own timings.
+
+# %%
+prompts = read(book_results() / "benchmark_prompting.json")
+[(prompted, found)] = prompts["prompting"].items()
+rivals = [each for each in found["timings"] if each != "blmlib"]
+best = min(rivals, key=lambda each: ratio(found["timings"], each, "blmlib"))
+
+# %% tags=["remove-input"]
+conclude(
+    f"""With {plain(prompted)}, on {prompts["problems"]} French matrices with {prompts["candidates"]} candidates in all,
+    blmlib is **{times(found["timings"], best, "blmlib")}** times as fast as {best}, which suits the harness best. Their
+    scores differ by at most {found["largest_difference"]:.4f} nats.""",
+    found["largest_difference"] < 0.001,
+)
+
+# %% [markdown]
 # ## Does half precision change a score?
 #
 # The format [bfloat16](../book/hardware.md#half-precision) keeps only two or three digits. We embedded [the authors'
@@ -258,6 +279,9 @@ conclude(
 # blmlib sweep book/studies/precision.yml
 # blmlib run speed -p record benchmark.json
 # ```
+#
+# The timing of prompts came from `blmlib bench --prompting --record benchmark_prompting.json`, which [needs the
+# harness](../book/elsewhere.md#with-lm-evaluation-harness) beside blmlib.
 #
 # ```{dropdown} Other forms of the training step that we tried
 # | form | why not |

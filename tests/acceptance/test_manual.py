@@ -34,7 +34,9 @@ from blmlib.runner.notebooks import Notebook
 
 MARKED = re.compile(r"# Needs a (cluster|GPU)\.|# Needs lm-evaluation-harness\.")  # test_rivals.py does the last
 PUBLIC = re.compile(r"agrf|clutrr/k|blimp|syntaxgym|linzen|real_data")
-HUB_NAME = re.compile(r"\b(FacebookAI|facebook|google-bert|openai-community|HuggingFaceTB)/[\w-]+")
+HUB_NAME = re.compile(
+    r"\b(FacebookAI|facebook|google-bert|openai-community|HuggingFaceTB|answerdotai|google|EleutherAI)/[\w-]+"
+)
 CLASSES = ["entailment", "neutral", "contradiction"]
 SMALLER = {
     "train": "encoder MASKED epochs 1 limit 100",
@@ -140,7 +142,9 @@ def made_small(line, models):
     generative = ("HuggingFaceTB/", "openai-community/") if words[1:2] != ["bench"] else ()
     words = [models["WRITER"] if word.startswith(generative) else word for word in words]
     words = [stand_in if HUB_NAME.match(word) else models.get(word, word) for word in words]
-    if words[:2] == ["blmlib", "sweep"] and words[2].startswith("book/"):
+    if words[:3] == ["blmlib", "report", "model"]:
+        words = list(dict.fromkeys(words))  # several models have one stand-in
+    elif words[:2] == ["blmlib", "sweep"] and words[2].startswith("book/"):
         words.append("--dry-run")
     elif "generate" in words[1:3]:
         words = [re.sub(r"(?<=[I\d]):\d{3,}$", ":100" if "/I" in word else ":20", word) for word in words]
@@ -221,7 +225,7 @@ def test_an_example_runs(name, users_files, models, command, quiet_figures, tmp_
     if "-python-" in name:
         run_python(block, models, monkeypatch)
         return
-    lines = [made_small(line, models) for line in block.splitlines()]
+    lines = [made_small(line, models) for line in block.replace("\\\n", " ").splitlines()]
     if lines[0].startswith("pip install "):  # the rivals of the benchmarks, kept out of this environment
         run_script(f"{lines.pop(0)} wonderwords --quiet --no-deps --no-compile --target .", folder, os.environ)
         monkeypatch.setattr(bench, "EPOCH_SIZES", (200, 400, 600, 800))
