@@ -12,8 +12,12 @@ from blmlib.benchmarks.bench import describe, ratio
 from blmlib.blm.building import load_solver
 from blmlib.blm.experiment import Run
 from blmlib.blm.solvers.solving import solve
+from blmlib.cards.card import Card
 from blmlib.clutrr.experiment import ClutrrRun
 from blmlib.display import pages
+from blmlib.exchange.items import read_export
+from blmlib.exchange.marking import marks
+from blmlib.experiments.prompt_files import read_wording
 from blmlib.experiments.runs import find_records, has_record, read_record
 from blmlib.models import encoders
 from blmlib.models.embedding import embed_tokens
@@ -150,3 +154,15 @@ def test_a_benchmark_record(samples, monkeypatch, quiet_figures):
     run_cells(Notebook.find("speed"), {"record": str(samples / "benchmark.json")})
     step = f"{ratio(record['step'], 'plain', 'fast')[0]:.2f}"
     assert f"{step}x" in describe(record) and step in as_read(" ".join(shown))
+
+
+def test_a_card():
+    summary = Card(V1 / "card").summary().set_index("test")
+    assert summary["items"].tolist()[:2] == [184, 48] and summary["status"]["verb in a gap"].startswith("skipped")
+    assert summary["score"]["Zorro"] == pytest.approx(0.886, abs=0.001)
+
+
+def test_a_prompt_file_and_exported_questions():
+    assert read_wording("kinship", "option", str(V1 / "prompt.yml")).reply == "Answer: {relative} is {person}'s"
+    items = read_export(str(V1 / "questions.jsonl"))
+    assert marks(items, {item.id: item.answer for item in items}).loc[0, ["score", "items"]].tolist() == [1, 2]
