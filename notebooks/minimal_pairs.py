@@ -127,7 +127,8 @@ scores = pd.DataFrame(
 by_phenomenon = rows.groupby("phenomenon")[list(systems)].mean()
 
 # %% tags=["hide-input"]
-figures.bars(figures.one(2), scores, "share of items solved")
+figures.bars(axes := figures.one(2), scores, "share of items solved")
+axes.patches[0].set_color(plots.BLUE)
 figures.show(
     f"The model and its baselines on {len(rows):,} items of {run.name}. A black line is a 95% interval.",
     "A bar for the model, and one for each baseline.",

@@ -21,7 +21,7 @@
 
 # %% [markdown]
 # A *report card* holds every test of the book that applies to a model, each beside a control. We made one for six
-# models of 110 to 250 million weights. Yours [is set beside them](../book/card.md), on the same items.
+# models of 120 to 250 million weights. Yours [is set beside them](../book/card.md), on the same items.
 #
 # | model | kind | how it is tested |
 # |---|---|---|
@@ -75,7 +75,8 @@ def span(values: pd.Series) -> str:
 # Three tests are sets of [minimal pairs](minimal_pairs.ipynb). BLiMP has 67 kinds of contrast {cite:p}`warstadt2020`,
 # Zorro has simple words {cite:p}`huebner2021`, and the third has only agreement {cite:p}`marvin2018`. SyntaxGym is
 # harder {cite:p}`hu2020`. It predicts where a reader is surprised, as at *fell* in *The horse raced past the barn
-# fell*, and often asks that several such predictions hold at once.
+# fell*, and often asks that several such predictions hold at once. Our trigrams have read only two million words.
+# The far larger n-gram model that was published with BLiMP scores about 0.6 there.
 
 # %%
 card = Card()  # the book's own; Card("report") would be yours
@@ -109,8 +110,8 @@ conclude(
 # ## Does the first token matter?
 #
 # A causal model needs some token before a sentence, or it could not score the first word. We give each model its own
-# beginning-of-text token. But SmolLM2's is the one that opens a turn in a chat, which no sentence ever followed in its
-# training. So we also try the token of the model that it was made from, and no token at all.
+# beginning-of-text token. But SmolLM2's is the one that opens a turn in a chat, after which it expects the name of a
+# speaker. So we also try the token of the model that it was made from, and no token at all.
 
 # %%
 cells = blmlib.load_results(book_results() / "openings")
@@ -214,8 +215,8 @@ matrices = scores.loc[["matrices, by sentence", "matrices, by letter"]]
 conclude(
     f"""No model can. By sentence, they do even worse than a guess: at least {repeats.min():.0%} of the time, each picks
     the candidate that repeats the context's first sentence. With the list left empty, they score from
-    {span(controls.get_group(("matrices, by sentence", "no context")))}, because they do know which sentences are
-    grammatical. By letter, they score from {span(matrices.loc["matrices, by letter", "score"])}. When we rotate the
+    {span(controls.get_group(("matrices, by sentence", "no context")))}, so they do tend to pick a grammatical
+    candidate. By letter, they score from {span(matrices.loc["matrices, by letter", "score"])}. When we rotate the
     options, each keeps its choice in at most {max(kept.values()):.0%} of the problems, so they mostly go by the
     letter.""",
     (matrices["verdict"] == "below").all(),

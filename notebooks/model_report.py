@@ -36,6 +36,7 @@ from blmlib.cards.card import DONE, Card
 from blmlib.display import plots
 from blmlib.display.exports import Exhibits, for_reading, p_as_text, wide
 from blmlib.display.pages import plain, say, show_table
+from blmlib.display.prose import listed
 from blmlib.experiments.parameters import require_known
 from blmlib.experiments.stats import MIN_GROUPS
 from blmlib.models.encoders import without_owner
@@ -112,6 +113,14 @@ exhibits.table(
 )
 about = {each.test.name: each.test.about for each in ours.results.values()}
 show_table(pd.DataFrame({"what the model must do": about}))
+openings = [
+    f"{token} for {model}"
+    for (model, _), result in ours.results.items()
+    if (token := result.cell.summary.get("scoring", {}).get("opening"))
+]
+if openings:
+    say(f"""The token before each sentence was {plain(listed(openings))}. If that token opens a turn of a chat, the
+    scores on sentences may be several points too low. `-p opening` sets another.""")
 
 # %% [markdown]
 # A small model that is prompted is often no better than guessing. If it fails even at *kinship, stated*, then the

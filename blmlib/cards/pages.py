@@ -77,6 +77,7 @@ def methods(card: Card) -> dict[str, str]:
     paragraphs = {
         "Tests": _tests(results),
         "Scoring": (sentence for result in results for sentence in _scoring(result)),
+        "Prompts": _prompts(results),
         "Evaluation": _evaluation(card),
         "Reproducibility": _reproducibility(card),
     }
@@ -111,9 +112,16 @@ def _scoring(result: Result) -> Iterator[str]:
     if prompting := summary.get("prompting"):
         alike = "in its chat template" if prompting["chat"] else "as plain text"
         yield f"Prompts were given to {model} {alike}."
-        yield how_it_was_asked(f"each model for “{result.test.name}”", prompting, with_layout=False)
     if (precision := result.cell.config.get("precision", "float32")) != "float32":
         yield f"We ran {model} in {precision}."
+
+
+def _prompts(results: Sequence[Result]) -> Iterator[str]:
+    prompted = [result for result in results if "prompting" in result.cell.summary]
+    for question in dict.fromkeys(result.cell.summary["prompting"]["question"] for result in prompted):
+        own = [result for result in prompted if result.cell.summary["prompting"]["question"] == question]
+        tests = listed(f"“{result.test.name}”" for result in own)
+        yield how_it_was_asked(f"the models in {tests}", own[0].cell.summary["prompting"], False)
 
 
 def _evaluation(card: Card) -> Iterator[str]:

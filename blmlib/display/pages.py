@@ -13,7 +13,8 @@ from IPython.display import HTML, Markdown, display
 
 def say(text: str) -> None:
     """Show Markdown prose. Put a user's text through `plain` first."""
-    display(Markdown(" ".join(text.split())))
+    if words := text.split():  # a page would show empty Markdown as the name of its class
+        display(Markdown(" ".join(words)))
 
 
 def conclude(text: str, *supports: object) -> None:

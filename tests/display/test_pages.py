@@ -4,6 +4,7 @@ import pandas as pd
 from markdown_it import MarkdownIt
 
 from blmlib.display import pages
+from blmlib.display.pages import say
 
 NASTY = "<script>alert(1)</script> **bold** [a](b) $x$ `c` {cite}`d`"
 
@@ -25,3 +26,11 @@ def test_only_a_sentence_gets_a_wide_column(monkeypatch):
     monkeypatch.setattr(pages, "display", shown.append)
     pages.show_table(pd.DataFrame([["The baker opened her shop before sunrise.", "neutral", "0.81 (0.74–0.86)"]]))
     assert shown[0].data.count("blm-sentence") == 1 and 'blm-sentence">The baker' in shown[0].data
+
+
+def test_empty_prose_shows_nothing(monkeypatch):
+    shown = []
+    monkeypatch.setattr("blmlib.display.pages.display", lambda output: shown.append(output.data))
+    for text in (" ", "A\n b"):
+        say(text)
+    assert shown == ["A b"]
