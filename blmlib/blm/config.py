@@ -40,7 +40,7 @@ class TrainCellRules(CellRules):
     """Problems that share their words go together, and a problem's sentences can be found again."""
 
     def resolved(self, summary: Mapping[str, Any]) -> dict[str, Any]:
-        return {"layer": summary["embedding"].get("layer", summary["config"]["layer"])}  # a prompt has none
+        return {} if "prompting" in summary else {"layer": summary["embedding"]["layer"]}
 
     def clusters(self, rows: pd.DataFrame, config: Mapping[str, Any]) -> pd.Series:
         return clusters(rows, config["split"])

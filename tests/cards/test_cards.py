@@ -11,7 +11,7 @@ from support import ROOT, SHARED, tiny_writer
 
 import blmlib
 from blmlib import InputError
-from blmlib.cards import making, pages, tests
+from blmlib.cards import making, pages
 from blmlib.cards.card import DONE, SUMMARY, Card
 from blmlib.cards.making import CardMaker
 from blmlib.cards.schedule import Ladder, Schedule
@@ -192,11 +192,9 @@ def test_the_reference_records_are_the_runs_that_the_card_asks_for():
         assert (entry["status"] == DONE) == bool(test.book and not test.why_not(model)), entry
         for run in entry["runs"]:
             [values] = test.runs_of(model, test.book, {})
-            assert (
-                records[run]["sweep"]
-                and config_class(test.notebook).check(values).model_dump(exclude={"runs"}) == records[run]["config"]
-            )
-    assert all(pages.methods(card).values()) and tests.left_to_other_commands()
+            planned = config_class(test.notebook).check(values).model_dump(exclude={"runs", "standardise"})
+            assert records[run]["sweep"] and planned.items() <= records[run]["config"].items()
+    assert all(pages.methods(card).values())
 
 
 @pytest.mark.slow

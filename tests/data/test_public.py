@@ -53,7 +53,8 @@ def test_every_file_of_the_books_sweeps_has_a_source_with_its_checksum():
     expected = {}
     for path in (ROOT / "book/studies").glob("*.yml"):
         expected |= read_yaml(path).get("checksums", {})
-    assert expected == {place: file.blob_id for place, file in FILES.items()}
+    of_cards = ("zorro/", "syntaxgym/")  # no sweep file names these
+    assert expected == {place: file.blob_id for place, file in FILES.items() if not place.startswith(of_cards)}
 
 
 def test_each_file_arrives_whole_or_cut_as_the_book_used_it_and_only_once(asked):
