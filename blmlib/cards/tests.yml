@@ -150,7 +150,7 @@ tests:
     seconds: [30, 0.15]
     scores:
       - name: matrices, trained matcher
-        about: A small network learns to solve matrices from its frozen token vectors, and is tested on new verbs.
+        about: A small network learns to solve matrices from its frozen token vectors, and is tested on new verbs. The words alone may be enough for that, so a high score need not be the model's doing.
         controls: {twin: no context, possible_answers: a possible form}
   - notebook: sentence_probe
     parameters: {test: ud_ewt, task: bigram_shift}
@@ -170,7 +170,7 @@ tests:
     seconds: [100, 0.04]
     scores:
       - name: probe for relations
-        about: A small network learns from the frozen vectors of two words which grammatical relation joins them.
+        about: A small network learns from the frozen vectors of two words which grammatical relation joins them. It would learn some of that from an untrained model too.
         controls: {control: commonest for the word}
 # What the book does with a model, and no card does.
 elsewhere:
