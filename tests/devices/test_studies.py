@@ -47,8 +47,8 @@ STUDIES = [
     f"{MATRICES} pooling=cls system=ffnn",
     f"{MATRICES} pooling=tokens system=matcher",
     *(f"{KINSHIP} system={system}{' encoder=MASKED' if 'bert' in system else ''}" for system in SYSTEMS[:-1]),
-    "clutrr_train train=kinship/train/1.2:20 test=kinship/test/1.2:4 system=prompt encoder=CAUSAL",
-    "train train=agreement/I:40 test_limit=2 system=prompt encoder=CAUSAL context_rows=7",
+    "clutrr_train train=kinship/train/1.2:20 test=kinship/test/1.2:4 system=prompt encoder=WRITER",
+    "train train=agreement/I:40 test_limit=2 system=prompt encoder=WRITER context_rows=7",
     f"{PAIRS} system=prompt encoder=CAUSAL",
     "minimal_pairs encoder=MASKED shift=5 per_paradigm=1 within_word=true",
     "minimal_pairs encoder=CAUSAL per_paradigm=1",
@@ -111,10 +111,10 @@ def test_every_experiment_is_among_them():
 
 
 @pytest.mark.parametrize("study", STUDIES)
-def test_a_study_on_the_device(study, models, is_emulated, tmp_path, monkeypatch):
+def test_a_study_on_the_device(study, models, writer, is_emulated, tmp_path, monkeypatch):
     (stimuli := tmp_path / "stimuli.csv").write_text("good,bad\nthe cat sur it,the cat dans it\nle b et c,le b de c\n")
     devices = {"cpu": "cpu", "first": "auto"} | ({} if is_emulated else {"again": "auto"})
-    known = models | {"STIMULI": str(stimuli)}
+    known = models | {"WRITER": writer, "STIMULI": str(stimuli)}
     cpu, first, *again = (recorded(study, each, tmp_path / name, known, monkeypatch) for name, each in devices.items())
     assert first.summary["device"]["type"] == ("emulated" if is_emulated else "cuda")
     assert first.predictions.shape == cpu.predictions.shape
