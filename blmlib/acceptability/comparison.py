@@ -138,10 +138,7 @@ def _with_p_values(leads: Sequence[tuple[dict[str, Any], stats.Estimate]], cell:
 
 
 def _bounded(name: str, found: stats.Estimate, cell: Cell) -> dict[str, float]:
-    low, high = np.clip(found.interval(), -1, 1)
-    return scored(
-        name, stats.unless_too_few({"score": found.value, "low": low, "high": high}, cell.predictions["group"])
-    )
+    return scored(name, stats.bounded_difference(found, cell.predictions["group"]))
 
 
 def _data(cell: Cell, name: str) -> Iterator[str]:

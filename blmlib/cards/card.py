@@ -61,8 +61,7 @@ class Result:
         """The score less a rival's outcomes, paired on the rival's items: `score`, `low`, `high` and `p`."""
         rows = self.rows.loc[rival.index]
         found = stats.paired_difference(rows["score"] - rival, np.zeros(len(rows)), rows["cluster"], self._count(rows))
-        low, high = np.clip(found.interval(), -1, 1)
-        bounds = stats.unless_too_few({"score": found.value, "low": low, "high": high}, rows["cluster"])
+        bounds = stats.bounded_difference(found, rows["cluster"])
         return bounds | {"p": np.nan if stats.too_few(rows["cluster"]) else found.p_value}
 
     def _count(self, rows: pd.DataFrame) -> int:

@@ -42,9 +42,8 @@ def marks(items: Sequence[Item], chosen: Mapping[str, int]) -> pd.DataFrame:
         found = stats.unless_too_few(stats.share_over_runs(outcomes.astype(float), runs, own, count), own)
         row = {"section": section, "name": name, **found, "items": len(own)}
         if is_a_control:
-            lead = stats.paired_difference(shares[INTACT] - outcomes, runs, own, count)
-            low, high = (np.nan, np.nan) if stats.too_few(own) else np.clip(lead.interval(), -1, 1)
-            row |= {"lead": lead.value, "lead_low": low, "lead_high": high}
+            lead = stats.bounded_difference(stats.paired_difference(shares[INTACT] - outcomes, runs, own, count), own)
+            row |= {"lead": lead["score"], "lead_low": lead["low"], "lead_high": lead["high"]}
         return row
 
     rows = [figure("score", "accuracy", shares[INTACT])]

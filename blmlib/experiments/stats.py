@@ -104,6 +104,12 @@ def unless_too_few(found: dict[str, float], groups: Labels) -> dict[str, float]:
     return found | {"low": np.nan, "high": np.nan} if too_few(groups) else found
 
 
+def bounded_difference(found: Estimate, groups: Labels) -> dict[str, float]:
+    """A difference of shares as `score`, with `low` and `high` within -1 and 1, or NaN if the groups are too few."""
+    low, high = np.clip(found.interval(), -1, 1)
+    return unless_too_few({"score": found.value, "low": low, "high": high}, groups)
+
+
 def share_over_runs(outcomes: pd.Series, runs: Labels, groups: Labels, items: int) -> dict[str, float]:
     """The share of successes as `score`, with `low` and `high` over runs and groups, on `items` different items."""
     found = mean_over_runs_and_items(outcomes, runs, groups)
