@@ -14,7 +14,7 @@ from safetensors import SafetensorError
 
 from blmlib.data.textfiles import read_json
 from blmlib.errors import InputError, Unavailable, shorten
-from blmlib.models import fit_to_class, folders, hub, sentence_models
+from blmlib.models import fit_to_class, folders, hub, sentence_models, untrained
 
 DEFAULT_ENCODER = "FacebookAI/xlm-roberta-base"
 ORIGIN = "blmlib_pretraining"  # the key of config.json that says how blmlib pre-trained a model
@@ -41,7 +41,8 @@ class SentenceTooLong(InputError):
 class Encoder:
     """One exact model. `revision` is a Hub commit, or `local-` and a hash of a folder's content.
 
-    `revision_name` is the branch or tag that was asked for, such as `step1000`. It decides nothing.
+    `revision_name` is the branch or tag that was asked for, such as `step1000`. It decides nothing. An untrained twin
+    has the `trained` model, whose files it reads.
     """
 
     name: str
@@ -49,6 +50,7 @@ class Encoder:
     folder: Path | None = field(default=None, compare=False)
     config: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
     revision_name: str | None = field(default=None, compare=False)
+    trained: "Encoder | None" = field(default=None, compare=False, repr=False)
 
     @property
     def family(self) -> str | None:
@@ -127,6 +129,8 @@ class Encoder:
 
     def file(self, name: str, download: bool = False) -> Path | None:
         """One of the model's files, if it has it. The Hub is asked only with `download`."""
+        if self.trained:
+            return self.trained.file(name, download)
         if self.folder:
             return self.folder / name if (self.folder / name).is_file() else None
         return (hub.optional_file if download else hub.cached_file)(self.name, self.revision, name)
@@ -149,7 +153,10 @@ def find_encoder(name: str | os.PathLike[str]) -> Encoder:
 
     A model that the Hugging Face cache already holds is used as it is, with no request: a study does not
     change models halfway when the Hub's main branch moves. `name@main` asks the Hub, if it can be reached.
+    `untrained:NAME` is that model's architecture and tokenizer, with seeded random weights.
     """
+    if isinstance(name, str) and name.startswith(untrained.PREFIX):
+        return _untrained_twin(find_encoder(untrained.trained_name(name)))
     # Path would raise for a name that is too long, or that merely starts with a tilde.
     if os.path.isdir(folder := os.path.expanduser(name)):  # noqa: PTH111, PTH112
         return _local_encoder(Path(folder).resolve())
@@ -163,13 +170,15 @@ def find_encoder(name: str | os.PathLike[str]) -> Encoder:
 
 def without_owner(name: str) -> str:
     """A model's name for a label: `roberta-base` for `FacebookAI/roberta-base`."""
-    return name.rpartition("/")[2]
+    prefix = untrained.PREFIX if name.startswith(untrained.PREFIX) else ""
+    return prefix + name.removeprefix(prefix).rpartition("/")[2]
 
 
 def load_tokenizer(encoder: Encoder) -> Any:
     """The model's own tokenizer."""
     from transformers import AutoTokenizer
 
+    encoder = encoder.trained or encoder
     tokenizer = _load(AutoTokenizer, encoder, _VOCABULARIES)
     _require_unchanged(encoder)
     # Without its files, transformers makes a tokenizer of special tokens alone, and every word is unknown.
@@ -181,7 +190,7 @@ def load_tokenizer(encoder: Encoder) -> Any:
 
 
 def load_model(encoder: Encoder, kind: str = "AutoModel", precision: str = "float32") -> Any:
-    """The model as the transformers class `kind`, in evaluation mode, with no weight left random."""
+    """The model as the transformers class `kind`, in evaluation mode, with no weight left random unasked."""
     model, gaps = load_with_gaps(encoder, kind, precision)
     # Only a classifier reads the pooler.
     if missing := sorted(key for key in gaps if "pooler" not in key or "Classification" in kind):
@@ -200,6 +209,11 @@ def load_with_gaps(encoder: Encoder, kind: str, precision: str = "float32") -> t
     _refuse_adapter(encoder)
     fit_to_class.require_stock_positions(encoder.name, encoder.config)
     sentence_models.own_steps(lambda name: encoder.file(name, download=True))  # for those who embed later, offline
+    if encoder.trained:
+        with quiet():
+            keep_sparse_attention(model := untrained.random_model(encoder.file("config.json"), kind, precision))
+        _require_unchanged(encoder.trained)
+        return model, set()
     # Given a Hub model without safetensors, transformers would ask a public service to open a pull request on it.
     os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
     # With `dtype`, and not by a cast afterwards, each family keeps in float32 what must stay so.
@@ -262,6 +276,14 @@ def _local_encoder(folder: Path) -> Encoder:
             "Load the model with transformers and call save_pretrained."
         )
     return Encoder(folder.name, revision, folder, _read_config(folder / "config.json"))
+
+
+def _untrained_twin(encoder: Encoder) -> Encoder:
+    if encoder.trained:
+        return encoder
+    name, revision = untrained.PREFIX + encoder.name, untrained.twin_revision(encoder.revision)
+    config = {key: value for key, value in encoder.config.items() if key != ORIGIN}
+    return Encoder(name, revision, encoder.folder, config, encoder.revision_name, encoder)
 
 
 _hub_config = lru_cache(hub.config_file)
