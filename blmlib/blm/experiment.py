@@ -148,10 +148,14 @@ class Run(TrainingRun):
         """Each latent unit's mean KL term on the development problems, in nats."""
         if self.config.latent is None:
             return {}
-        self.train()
-        with seeded(self.config.seed, "dev"):
-            kl = solve(self.solver, self.objective, self._dev).kl.mean(0)
-        return dict(zip(self.config.latent.unit_names, kl.tolist(), strict=True))
+        return dict(zip(self.config.latent.unit_names, self._dev_answers.kl.mean(0).tolist(), strict=True))
+
+    @cached_property
+    def variance_per_unit(self) -> dict[str, float]:
+        """How much each latent unit varies between the development problems."""
+        if self.config.latent is None or not isinstance(self.solver, Solver):
+            return {}
+        return Inspection(self.solver, self.data.dev, self._dev, self._dev_answers.latents).variance()
 
     def embedded(self, problems: list[Problem]) -> EmbeddedProblems:
         """Some of this run's problems, ready for a solver."""
@@ -164,6 +168,12 @@ class Run(TrainingRun):
     @cached_property
     def _dev(self) -> EmbeddedProblems:
         return self.embedded(self.data.dev)
+
+    @cached_property
+    def _dev_answers(self) -> Answers:
+        self.train()
+        with seeded(self.config.seed, "dev"):
+            return solve(self.solver, self.objective, self._dev)
 
     @cached_property
     def _shortcuts(self) -> dict[str, pd.DataFrame]:
@@ -221,6 +231,7 @@ class Run(TrainingRun):
             "offered": {name: offered_labels(problems) for name, problems in self.data.tests.items()},
             "latent": {name: rounded(inspection.contents()) for name, inspection in self.inspections.items()},
             "kl_per_unit": self.kl_per_unit,
+            "variance_per_unit": rounded(self.variance_per_unit),
         }
         return RunOutput(
             data=self.data.describe(),

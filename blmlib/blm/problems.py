@@ -8,7 +8,10 @@ from dataclasses import dataclass, field
 CORRECT = "Correct"
 UNLABELLED = "Unlabelled"
 
+PACE = "_pace"  # ends the name of a factor that says after how many rows a feature changes
+
 Factors = Mapping[str, str]
+Rule = tuple[tuple[str, str], ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,6 +82,11 @@ class Problem:
 def grammatical(factors: Factors) -> dict[str, str]:
     """The factors that say nothing of the words, in the order of their names."""
     return {name: value for name, value in sorted(factors.items()) if name not in ("seed", "substituted", "type")}
+
+
+def rule_of(factors: Factors) -> Rule:
+    """The pace of each feature that changes down the rows, in the order of their names."""
+    return tuple((name, value) for name, value in sorted(factors.items()) if name.endswith(PACE))
 
 
 def distinct_sentences(problems: Iterable[Problem]) -> list[str]:

@@ -41,6 +41,7 @@ class Schedule:
     largest norm that the gradient may have. With `parts`, each pass over the items is cut into that many of the
     `epochs`, so that long passes are checked and saved on the way. Without a `title` there is no progress bar.
     With `batch_parts`, a batch goes through the model in that many parts, whose gradients are accumulated.
+    For the first `kl_fade` epochs, a loss term named `kl` is charged once more, with the weight `kl_surcharge`.
     """
 
     epochs: int
@@ -54,6 +55,11 @@ class Schedule:
     weight_decay: float = 0.0
     parts: int = 1
     batch_parts: int = 1
+    kl_fade: int = 0
+
+    def kl_surcharge(self, epoch: int) -> float:
+        """1 in the first epoch. It falls by one factor in each, towards a hundredth, and after `kl_fade` it is 0."""
+        return 100 ** ((1 - epoch) / self.kl_fade) if epoch <= self.kl_fade else 0.0
 
     def rate(self, progress: float) -> float:
         """The learning rate when `progress`, between 0 and 1, of the training is done."""
@@ -118,6 +124,11 @@ class Training:
         self._items, self._steps, self._started = items, 0, time.monotonic()
         self._means: dict[str, float] = defaultdict(float)
         self._unread: list[tuple[dict[str, Tensor], int]] = []
+
+    def minimised(self, terms: dict[str, Tensor]) -> Tensor:
+        """What to take the gradient of in this epoch. The history keeps the plain loss, so that epochs compare."""
+        surcharge = self.schedule.kl_surcharge(self.epoch)
+        return terms["loss"] + surcharge * terms["kl"] if surcharge and "kl" in terms else terms["loss"]
 
     def step(self, terms: dict[str, Tensor], items: int) -> None:
         """Follow the gradients of a batch of that many items, and note its loss."""
@@ -210,7 +221,7 @@ def _backward_in_fitting_parts(training: Training, batch_loss: BatchLoss, batch:
         parts = min(training.state.batch_parts, len(batch))
         training.model.zero_grad()
         try:
-            return _backward(batch_loss, batch, parts)
+            return _backward(training, batch_loss, batch, parts)
         except (RuntimeError, MemoryError) as error:
             if not is_out_of_memory(error):
                 raise
@@ -221,14 +232,14 @@ def _backward_in_fitting_parts(training: Training, batch_loss: BatchLoss, batch:
         warnings.warn(f"A batch did not fit in memory, so its gradient is summed from {2 * parts} parts.", stacklevel=3)
 
 
-def _backward(batch_loss: BatchLoss, batch: Tensor, parts: int) -> dict[str, Tensor]:
+def _backward(training: Training, batch_loss: BatchLoss, batch: Tensor, parts: int) -> dict[str, Tensor]:
     if parts == 1:
-        (terms := batch_loss(batch))["loss"].backward()
+        training.minimised(terms := batch_loss(batch)).backward()
         return terms
     sums: dict[str, Tensor] = {}
     for part in batch.tensor_split(parts):
         terms = {name: term * (len(part) / len(batch)) for name, term in batch_loss(part).items()}
-        terms["loss"].backward()
+        training.minimised(terms).backward()
         sums |= {name: term.detach() + sums.get(name, 0) for name, term in terms.items()}
     return sums
 

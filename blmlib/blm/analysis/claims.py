@@ -10,13 +10,12 @@ from blmlib.blm.analysis.verdicts import KAPPA_MARGIN, Claim
 
 _GROWTH = "the same when trained on type III, less that when trained on type I"
 
+MAIN_CLAIM = Claim(
+    "A joint latent beats a continuous one of the same size.", "F1 of 1x2+5 less 7", partial(beats, JOINT, CONTINUOUS)
+)
 CLAIMS = {
     "Performance": [
-        Claim(
-            "A joint latent beats a continuous one of the same size.",
-            "F1 of 1x2+5 less 7",
-            partial(beats, JOINT, CONTINUOUS),
-        ),
+        MAIN_CLAIM,
         Claim("A larger joint latent beats its equal in size.", "F1 of 2x2+5 less 9", partial(beats, "2x2+5", "9")),
         Claim("The joint latent beats the best continuous one.", "F1 of 1x2+5 less 5", partial(beats, JOINT, "5")),
         Claim("The joint latent beats the FFNN.", "F1 of 1x2+5 less ffnn", partial(beats, JOINT, "ffnn")),

@@ -41,14 +41,15 @@ def collapse_of(record: Record) -> str:
     """How a run's discrete part came to say next to nothing about the problem. It is empty if it did not.
 
     It may have fallen to the prior, with a KL near 0. Or it may be stuck, as on one category: its KL can then be the
-    highest possible, but no unit is active on any test set.
+    highest possible, but it is not active on the development problems. An older record knows only the test sets.
     """
     if (nats := discrete_kl(record)) is None:
         return ""
     if nats < COLLAPSED:
         return AT_PRIOR
     tested = [contents["variance"] for contents in record.summary.get("latent", {}).values()]
-    variances = [variance for units in tested for unit, variance in units.items() if unit.startswith("c")]
+    known = [record.summary["variance_per_unit"]] if "variance_per_unit" in record.summary else tested
+    variances = [variance for units in known for unit, variance in units.items() if unit.startswith("c")]
     return STUCK if max(variances, default=1.0) <= ACTIVE else ""
 
 

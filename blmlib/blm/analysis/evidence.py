@@ -95,7 +95,7 @@ def fewer_errors(label: str, applies: Applies, study: Study) -> Iterator[Evidenc
         ours, rival = _as_published(cell, [label]), study.twin(cell, CONTINUOUS)
         if rival and (effect := rival.minus(cell, ours)):
             no_room = "the rival seldom makes that error" if rival.chose(ours).mean() < MARGIN else ""
-            yield _evidence(cell, effect, _joined(_neither_learnt(cell, rival), collapsed), no_room, ours)
+            yield _evidence(cell, effect, _joined(neither_learnt(cell, rival), collapsed), no_room, ours)
 
 
 def masking_raises(label: str, part: str, applies: Applies, study: Study) -> Iterator[Evidence]:
@@ -167,7 +167,7 @@ def _evidence(
 
 def _comparison(cell: BlmCell, rival: BlmCell, effect: Estimate, void: str = "") -> Evidence:
     no_room = "the rival is at the ceiling" if rival.predictions["solved"].mean() > 1 - MARGIN else ""
-    return _evidence(cell, effect, _joined(_neither_learnt(cell, rival), void), no_room)
+    return _evidence(cell, effect, _joined(neither_learnt(cell, rival), void), no_room)
 
 
 def _gain(cell: BlmCell) -> Estimate:
@@ -179,7 +179,7 @@ def _not_learnt(cell: BlmCell) -> str:
     return "" if gain.value >= MARGIN and gain.interval()[0] > 0 else "it does not beat no-context"
 
 
-def _neither_learnt(cell: BlmCell, rival: BlmCell) -> str:
+def neither_learnt(cell: BlmCell, rival: BlmCell) -> str:
     """To beat a rival by ignoring the context is no win, so the one that is ahead must beat no-context."""
     winner = max(cell, rival, key=lambda each: each.predictions["solved"].mean())
     if not _not_learnt(winner):

@@ -9,7 +9,7 @@ from blmlib.blm.analysis.conditions import substitutes
 from blmlib.blm.analysis.study import BlmCell, Study
 
 HOLDS, FAILS, OPEN = "holds", "does not hold", "cannot tell"
-NOT_REPRODUCED = "not reproduced at our scale"
+NOT_REPRODUCED = "not reproduced"
 TOO_WIDE, LIKE_GUESSING = "the interval is too wide", "guessing would do as well"
 # Fixed before the study was run. A difference within the margin counts as none.
 MARGIN = 0.02  # as a share of the test problems

@@ -40,6 +40,10 @@ class BlmSolver(ClassifierMixin, TransformerMixin, BaseEstimator):
     :param recipe: How the system is trained and tested: `matched`, `paper` or `released`.
     :param kl_weight: The weight of the KL term in the loss. `None` is the recipe's: 5/768 for `matched`, 1 for `paper`,
         and the continuous size over 768 for `released`.
+    :param kl_fade: For this many epochs at the start, every unit's KL term is charged once more, under any recipe. The
+        weight is 1 at first, and falls towards 0.01. That keeps a discrete unit from sticking to one category.
+    :param warmup: The share of all steps over which the learning rate climbs to `lr`, before it falls to 0. `None`
+        keeps `lr`.
     :param candidate_weight: The weight of the matcher's loss on each candidate.
     :param seed: Decides the first weights, the order of the batches and the latent's noise.
     :param device: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`.
@@ -73,6 +77,8 @@ class BlmSolver(ClassifierMixin, TransformerMixin, BaseEstimator):
         temperature: float = 0.5,
         recipe: str = "matched",
         kl_weight: float | None = None,
+        kl_fade: int = 0,
+        warmup: float | None = None,
         candidate_weight: float = 1.0,
         seed: int = 0,
         device: str = "auto",

@@ -9,7 +9,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from blmlib.blm.problems import Problem, grammatical
+from blmlib.blm.problems import PACE, Problem, grammatical
 from blmlib.blm.solvers import disentanglement
 from blmlib.blm.solvers.batches import EmbeddedProblems
 from blmlib.blm.solvers.matcher import Matcher
@@ -109,21 +109,26 @@ class Inspection:
                 )
         return pd.DataFrame(rows)
 
-    def contents(self) -> dict[str, Any]:
-        """Each unit's variance and information, and the disentanglement scores beside those of shuffled items."""
-        names, units = self.latent.unit_names, self.unit_values
-        # The variance of the posterior's mean. A discrete variable's argmax may flip on odds that hardly move.
+    def variance(self) -> dict[str, float]:
+        """How much each unit varies between the problems: a continuous one's mean, or a discrete one's probabilities.
+
+        A discrete variable's argmax would not do, since it may flip on odds that hardly move.
+        """
         means = {name: self._latent_parameters[:, at] for name, at in self.latent.unit_columns.items()}
-        variance = {
+        return {
             name: (mean.softmax(1) if name[0] == "c" else mean).var(0, correction=0).sum().item()
             for name, mean in means.items()
         }
-        found: dict[str, Any] = {"variance": variance}
+
+    def contents(self) -> dict[str, Any]:
+        """Each unit's variance and information, and the disentanglement scores beside those of shuffled items."""
+        names, units = self.latent.unit_names, self.unit_values
+        found: dict[str, Any] = {"variance": self.variance()}
         if len(units) < disentanglement.FEWEST_ITEMS or not self.by_unit:
             return found
         known = [grammatical(problem.factors) for problem in self.problems]
         # The paces describe the matrix. The other factors describe its answer, which is all that a latent must hold.
-        order = [name for name in self.problems[0].factors if not name.endswith("_pace")]
+        order = [name for name in self.problems[0].factors if not name.endswith(PACE)]
         factors = disentanglement.distinct_factors(
             [{name: each[name] for name in order if name in each} for each in known]
         )

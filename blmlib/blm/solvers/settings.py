@@ -48,12 +48,18 @@ class SolverSettings(Parameters):
     """The weight of the KL term in the loss. `None` is the recipe's: 5/768 for `matched`, 1 for `paper`, and the
     continuous size over 768 for `released`.
     """
+    kl_fade: NonNegativeInt = 0
+    """For this many epochs at the start, every unit's KL term is charged once more, under any recipe. The weight is 1
+    at first, and falls towards 0.01. That keeps a discrete unit from sticking to one category.
+    """
     candidate_weight: NonNegativeFloat = 1.0
     """The weight of the matcher's loss on each candidate."""
     batch_size: PositiveInt | None = None
     """The problems in a batch. `None` is 100, or 10 for the matcher."""
     lr: PositiveFloat = 0.001
     """The learning rate of Adam."""
+    warmup: float | None = Field(None, gt=0, lt=1)
+    """The share of all steps over which the learning rate climbs to `lr`, before it falls to 0. `None` keeps `lr`."""
     epochs: PositiveInt = 120
     """The most passes over the training problems."""
     patience: PositiveInt | None = None
@@ -103,7 +109,10 @@ class SolverSettings(Parameters):
     @property
     def schedule(self) -> Schedule:
         """Left open, the batch size is the system's: the paper's 100 problems, and 10 for the matcher."""
-        return Schedule(self.epochs, self.seed, self.lr, self.batch_size or self.definition.batch_size, self.patience)
+        batch_size = self.batch_size or self.definition.batch_size
+        return Schedule(
+            self.epochs, self.seed, self.lr, batch_size, self.patience, warmup=self.warmup, kl_fade=self.kl_fade
+        )
 
     @property
     def control(self) -> Self:

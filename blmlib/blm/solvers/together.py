@@ -102,9 +102,10 @@ def _epoch(
                 terms = stacked_terms(solvers, objective, train[items.flatten()])
         for solver in solvers:
             solver.zero_grad()
-        terms["loss"].sum().backward()
-        for number, each in enumerate(trainings):
-            each.step({name: term[number] for name, term in terms.items()}, items.shape[1])
+        shares = {each: {name: term[number] for name, term in terms.items()} for number, each in enumerate(trainings)}
+        torch.stack([each.minimised(own) for each, own in shares.items()]).sum().backward()
+        for each, own in shares.items():
+            each.step(own, items.shape[1])
     for each, own in zip(trainings, streams, strict=True):
         with drawing_from([own]):
             each.end_epoch(shared_by=len(trainings))

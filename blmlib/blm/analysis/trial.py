@@ -1,0 +1,61 @@
+"""The rules of the trial of the paper's main claim. They were fixed before any of its runs met a test problem.
+
+A task can show a difference between two latents only if it passes a gate, on development problems: both score
+between `LOWEST_F1` and `HIGHEST_F1`, and the joint latent's discrete unit is live in at least `FEWEST_RUNS` runs.
+Only those runs count. The claim is decided on type III, after training on type III, under the recipe `matched`,
+which treats both latents alike. Every other task and recipe is shown beside that, and cannot overturn it.
+"""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import pandas as pd
+
+from blmlib.blm.analysis.cell import BlmCell
+from blmlib.blm.analysis.claims import MAIN_CLAIM
+from blmlib.blm.analysis.conditions import collapse_of
+from blmlib.blm.analysis.evidence import CONTINUOUS, JOINT, neither_learnt
+from blmlib.blm.analysis.study import Study
+from blmlib.blm.analysis.verdicts import FAILS, NOT_REPRODUCED, OPEN, TOO_WIDE
+
+LOWEST_F1, HIGHEST_F1 = 0.70, 0.95
+FEWEST_RUNS = 3
+WIDEST = 0.03  # of an interval that is to count against the claim
+_COLUMNS = ["joint", "rival", "train", "test", "recipe", "runs", "value", "low", "high", "gate", "verdict", "reason"]
+
+
+def gate(joint: BlmCell, *rivals: BlmCell, fewest_runs: int = FEWEST_RUNS) -> str:
+    """Why these cells could not show what a discrete unit adds. It is empty if they could. No test problem is read."""
+    scores = [cell.dev_scores.mean() for cell in (joint, *rivals)]
+    faults = {
+        f"F1 below {LOWEST_F1:.2f}": min(scores) < LOWEST_F1,
+        f"F1 above {HIGHEST_F1:.2f}": max(scores) > HIGHEST_F1,
+        "the discrete unit collapsed": sum(not collapse_of(record) for record in joint.records) < fewest_runs,
+    }
+    return "; ".join(fault for fault, is_there in faults.items() if is_there)
+
+
+def leads(study: Study, rival: str = CONTINUOUS) -> pd.DataFrame:
+    """The joint latent's lead over a rival on each task and recipe, with its gate and its verdict.
+
+    A row has the two cells as `joint` and `rival`, the `runs` that count, the lead as `value`, `low` and `high`, the
+    faults at the `gate`, the `verdict` and its `reason`. A task that fails the gate has the lead of all its runs.
+
+    :param study: The runs.
+    :param rival: The system to compare with.
+    """
+    return pd.DataFrame(_rows(study.pairs(JOINT, rival)), columns=_COLUMNS)
+
+
+def _rows(pairs: Iterable[tuple[BlmCell, BlmCell]]) -> Iterable[tuple[object, ...]]:
+    for joint, rival in pairs:
+        if not (faults := gate(joint, rival)):
+            joint = replace(joint, records=tuple(record for record in joint.records if not collapse_of(record)))
+        if lead := joint.minus(rival):
+            low, high = lead.interval()
+            void = faults or neither_learnt(joint, rival)
+            verdict, reason = (OPEN, void) if void else MAIN_CLAIM.judge(low, high)
+            if verdict == FAILS:  # the data or the input may not be the paper's, so this refutes nothing
+                verdict, reason = (NOT_REPRODUCED, reason) if high - low <= WIDEST or high < 0 else (OPEN, TOO_WIDE)
+            task = joint.config["train"], joint.test, joint.options["recipe"]
+            yield joint, rival, *task, lead.runs, lead.value, low, high, faults, verdict, reason

@@ -1,0 +1,11 @@
+# Which setting lets the trial on agreement see an effect? Only development scores are read, so the test set is cut to
+# one problem. The seed is none of the trial's.
+format: 1
+notebook: train
+parameters: {train: agreement/III, test_limit: 1, precision: bfloat16, system: 1x2+5, seed: 100}
+grid:
+  - {epochs: 12}
+  - {standardise: true, layer: 8, pooling: mean, warmup: 0.05, epochs: 12}
+  - {standardise: true, layer: 8, pooling: mean, warmup: 0.05, kl_fade: 3, epochs: 12, recipe: [matched, released]}
+  - {standardise: true, warmup: 0.05, kl_fade: 3, epochs: 12}
+  - {standardise: true, layer: 8, pooling: mean, warmup: 0.05, kl_fade: 3, epochs: 24}
