@@ -41,7 +41,7 @@ class Schedule:
     largest norm that the gradient may have. With `parts`, each pass over the items is cut into that many of the
     `epochs`, so that long passes are checked and saved on the way. Without a `title` there is no progress bar.
     With `batch_parts`, a batch goes through the model in that many parts, whose gradients are accumulated.
-    For the first `kl_fade` epochs, a loss term named `kl` is charged once more, with the weight `kl_surcharge`.
+    For the first `fade` epochs, a term named `fading` is added to the loss, with the weight `surcharge`.
     """
 
     epochs: int
@@ -55,11 +55,11 @@ class Schedule:
     weight_decay: float = 0.0
     parts: int = 1
     batch_parts: int = 1
-    kl_fade: int = 0
+    fade: int = 0
 
-    def kl_surcharge(self, epoch: int) -> float:
-        """1 in the first epoch. It falls by one factor in each, towards a hundredth, and after `kl_fade` it is 0."""
-        return 100 ** ((1 - epoch) / self.kl_fade) if epoch <= self.kl_fade else 0.0
+    def surcharge(self, epoch: int) -> float:
+        """1 in the first epoch. It falls by one factor in each, towards a hundredth, and after `fade` it is 0."""
+        return 100 ** ((1 - epoch) / self.fade) if epoch <= self.fade else 0.0
 
     def rate(self, progress: float) -> float:
         """The learning rate when `progress`, between 0 and 1, of the training is done."""
@@ -127,8 +127,8 @@ class Training:
 
     def minimised(self, terms: dict[str, Tensor]) -> Tensor:
         """What to take the gradient of in this epoch. The history keeps the plain loss, so that epochs compare."""
-        surcharge = self.schedule.kl_surcharge(self.epoch)
-        return terms["loss"] + surcharge * terms["kl"] if surcharge and "kl" in terms else terms["loss"]
+        surcharge = self.schedule.surcharge(self.epoch)
+        return terms["loss"] + surcharge * terms["fading"] if surcharge and "fading" in terms else terms["loss"]
 
     def step(self, terms: dict[str, Tensor], items: int) -> None:
         """Follow the gradients of a batch of that many items, and note its loss."""

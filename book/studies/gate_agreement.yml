@@ -6,6 +6,5 @@ parameters: {train: agreement/III, test_limit: 1, precision: bfloat16, system: 1
 grid:
   - {epochs: 12}
   - {standardise: true, layer: 8, pooling: mean, warmup: 0.05, epochs: 12}
-  - {standardise: true, layer: 8, pooling: mean, warmup: 0.05, kl_fade: 3, epochs: 12, recipe: [matched, released]}
-  - {standardise: true, warmup: 0.05, kl_fade: 3, epochs: 12}
-  - {standardise: true, layer: 8, pooling: mean, warmup: 0.05, kl_fade: 3, epochs: 24}
+  - {standardise: true, layer: 8, pooling: mean, warmup: 0.05, kl_fade: 2, epochs: 12, recipe: [matched, released]}
+  - {standardise: true, layer: 8, pooling: mean, warmup: 0.05, kl_fade: 2, epochs: 24}

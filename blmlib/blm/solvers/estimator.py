@@ -40,8 +40,9 @@ class BlmSolver(ClassifierMixin, TransformerMixin, BaseEstimator):
     :param recipe: How the system is trained and tested: `matched`, `paper` or `released`.
     :param kl_weight: The weight of the KL term in the loss. `None` is the recipe's: 5/768 for `matched`, 1 for `paper`,
         and the continuous size over 768 for `released`.
-    :param kl_fade: For this many epochs at the start, every unit's KL term is charged once more, under any recipe. The
-        weight is 1 at first, and falls towards 0.01. That keeps a discrete unit from sticking to one category.
+    :param kl_fade: For this many epochs at the start, the continuous units' KL term costs more, and a discrete unit
+        pays for favouring one category, under any recipe. The weight falls from 1 towards 0.01. That puts a discrete
+        unit to use.
     :param warmup: The share of all steps over which the learning rate climbs to `lr`, before it falls to 0. `None`
         keeps `lr`.
     :param candidate_weight: The weight of the matcher's loss on each candidate.
@@ -89,6 +90,7 @@ class BlmSolver(ClassifierMixin, TransformerMixin, BaseEstimator):
         self.standardise, self.shuffle_dimensions = standardise, shuffle_dimensions
         self.shape, self.kernel, self.temperature = shape, kernel, temperature
         self.recipe, self.kl_weight, self.candidate_weight = recipe, kl_weight, candidate_weight
+        self.kl_fade, self.warmup = kl_fade, warmup
         self.seed, self.device, self.verbose = seed, device, verbose
 
     def fit(self, X: Any, y: Any) -> Self:

@@ -113,6 +113,18 @@ class LatentSpec:
             changed[:, columns] = value
         return changed
 
+    def fading_charge(self, code: Code) -> Tensor:
+        """For a batch: the continuous units' KL, plus KL(mean sample || uniform) of each discrete variable.
+
+        While this weighs heavily, the one cheap way to pass information is a discrete variable that uses all its
+        categories. Without the second part, it would stick to one, which rids the decoder of its noise.
+        """
+        charge = code.continuous_kl.sum(1).mean()
+        if not self.variables:
+            return charge
+        shares = code.values[:, self.parts["c"]].mean(0).view(self.variables, self.categories)
+        return charge + categorical_kl(shares.clamp_min(1e-8).log()).sum()
+
     def draw(self, parameters: Tensor, temperature: float, noise: bool) -> Code:
         """A code from (batch, parameter_count). Without `noise` it is the argmax and the mean."""
         logits, mean, log_variance = parameters.split([self.size - self.continuous, *[self.continuous] * 2], dim=1)

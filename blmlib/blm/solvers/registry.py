@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from blmlib.blm.solvers.batches import Batch
 from blmlib.blm.solvers.latents import LatentSpec
 from blmlib.blm.solvers.matcher import Matcher, MatcherObjective
+from blmlib.blm.solvers.recipes import loss_terms
 from blmlib.blm.solvers.system import System
 from blmlib.blm.solvers.systems import EncoderDecoder, FeedForward, NoContext, Prediction, spread
 from blmlib.errors import InputError
@@ -28,6 +29,12 @@ class LatentSystem(System):
     def network(self, rows: int, width: int) -> nn.Module:
         layout, noise = self.settings.layout_for(width), self.recipe.noise_at_test(self.latent)
         return EncoderDecoder(rows, layout, self.latent, self.settings.temperature, noise)
+
+    def loss(self, prediction: Prediction, candidates: Tensor, batch: Batch) -> dict[str, Tensor]:
+        terms = loss_terms(self.recipe, self.kl_weight, prediction, candidates, batch.correct, batch.offered)
+        if self.settings.kl_fade and prediction.code:
+            terms["fading"] = self.latent.fading_charge(prediction.code)
+        return terms
 
     def details(self, solver: Any) -> dict[str, Any]:
         height, width = solver.system.shape

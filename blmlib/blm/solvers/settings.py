@@ -49,8 +49,8 @@ class SolverSettings(Parameters):
     continuous size over 768 for `released`.
     """
     kl_fade: NonNegativeInt = 0
-    """For this many epochs at the start, every unit's KL term is charged once more, under any recipe. The weight is 1
-    at first, and falls towards 0.01. That keeps a discrete unit from sticking to one category.
+    """For this many epochs at the start, the continuous units' KL term costs more, and a discrete unit pays for
+    favouring one category, under any recipe. The weight falls from 1 towards 0.01. That puts a discrete unit to use.
     """
     candidate_weight: NonNegativeFloat = 1.0
     """The weight of the matcher's loss on each candidate."""
@@ -111,7 +111,7 @@ class SolverSettings(Parameters):
         """Left open, the batch size is the system's: the paper's 100 problems, and 10 for the matcher."""
         batch_size = self.batch_size or self.definition.batch_size
         return Schedule(
-            self.epochs, self.seed, self.lr, batch_size, self.patience, warmup=self.warmup, kl_fade=self.kl_fade
+            self.epochs, self.seed, self.lr, batch_size, self.patience, warmup=self.warmup, fade=self.kl_fade
         )
 
     @property
