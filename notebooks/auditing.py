@@ -16,7 +16,8 @@
 
 # %% [markdown] tags=["conclusion"]
 # The published design of agreement matrices gives away the whole answer. It can be found from the candidates alone, and
-# also from any one of several sentences of the context. We build a *context-proof* set that closes both leaks.
+# also from any one of several sentences of the context. We build a *context-proof* set that closes the first leak, and
+# in which one sentence solves at most a quarter of the problems.
 
 # %% [markdown]
 # Before asking what a model knows, we should ask what the data lets it get away with. An *audit* looks for repeats and
@@ -62,11 +63,10 @@ show_table(report.table, folded="All the checks")
 say(f"The set *{plain(data)}* has {report.summary}")
 
 # %% [markdown]
-# A shortcut is flagged if it beats guessing by more than 0.05, and luck would do that less than once in a thousand
-# times. One shortcut, *possible answers*, guesses among the grammatical forms that are ever right. That takes knowledge
-# of grammar, so it is flagged only above one half. Where it can be computed, it is also what the other shortcuts must
-# beat. That is why the column *guessing* is higher here than a blind guess among all the candidates. A *lexical group*
-# is the problems of one [lexical seed](agreement_data.ipynb).
+# The column *guessing* is the score of a blind guess among all the candidates, which is what *chance* means throughout
+# the book. A shortcut is flagged if it [clearly beats that](../book/reports.md#shortcuts). The check *single row*
+# learns what follows one sentence of the context, and we return to it below. A *lexical group* is the problems of one
+# [lexical seed](agreement_data.ipynb).
 #
 # ## Would the audit notice a real fault?
 #
@@ -180,15 +180,26 @@ figures.show(
     "In the published design some sentences allow a perfect score. In the context-proof set all bars are low.",
 )
 
+# %% tags=["remove-input"]
+copying = reports["context-proof"].findings["copy a row"]
+conclude(
+    f"""The audit finds what is left of this leak. In a quarter of the context-proof patterns, nothing changes after the
+    seventh sentence. Where all the sentences share their words, copying that sentence solves {copying.value:.0%} of the
+    problems, and the audit flags it. So a solver must be compared with one that sees a single row.""",
+    copying.flagged and "row 7" in copying.detail,
+    0.2 < copying.value < 0.3,
+)
+
 # %% [markdown]
 # ## What we learnt
 
 # %% tags=["remove-input"]
 conclude(
     f"""The published design can be solved from its candidates alone, or from one sentence of its context. In the
-    context-proof set, no shortcut is flagged, and no single sentence allows more than
-    {ceiling["context-proof"].max():.0%}. A solver that does better than that has compared sentences. With such data we
-    can [test the paper's claims](../book/testing.md).""",
+    context-proof set, the candidates give nothing away, and no single sentence allows more than
+    {ceiling["context-proof"].max():.0%}. A solver that does better than that has compared sentences. Whether it needed
+    the encoder's grammar to do so is [another question](encoder_controls.ipynb). With such data we can
+    [test the paper's claims](../book/testing.md).""",
     (ceiling["published design"] == 1).sum() > 1,
     ceiling["context-proof"].max() < 0.5,
 )

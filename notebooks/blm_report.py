@@ -20,7 +20,7 @@
 # blmlib report blm problems.xlsx --quick
 # ```
 #
-# Here it reads the book's runs on the generated spray/load problems, with words that training never saw.
+# Here it reads the book's runs on context-proof French agreement, with words that training never saw.
 
 # %% tags=["parameters", "hide-input"]
 # Parameters
@@ -31,24 +31,21 @@ export = None  # a folder for the figures, the tables and the methods
 test = (
     None  # the runs' own parameter test, to tell its files from those of data
 )
+labels = None  # your names for data; several make each file a training set
 
 # %% tags=["hide-input"]
 import matplotlib.pyplot as plt
 import pandas as pd
 
-from blmlib.blm.analysis import captions, masking, methods
+from blmlib.blm.analysis import captions, masking, methods, report_figures
+from blmlib.blm.analysis.controls import NO_CONTEXT
 from blmlib.blm.analysis.coverage import say_limits
+from blmlib.blm.analysis.headline import headline
 from blmlib.blm.analysis.mistakes import error_shares, plot_errors
-from blmlib.blm.analysis.study import (
-    BlmCell,
-    Study,
-    score_table,
-    with_best_shortcut,
-)
-from blmlib.blm.problems import CORRECT
+from blmlib.blm.analysis.report_runs import ReportRuns
+from blmlib.blm.analysis.study import BlmCell, score_table, with_best_shortcut
 from blmlib.blm.sets.audit import audit
-from blmlib.blm.sets.datasets import Stored, find_data_set
-from blmlib.data.reading import Reading
+from blmlib.blm.sets.datasets import Stored
 from blmlib.display import plots
 from blmlib.display.exports import (
     Exhibits,
@@ -57,53 +54,35 @@ from blmlib.display.exports import (
     scored,
     wide,
 )
-from blmlib.display.pages import plain, say
-from blmlib.display.prose import counted
+from blmlib.display.pages import heading, plain, say
+from blmlib.display.prose import counted, listed
 from blmlib.experiments import stats
-from blmlib.experiments.cells import config_of
-from blmlib.experiments.file_options import READING_FIELDS
-from blmlib.experiments.grouping import add_details
 from blmlib.experiments.parameters import require_known
 from blmlib.experiments.runs import records_of
-from blmlib.models.encoders import without_owner
 from blmlib.models.token_check import warnings_of
 from blmlib.runner.notebooks import book_results, book_root
 
-require_known(globals(), ["runs", "only", "data", "export", "test"])
+require_known(globals(), ["runs", "only", "data", "export", "test", "labels"])
 plots.use_style()
 exhibits = Exhibits(export, book_root() / "book/references.bib")
 if runs:
     records = records_of(runs, "train", only)
 else:
-    data = "spray-load/context-proof/III:500"
+    data = "agreement/context-proof/III:500"
+    studies = "context_proof matcher matcher_rows ablation_agreement controls"
     records = [
         record
-        for study in ("context_proof", "matcher")
+        for study in studies.split()
         for record in records_of(book_results() / study, "train")
-        if data.startswith(record.summary["config"]["train"])
+        if data.startswith((config := record.summary["config"])["train"])
+        if config["split"] == "lexical"
+        if study != "ablation_agreement" or config["layer"] == 0
     ]
 
-# Each encoder is a study of its own, since its usual layer is its own.
-by_revision = {}
-for record in records:
-    revision = record.summary["embedding"]["revision"]
-    by_revision.setdefault(revision, []).append(record)
-studies = [Study(own) for own in by_revision.values()]
-encoders = [without_owner(study.encoder) for study in studies]
-encoders = add_details(encoders, encoders, [each[-6:] for each in by_revision])
-tasks = {
-    encoder + f", {task}" * (len(study.tasks) > 1): [
-        cell for cell in study.cells if cell.task == task
-    ]
-    for encoder, study in zip(encoders, studies, strict=True)
-    for task in study.tasks
-}
-solvers = {
-    task: [cell for cell in cells if cell.declared["control"]]
-    for task, cells in tasks.items()
-}
+report = ReportRuns(records, data, test, labels)
+tasks, solvers, controls = report.tasks, report.solvers, report.controls
 every_cell = [cell for cells in tasks.values() for cell in cells]
-names = captions.DataNames(data, test) if runs else captions.DataNames()
+names = report.names if runs else captions.DataNames()
 tested = captions.describe_tests(every_cell, names)
 intervals = captions.intervals_cover(every_cell)
 
@@ -114,6 +93,14 @@ def by_encoder(table: pd.DataFrame, *rows: str) -> pd.DataFrame:
     return wide(in_words, ["system", *rows], "encoder")
 
 
+def with_bounds(name: str, found: stats.Estimate) -> dict[str, float]:
+    low, high = (min(1, max(-1, end)) for end in found.interval())
+    return scored(name, {"score": found.value, "low": low, "high": high})
+
+
+for task, cells in solvers.items():
+    for paragraph in headline(task, cells, controls) if cells else []:
+        say(paragraph)
 if any(len(cell.records) < 2 and cell.kind != "prompt" for cell in every_cell):
     say("""**This is a first look.** A system with one run has an interval over the test problems alone, and another
     seed may score very differently. Use several seeds before you publish a figure.""")
@@ -123,18 +110,78 @@ for warning in dict.fromkeys(
     say(f"**Warning.** {plain(warning)}")
 
 # %% [markdown]
+# ## What does the encoder add?
+#
+# F1 is the share of test problems solved. Each system is trained again with one thing taken away. An *untrained
+# encoder* has the same design and random weights, so it shows what pre-training adds. At *layer 0*, a token's vector
+# knows its word and its place, and nothing of the other words. With the *best single row*, the system sees one sentence
+# of the context, and with *no context* it sees none. A *shortcut* uses neither the context nor an encoder.
+
+# %% tags=["hide-input"]
+rows = [
+    {"encoder": task, "system": cell.name, "control": kind}
+    | scored("F1 of the control", control.share())
+    | with_bounds("gain", gain)
+    for task, cells in solvers.items()
+    for cell in cells
+    for kind, control in controls[cell].items()
+    if (gain := control.gain_of(cell))
+]
+if rows:
+    caption = f"""The controls of each system, on {tested}. {intervals} The single row is chosen on development
+    problems, and the best shortcut on the test problems."""
+    report_figures.plot_controls(report)
+    exhibits.figure("controls", caption)
+    table = pd.DataFrame(rows)
+    exhibits.table(
+        "controls",
+        table,
+        f"{caption} A gain is the system's F1 less the control's, paired by problem and seed.",
+        shown=by_encoder(table, "control"),
+        blank="a control that was not run with that encoder",
+    )
+
+# %% tags=["hide-input"]
+if len(curves := report.curves()):
+    heading("Which layer is best?")
+    chosen = listed(
+        f"layer {row.layer} for the {captions.system_label(row.system)} on {row.encoder}"
+        for row in curves.query("chosen").itertuples()
+    )
+    caption = f"""F1 at each layer, on {tested}, beside that of the untrained encoder. {intervals} The development
+    problems chose {chosen}, and the other results are of that layer. The untrained encoder has its own best layer."""
+    report_figures.plot_curves(curves)
+    exhibits.figure("layers", caption)
+    shown = curves.drop(columns="chosen")
+    shown = wide(shown, ["encoder", "system", "layer"], "weights")
+    exhibits.table("layers", curves, caption, shown=shown)
+
+if len(matrix := report.matrix()):
+    heading("From one set to another")
+    caption = f"""F1 of a system that was trained on the set of the row, and tested on that of the column. A system is
+    tested on the held-out part of its own set, and of any set that is generated from the same words. It is tested on
+    any other set as a whole, within the limit on test problems. {intervals}"""
+    report_figures.plot_matrices(matrix)
+    exhibits.figure("transfer", caption)
+    shown = matrix.drop(columns="problems seen")
+    shown = wide(shown, ["encoder", "system", "trained on"], "tested on")
+    exhibits.table("transfer", matrix, caption, shown=shown)
+    for _, row in (
+        matrix[matrix["problems seen"] > 0]
+        .drop_duplicates(["trained on", "tested on"])
+        .iterrows()
+    ):
+        say(f"""**Warning.** {row["problems seen"]:.0%} of the test problems of {plain(row["tested on"])} are among
+        those that are learnt from {plain(row["trained on"])}.""")
+
+# %% [markdown]
 # ## What is the task?
 #
 # A problem has a context, whose sentences follow a pattern, and some candidates for the next sentence. One is right.
 
 # %% tags=["hide-input"]
-if data:
-    config = config_of(records[0])
-    reading = Reading(**{name: config[name] for name in READING_FIELDS})
-    data_set = find_data_set(data, config["data_seed"], reading=reading)
-    audited = captions.DataNames(data, test).audited
-    if config["lexicon"] and not isinstance(data_set, Stored):
-        audited += " (with the template's own words)"
+sets = dict(zip(report.names.every_set, report.data_sets, strict=False))
+for audited, data_set in list(sets.items())[:1]:
     problem = data_set.problems[0]
     rules = [
         rule
@@ -149,15 +196,18 @@ if data:
 # ## Can the data be trusted?
 #
 # A score means little if the problems repeat, or if the candidates give the answer away. The audit tries to solve them
-# without the context and without an encoder.
+# with no encoder, from the candidates alone or with one row of the context. *Chance* is a guess among all candidates,
+# here and everywhere on this page.
 
 # %% tags=["hide-input"]
-chance_levels = ""
-if data:
-    found = audit(data_set.problems)
-    chance_levels = captions.chance_levels(found, every_cell)
+training_sets = list(sets.values())[: max(1, len(report.names.labels))]
+for number, (audited, data_set) in enumerate(sets.items()):
+    is_test = data_set not in training_sets
+    learnt = [each for own in training_sets for each in own.problems]
+    found = audit(data_set.problems, learnt if is_test else None)
     flagged = ", ".join(found.flagged)
-    say(f"""The data has {found.summary}
+    subject = plain(audited) if len(sets) > 1 else "The data"
+    say(f"""{subject} has {found.summary}
     {f"**Flagged: {flagged}.**" if flagged else "Nothing is flagged."}""")
     if flagged:
         say(
@@ -166,8 +216,9 @@ if data:
     # The reader of matrices refuses a faulty row, and never skips it.
     if isinstance(data_set, Stored):
         say(f"Problems read: {len(data_set.problems):,}. Rows left out: none.")
-    elif config["lexicon"]:
-        say(f"""**This audit has the template's own words, and the runs had {plain(config["lexicon"])}.** To audit
+    elif lexicon := report.config["lexicon"]:
+        audited += " (with the template's own words)"
+        say(f"""**This audit has the template's own words, and the runs had {plain(lexicon)}.** To audit
         those, write the set to a file with `blmlib generate`, and give that to `blmlib check`.""")
     checks = [
         {
@@ -181,15 +232,21 @@ if data:
     ]
     table = pd.DataFrame(checks, dtype=object)
     flags = table["flag"].map({"FLAG": "yes", "": "no"})
+    shown = for_reading(table.assign(flag=flags))
+    source = (
+        f"learns from all of {report.names.audited}, which is the second set"
+        if is_test
+        else "learns from a random split of the audit's own"
+    )
     caption = f"""The audit of all {counted(len(data_set.problems), "problem")} of {audited}. A value is a count of
-    faults, or the share of problems that a shortcut solves without the context. The audit makes a random split of its
-    own for any shortcut that learns, so its shares differ from those beside the scores. {chance_levels}"""
+    faults, or the share of problems that a check solves with no encoder. Any check that learns, {source}, so its
+    share may differ from that beside the scores."""
     exhibits.table(
-        "audit",
+        f"audit_{number + 1}" if number else "audit",
         table,
         caption,
-        shown=for_reading(table.assign(flag=flags)),
-        blank="a check that is not compared with guessing",
+        shown=shown.rename(columns={"guessing": "chance"}),
+        blank="a check that is not compared with chance",
     )
 
 overlaps = {
@@ -204,16 +261,12 @@ for name, seen in overlaps.items():
 # %% [markdown]
 # ## The scores
 #
-# F1 is the share of test problems solved. The methods, at the end of this page, describe each system.
+# The methods, at the end of this page, describe each system.
 #
 # The grey bars are controls. Those named *no-context* never see the context, and *chance* guesses. A *shortcut* uses
 # neither the context nor an encoder: *lookup* picks a candidate that was right in training, and *central* the one most
 # like the others. *Best shortcut* is the highest test score of all the shortcuts in the audit, which here learn from
 # the runs' own training problems.
-#
-# **No control here shows what the encoder adds.** A solver may score far above all of these from the words alone.
-# Before you credit the encoder with grammar, make a second report with `--system matcher -p layer 0 --out layer0`,
-# and compare. At that layer, a token's vector knows nothing of the other words.
 
 # %% tags=["hide-input"]
 scores = {task: score_table(cells) for task, cells in tasks.items()}
@@ -262,36 +315,23 @@ say_limits(every_cell)
 
 
 # %% tags=["hide-input"]
-def with_bounds(name: str, found: stats.Estimate) -> dict[str, float]:
-    low, high = (min(1, max(-1, end)) for end in found.interval())
-    return scored(name, {"score": found.value, "low": low, "high": high})
-
-
-def over_no_context(cell: BlmCell, cells: list[BlmCell]) -> tuple:
-    control = cell.declared["control"]
-    for twin in cells:
-        is_twin = twin.system == control and twin.unusual == cell.unusual
-        if is_twin and control != "no-context" and cell.minus(twin):
-            return twin.name, cell.minus(twin)
-    if control != "no-context":
+def over_no_context(cell: BlmCell) -> tuple:
+    blind, twin = controls[cell][NO_CONTEXT], cell.declared["control"]
+    if blind.cell is not cell and (gain := blind.gain_of(cell)):
+        return blind.cell.system, gain
+    if twin != "no-context":
         say(
-            f"""*{plain(cell.name)} lacks its twin, {plain(control)}, so its lead may be too large.*"""
+            f"""*{plain(cell.name)} lacks its twin, {plain(twin)}, so its lead may be too large.*"""
         )
-    gains = cell.chose([CORRECT]) - cell.predictions["no_context"]
-    return "no-context", cell.mean(gains)
-
-
-def problems_of(cell: BlmCell) -> tuple:
-    parts = cell.records[0].summary["data"]
-    return parts["train"]["checksum"], parts[f"test {cell.test}"]["checksum"]
+    return "no-context", cell.lead_over(cell, cell.predictions["no_context"])
 
 
 leads, firsts, against_twin = [], {}, []
 for task, cells in solvers.items():
     for cell in cells:
         against_twin.append(len(leads))
-        leads.append((task, cell.name, *over_no_context(cell, tasks[task])))
-        kind = cell.name, problems_of(cell)
+        leads.append((task, cell.name, *over_no_context(cell)))
+        kind = cell.name, cell.problems
         rival, first = firsts.setdefault(kind, (task, cell))
         if first is not cell and (lead := cell.minus(first)):
             leads.append((task, cell.name, rival, lead))
@@ -392,5 +432,6 @@ else:
 # own.
 
 # %% tags=["hide-input"]
-exhibits.section("methods", methods.methods(every_cell, names, chance_levels))
+found = [each for own in controls.values() for each in own.values()]
+exhibits.section("methods", methods.methods(every_cell, names, found))
 exhibits.preview()

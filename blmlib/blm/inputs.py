@@ -20,7 +20,7 @@ from blmlib.data.splits import TEST_FOLDS
 from blmlib.data.storage import names_in
 from blmlib.errors import InputError, shorten
 from blmlib.experiments.file_options import READING_FIELDS, ReadsFiles
-from blmlib.models.embedding import EmbeddingSpec, cached_vectors, embedding_error, tokenise
+from blmlib.models.embedding import EmbeddingSpec, embedding_error, store_vectors, tokenise
 from blmlib.models.encoders import DEFAULT_ENCODER, SentenceTooLong
 from blmlib.models.own_vectors import OwnVectors
 from blmlib.models.token_check import TokenCheck, check_choices
@@ -50,8 +50,8 @@ class TrainInputs(ReadsFiles):
     """The data sets to test on, with commas between them. `None` holds out a part of `train`."""
     lexicon: str | None = None
     """Your own lexicon, for the generated sets."""
-    split: Literal["random", "lexical"] = "random"
-    """`random`, or `lexical` to test on words that training lacks."""
+    split: Literal["random", "lexical", "rules"] = "random"
+    """`random`; `lexical` to test on words that training lacks; or `rules` to test on new words and new paces."""
     data_seed: NonNegativeInt = 0
     """Decides the generated problems and the split."""
     folds: int = Field(TEST_FOLDS, ge=2)
@@ -76,7 +76,7 @@ class TrainInputs(ReadsFiles):
     """
 
     encoder: str = DEFAULT_ENCODER
-    """A Hugging Face name, `name@revision`, or a folder."""
+    """A Hugging Face name, `name@revision`, or a folder. `untrained:NAME` is that model with random weights."""
     layer: int = -1
     """The encoder's layer. 0 is the input embeddings, and -1 the last layer."""
     pooling: Literal["cls", "mean", "last", "tokens"] = "cls"
@@ -229,11 +229,11 @@ class TrainInputs(ReadsFiles):
         for (*_, device), specs in passes.items():
             problems = [problem for data in wanted[specs[0], device].values() for problem in data.problems]
             with naming_the_problem(problems):
-                cached_vectors(distinct_sentences(problems), specs, device)
+                store_vectors(distinct_sentences(problems), specs, device)
         for each in experiments:
             for disturbance in Disturbance.parse(each.disturb):
                 sentences = distinct_sentences(disturbance.problems(each._tested, each.data_seed))
-                cached_vectors(sentences, [disturbance.embedding(each.embedding)], each.preparing_device)
+                store_vectors(sentences, [disturbance.embedding(each.embedding)], each.preparing_device)
 
 
 def held_in_memory(values: Mapping[str, Any]) -> dict[str, Any]:

@@ -10,10 +10,11 @@ import torch
 from blmlib.blm.building import build_solver
 from blmlib.blm.config import MATCHERS, TrainConfig
 from blmlib.blm.inputs import naming_the_problem
-from blmlib.blm.problems import distinct_sentences
+from blmlib.blm.problems import Problem, distinct_sentences
 from blmlib.blm.solvers.batches import EmbeddedProblems
 from blmlib.blm.solvers.registry import find_system, usual_spelling
 from blmlib.blm.solvers.solving import train_solver
+from blmlib.data.storage import cache_folder
 from blmlib.experiments.prompt_options import PROMPT, PROMPT_FIELDS
 from blmlib.models.devices import pick_device
 from blmlib.models.embedding import EmbeddingSpec, seconds_to_embed, tokenise
@@ -26,7 +27,8 @@ QUICK_SYSTEMS = ("1x2+5", "matcher")
 # Unless the vectors are standardised, so short a run often learns nothing at all.
 _QUICK = {"limit": 500, "test_limit": 200, "epochs": 30, "standardise": True}
 _ON_TOKENS = {"epochs": 30, "patience": 5}
-_TIMED_BATCHES = 2
+_TIMED_BATCHES, _SAMPLED_SENTENCES = 2, 500
+NOTABLE_BYTES = 1e9
 
 
 def sweep_for(
@@ -64,12 +66,20 @@ def sweep_for(
             grids.append({"encoder": name, "system": on_tokens, **shared, **own})
         if prompting:
             grids.append({"encoder": name, "system": PROMPT, **prompting})
-    settings = (shared | given).items()
+    return as_sweep([{"train": data, **grid} for grid in grids])
+
+
+def as_sweep(grids: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    """A sweep file's content. A grid that is given twice stands once, and so do the settings that all grids share."""
+    distinct = [grid for number, grid in enumerate(grids) if grid not in grids[:number]]
     fixed = {
-        name: value for name, value in settings if name != "seed" and all(each.get(name) == value for each in grids)
+        name: value
+        for name, value in distinct[0].items()
+        if name not in ("encoder", "system", "seed") and all(each.get(name) == value for each in distinct)
     }
-    varied = [{name: value for name, value in each.items() if name not in fixed} for each in grids]
-    return {"format": 1, "notebook": "train", "parameters": {"train": data, **fixed}, "grid": varied}
+    fixed = {name: value for name, value in fixed.items() if not isinstance(value, list)}
+    varied = [{name: value for name, value in each.items() if name not in fixed} for each in distinct]
+    return {"format": 1, "notebook": "train", "parameters": fixed, "grid": varied}
 
 
 def _for_prompts(settings: Mapping[str, Any]) -> dict[str, Any]:
@@ -92,17 +102,36 @@ def _seconds_to_train(configs: Sequence[TrainConfig]) -> float:
     specs: dict[tuple[Any, ...], list[EmbeddingSpec]] = defaultdict(list)
     for config in (config for config in configs if not config.vectors):
         specs[config.embedding.encoder, config.precision].append(config.embedding)
-    data, device = configs[0].data, pick_device(configs[0].device)
-    with naming_the_problem(data.problems):
-        embedding = sum(seconds_to_embed(data.sentences, [*set(each)], device) for each in specs.values())
+    problems, device = _problems_of(configs), pick_device(configs[0].device)
+    with naming_the_problem(problems):
+        sentences = distinct_sentences(problems)
+        embedding = sum(seconds_to_embed(sentences, [*set(each)], device) for each in specs.values())
     timed: dict[tuple[Any, ...], float] = {}
     training = 0.0
     for config in configs:
         for each in (config, config.control):
-            kind = each.system, each.vector_source
+            kind = each.system, each.vector_source.width, each.pooling, each.train, len(each.rows() or ())
             timed[kind] = timed.get(kind) or _seconds_an_epoch(each, config, device)
             training += timed[kind] * config.epochs
     return embedding + training
+
+
+def room_needed(configs: Sequence[TrainConfig]) -> str:
+    """A sentence on the cache's growth, if the runs' vectors take more than `NOTABLE_BYTES`."""
+    specs = {config.embedding for config in configs if not config.vectors and not config.is_prompted}
+    sentences = distinct_sentences(_problems_of(configs)) if specs else []
+    sample, size = sentences[:: 1 + len(sentences) // _SAMPLED_SENTENCES], 0.0
+    for spec in specs:
+        lengths = map(len, tokenise(sample, spec.encoder).values()) if spec.pooling == "tokens" else [len(sample)]
+        size += 4 * spec.width * sum(lengths) * len(sentences) / len(sample)
+    if size < NOTABLE_BYTES:
+        return ""
+    return f"The vectors take up to {size / 1e9:,.1f} GB in {cache_folder()}."
+
+
+def _problems_of(configs: Sequence[TrainConfig]) -> list[Problem]:
+    partitions = {id(config.data): config.data for config in configs}
+    return [problem for data in partitions.values() for problem in data.problems]
 
 
 def _seconds_an_epoch(config: TrainConfig, run: TrainConfig, device: torch.device) -> float:

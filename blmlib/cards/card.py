@@ -193,8 +193,13 @@ def read_card_file(folder: Path) -> dict[str, Any]:
 
 def _result(entry: Mapping[str, Any], score: Score, folder: Path) -> Result:
     records = [read_record(folder / "runs" / Path(name).name) for name in entry["runs"]]
-    cell, *twins = (Cell([record], next(iter(record.summary["metrics"]))) for record in records)
-    rows = cell.predictions.assign(twin=twins[0].predictions["solved"]) if twins else cell.predictions
+    cell, *controls = (Cell([record], next(iter(record.summary["metrics"]))) for record in records)
+    [test] = [test for test in card_tests() if test.name == entry["test"]]
+    by_column = defaultdict(list)
+    for column, control in zip(test.control_columns, controls, strict=False):  # an older card has fewer
+        by_column[column].append(control)
+    chosen = {column: max(own, key=_dev_score) if own[1:] else own[0] for column, own in by_column.items()}
+    rows = cell.predictions.assign(**{column: each.predictions[score.column] for column, each in chosen.items()})
     names = {score.column: "score", **score.controls, **score.also}
     outcomes = rows.filter(list(names)).rename(columns=names).astype(float) / (
         cell.summary[score.out_of] if score.out_of else 1
@@ -202,6 +207,10 @@ def _result(entry: Mapping[str, Any], score: Score, folder: Path) -> Result:
     # A probe has several rows for an item.
     index = pd.MultiIndex.from_arrays([rows["item"].astype(str), rows.groupby("item").cumcount()])
     return Result(entry["model"], score, cell, outcomes.assign(cluster=rows["cluster"]).set_axis(index))
+
+
+def _dev_score(cell: Cell) -> float:
+    return float(cell.records[0].history["dev_score"].max())
 
 
 def _named(name: str, found: Mapping[str, float]) -> dict[str, float]:

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict
 
 from blmlib.data.textfiles import read_yaml
 from blmlib.errors import InputError, Unavailable
-from blmlib.models import encoders, heads
+from blmlib.models import encoders, heads, untrained
 from blmlib.models.encoders import Encoder, find_encoder
 
 # What -p may set, each with the notebooks and the kinds of model that it applies to. None is all of them.
@@ -75,7 +75,10 @@ class Score(BaseModel):
 
 
 class CardTest(BaseModel):
-    """One sweep of a card. With no `heads`, it needs only a model's vectors, from a share `depth` of the way up."""
+    """One sweep of a card. With no `heads`, it needs only a model's vectors, from a share `depth` of the way up.
+
+    It is then run on the untrained twin and on layer 0 too, and on each of so many single `rows`.
+    """
 
     model_config = ConfigDict(extra="forbid")
 
@@ -85,6 +88,7 @@ class CardTest(BaseModel):
     for_classifiers: dict[str, Any] = {}
     depth: float | None = None
     twin: dict[str, Any] | None = None
+    rows: int = 0
     size: str
     sizes: list[int]
     book: int | None = None
@@ -104,7 +108,7 @@ class CardTest(BaseModel):
         return f"it needs {' or '.join(_KINDS[head] for head in self.heads)}, and this is {_KINDS[model.head]}"
 
     def runs_of(self, model: Model, size: int, options: Mapping[str, Any]) -> list[dict[str, Any]]:
-        """The parameters of the model's run, and then of its twin if it has one."""
+        """The parameters of the model's run, and then of each of `control_columns`."""
         values = {**self.parameters, **(self.for_classifiers if model.head == "classifier" else {})}
         values |= {"encoder": model.given, self.size: size}
         if self.depth:
@@ -113,7 +117,19 @@ class CardTest(BaseModel):
             notebooks, head = OPTIONS[name]
             if notebooks is None or (self.heads and self.notebook in notebooks and model.head == head):
                 values[name] = value
-        return [values, values | self.twin] if self.twin else [values]
+        controls = [self.twin] if self.twin else []
+        controls += [{"encoder": untrained.twin_name(model.given)}, {"layer": 0}] if self.depth else []
+        controls += [{"context_rows": str(row + 1)} for row in range(self.rows)]
+        return [values, *(values | changes for changes in controls)]
+
+    @property
+    def control_columns(self) -> list[str]:
+        """What each further run is called among `controls`. Of several, the best on development data counts."""
+        return [
+            *(["twin"] if self.twin else []),
+            *(["untrained", "layer_0"] if self.depth else []),
+            *["row"] * self.rows,
+        ]
 
     def guessed_seconds(self, model: Model, added: int) -> float:
         """For one model, when the size grows by `added`."""

@@ -1,6 +1,7 @@
 # The tests of a report card. Each is a sweep of one experiment over the models, at one of `sizes` for the parameter
 # `size`. `book` is the size of the reference models' runs. `seconds` is a first guess, for a model of 100 million
 # weights on two cores: for a run, and for each unit of size. A masked model needs `masked` times the second.
+# A test with a `depth` reads vectors. It is also run on the untrained twin, on layer 0, and on each of `rows` alone.
 format: 1
 tests:
   - notebook: minimal_pairs
@@ -142,36 +143,37 @@ tests:
         about: It must fill a gap in Linzen's sentences from Wikipedia with the verb that agrees.
         controls: {control: no context}
   - notebook: train
-    parameters: {system: matcher, train: spray-load/context-proof/I, split: lexical, folds: 3, test_limit: 100, pooling: tokens, epochs: 15, patience: 5}
+    parameters: {system: matcher, train: spray-load-hard/I, split: lexical, folds: 3, test_limit: 100, pooling: tokens, epochs: 15, patience: 5}
     depth: 0.667
     twin: {system: matcher-no-context}
+    rows: 7
     size: limit
     sizes: [300, 1000, 2500]
-    seconds: [30, 0.15]
+    seconds: [80, 0.25]
     scores:
       - name: matrices, trained matcher
-        about: A small network learns to solve matrices from its frozen token vectors, and is tested on new verbs. The words alone may be enough for that, so a high score need not be the model's doing.
-        controls: {twin: no context, possible_answers: a possible form}
+        about: A small network learns to solve matrices from its frozen token vectors, and is tested on new verbs.
+        controls: {twin: no context, possible_answers: a possible form, untrained: untrained model, layer_0: layer 0, row: best single row}
   - notebook: sentence_probe
     parameters: {test: ud_ewt, task: bigram_shift}
     depth: 0.667
     size: limit
     sizes: [1000, 3000]
-    seconds: [100, 0.02]
+    seconds: [250, 0.05]
     scores:
       - name: probe for word order
         about: A small network learns from its frozen sentence vectors whether two neighbouring words were swapped.
-        controls: {control: bag of words}
+        controls: {control: bag of words, untrained: untrained model, layer_0: layer 0}
   - notebook: word_probe
     parameters: {task: arcs, train: ud_ewt/en_ewt-ud-train.conllu, dev: ud_ewt/en_ewt-ud-dev.conllu, test: ud_ewt/en_ewt-ud-test.conllu, configurations: 2}
     depth: 0.667
     size: limit
     sizes: [1000, 4000, 12000]
-    seconds: [100, 0.04]
+    seconds: [250, 0.1]
     scores:
       - name: probe for relations
-        about: A small network learns from the frozen vectors of two words which grammatical relation joins them. It would learn some of that from an untrained model too.
-        controls: {control: commonest for the word}
+        about: A small network learns from the frozen vectors of two words which grammatical relation joins them.
+        controls: {control: commonest for the word, untrained: untrained model, layer_0: layer 0}
 # What the book does with a model, and no card does.
 elsewhere:
   fine-tuning: it trains the whole model. Use blmlib run downstream

@@ -40,7 +40,9 @@ def generate(
     out: Annotated[Path, typer.Argument(help="A new .csv, .tsv, .xlsx or .jsonl file.")],
     lexicon: Annotated[Path | None, typer.Option(help="Your own lexicon, in place of the template's.")] = None,
     data_seed: Annotated[int, typer.Option(min=0, help="Decides the problems and the split.")] = 0,
-    split: Annotated[str | None, typer.Option(help="random or lexical: write OUT-train, OUT-dev and OUT-test.")] = None,
+    split: Annotated[
+        str | None, typer.Option(help="random, lexical or rules: write OUT-train, OUT-dev and OUT-test.")
+    ] = None,
 ) -> None:
     """Write a generated data set to a file."""
     from blmlib.blm.sets.datasets import find_data_set, read_problems

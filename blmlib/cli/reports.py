@@ -91,7 +91,12 @@ def pairs(
 @app.command(context_settings=TAKES_PARAMETERS)
 def blm(
     context: typer.Context,
-    file: Annotated[str, typer.Argument(help="A file, a folder, or a data set's name.")],
+    file: Annotated[
+        str,
+        typer.Argument(
+            help="A file, a folder, or a data set's name, alone or as NAME=FILE. Give several to test each on all."
+        ),
+    ],
     encoder: Annotated[
         list[str] | None, typer.Option(help="A Hugging Face name or a folder. It may be repeated. [default: XLM-R]")
     ] = None,
@@ -103,21 +108,44 @@ def blm(
     out: Out = Path("report"),
     workers: Workers = 1,
     dry_run: DryRun = False,
+    layers: Annotated[
+        str | None, typer.Option(help="all, or numbers such as 4,8,12. The best on development data is reported.")
+    ] = None,
+    controls: Annotated[
+        bool, typer.Option(help="Whether to train on an untrained encoder, on layer 0 and on single rows too.")
+    ] = True,
 ) -> None:
     """Audit matrices, and solve them with each encoder. Each -p NAME VALUE goes to the train notebook."""
     require_within("seeds", seeds, MAX_SEEDS)
     require_within("workers", workers, MAX_WORKERS)
-    changes = _changes(context, train="FILE", encoder="--encoder", system="--system", seed="--seeds")
+    further, changes = names_and_parameters(context.args, at_least=0)
+    _refuse_taken(changes, train="FILE", encoder="--encoder", system="--system", seed="--seeds")
     if encoder and "vectors" in changes:
         raise InputError("Give --encoder or -p vectors, not both.")
+    if layers is not None and ("layer" in changes or not layers):
+        raise InputError("Give either --layers, as all or as numbers such as 4,8,12, or -p layer.")
     from blmlib.blm.analysis.captions import DataNames
-    from blmlib.blm.report import seconds_for, sweep_for
+    from blmlib.blm.report import room_needed, seconds_for, sweep_for
+    from blmlib.blm.report_plan import ReportPlan, named_files
     from blmlib.runner.report import Page, Report
 
-    sweep = sweep_for(file, encoder or [DEFAULT_ENCODER], system or (), seeds, quick, changes)
-    files = {"data": file, "test": changes["test"]} if "test" in changes else {"data": file}
-    page = Page("blm_report", f"Matrices: {DataNames(file, changes.get('test')).audited}", files)
-    _make(Report(sweep, page, out, workers), seconds_for, quick, dry_run)
+    sets = named_files([file, *further])
+    files, labels = [*sets.values()], (*sets,) if [*sets.values()] != [file] else ()
+    systems = system or (["matcher"] if layers else [])
+    sweep = sweep_for(files[0], encoder or [DEFAULT_ENCODER], systems, seeds, quick, changes)
+    values = {"data": ",".join(files), "test": changes.get("test"), "labels": ",".join(labels)}
+    title = f"Matrices: {DataNames(values['data'], values['test'], labels).audited}"
+    page = Page("blm_report", title, {name: value for name, value in values.items() if value})
+    plan = ReportPlan(sweep, files, layers, controls)
+    report = Report(plan.curves() if layers else plan.whole(), page, out, workers)
+    if room := room_needed([point.config for point in report.planned.values()]):
+        typer.echo(room)
+    if layers:
+        typer.echo(f"First, the layers. {report.forecast(seconds_for)} A few runs at the best layer then follow.")
+        if dry_run:
+            return
+        report = Report(plan.whole(report.records()), page, out, workers)
+    _make(report, seconds_for, quick, dry_run)
 
 
 @app.command(context_settings=TAKES_PARAMETERS)

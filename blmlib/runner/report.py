@@ -17,11 +17,12 @@ from blmlib.data.textfiles import read_json
 from blmlib.display.prose import counted
 from blmlib.errors import BlmlibError, InputError
 from blmlib.experiments.integrity import SUMMARY, set_aside_if_damaged
+from blmlib.experiments.runs import Record, read_record
 from blmlib.experiments.storable import usable_path
 from blmlib.progress import warnings_in
 from blmlib.runner.apart import call_apart, may_use_gpu
 from blmlib.runner.notebooks import Notebook, book_root, without_widgets
-from blmlib.runner.sweep import Sweep
+from blmlib.runner.sweep import Summary, Sweep
 from blmlib.runner.workers import LocalWorkers
 
 FORMAT = 1
@@ -123,14 +124,15 @@ class Report:
             f"{duration(seconds + SECONDS_TO_START)}. If you stop it, the same command goes on where it was."
         )
 
+    def records(self) -> list[Record]:
+        """Do the runs that have no record, and write no page. This is for runs that decide a report's further ones."""
+        if (summary := self._run()).failed:
+            raise BlmlibError(f"No report was made, since some runs failed.\n{summary}")
+        return [read_record(self.sweep.folder / name) for name in self.planned]
+
     def make(self) -> Path:
         """Do the runs that have no record, and return the HTML file. A failure leaves an earlier page as it was."""
-        self._folder.begin()
-        write_file(self.out / "sweep.yml", sweep_as_yaml(self.content))
-        for record in list(self.sweep.folder.glob(f"[!.]*/{SUMMARY}")):
-            if record.parent.name not in self.planned:  # no run will replace it, and the page could not read past it
-                set_aside_if_damaged(record.parent)
-        summary = self.sweep.run(self._workers)
+        summary = self._run()
         with self._folder.draft() as draft:
             with self._unchanged_input():
                 if not summary.failed:
@@ -138,6 +140,14 @@ class Report:
             if summary.failed:
                 raise BlmlibError(f"No report was made, since some runs failed.\n{summary}")
             return self._folder.publish(draft)
+
+    def _run(self) -> Summary:
+        self._folder.begin()
+        write_file(self.out / "sweep.yml", sweep_as_yaml(self.content))
+        for record in list(self.sweep.folder.glob(f"[!.]*/{SUMMARY}")):
+            if record.parent.name not in self.planned:  # no run will replace it, and the page could not read past it
+                set_aside_if_damaged(record.parent)
+        return self.sweep.run(self._workers)
 
     def _write_page(self, folder: Path) -> None:
         self._folder.write_page(self.page, {"runs": self.sweep.folder, "only": ",".join(self.planned)}, folder)

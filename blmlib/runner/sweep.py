@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -251,6 +252,17 @@ def recorded_studies(notebook: str, but: str = "") -> pd.DataFrame:
     sweeps = [Sweep(path) for path in files if read_yaml(path)["notebook"] == notebook and path.stem != but]
     counts = {sweep.path.name: (len(sweep.cells), _count_records(book_results() / sweep.path.stem)) for sweep in sweeps}
     return pd.DataFrame(counts, index=["planned", "recorded"]).T
+
+
+def book_runs(*studies: str, but: Sequence[str] = ()) -> list[runs.Record]:
+    """The book's records of some sweep files, or of all. A name has no suffix, and may hold a `*`."""
+    folders = [
+        folder
+        for folder in sorted(book_results().iterdir())
+        if any(map(folder.match, studies or ["*"])) and not any(map(folder.match, but)) and _count_records(folder)
+    ]
+    records = (record for folder in folders for record in runs.find_records(folder))
+    return list({record.summary["identity"]: record for record in records}.values())
 
 
 def recorded_folder(name: str) -> Path | None:

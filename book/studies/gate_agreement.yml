@@ -2,9 +2,10 @@
 # one problem. The seed is none of the trial's.
 format: 1
 notebook: train
-parameters: {train: agreement/III, test_limit: 1, precision: bfloat16, system: 1x2+5, seed: 100}
+parameters: {train: agreement/III, test_limit: 1, precision: bfloat16, seed: 100}
 grid:
-  - {epochs: 12}
-  - {standardise: true, layer: 8, pooling: mean, warmup: 0.05, epochs: 12}
-  - {standardise: true, layer: 8, pooling: mean, warmup: 0.05, kl_fade: 2, epochs: 12, recipe: [matched, released]}
-  - {standardise: true, layer: 8, pooling: mean, warmup: 0.05, kl_fade: 2, epochs: 24}
+  - {system: 1x2+5, epochs: 12}
+  - {system: 1x2+5, standardise: true, layer: 8, pooling: mean, warmup: 0.05, epochs: 12}
+  - {system: 1x2+5, standardise: true, layer: 8, pooling: mean, warmup: 0.05, kl_fade: 2, epochs: 12, recipe: [matched, released]}
+  - {system: 1x2+5, standardise: true, layer: 8, pooling: mean, warmup: 0.05, kl_fade: 2, epochs: 24}
+  - {system: 7, standardise: true, layer: 8, pooling: mean, warmup: 0.05, kl_fade: 2, epochs: 12}

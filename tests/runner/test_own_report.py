@@ -48,10 +48,13 @@ def test_a_report_on_matrices_has_the_records_numbers_and_only_its_own_runs(comm
     for name in ("old", "mine"):
         Path(f"report/figures/{name}.pdf").touch()
 
-    status, output = command("report", "blm", mine, "--encoder", bert, "--encoder", other, "--quick", "-p", "epochs", 1)
+    options = ["--encoder", bert, "--encoder", other, "--quick", "--no-controls", "-p", "epochs", 1]
+    status, output = command("report", "blm", mine, *options)
     assert status == 0 and "All 6 runs are recorded" in output, output
     assert "This is a first look" in page(tmp_path) and Path(other, "config.json").is_file()
-    assert sorted(path.stem for path in Path("report/figures").glob("*.pdf")) == ["errors", "masking", "mine", "scores"]
+    assert "No control here shows what the encoder adds" in page(tmp_path)
+    figures = sorted(path.stem for path in Path("report/figures").glob("*.pdf"))
+    assert figures == ["controls", "errors", "masking", "mine", "scores"]
     runs, scores = load_runs("report/runs").query("seed == 0"), table("scores")
     assert scores["encoder"].nunique() == 2 and len(table("differences")) == 4 + 2
     for run in runs.itertuples():
@@ -100,7 +103,7 @@ def test_the_exports_on_matrices_compile_and_tell_two_files_of_one_name_apart(co
     for config in configs(matrices.sweep_for(str(train), [str(encoder)], ["7"], quick=True, changes=changes)):
         Run(config).record()
     Path("report/.blmlib-report").write_text('{"format": 1, "files": []}')
-    options = ["--encoder", encoder, "--system", 7, "--quick", "-p", "epochs", 1, "-p", "test", test]
+    options = ["--encoder", encoder, "--system", 7, "--quick", "--no-controls", "-p", "epochs", 1, "-p", "test", test]
     status, output = command("report", "blm", train, *options)
     assert status == 0 and "The run is recorded" in output, output
     assert f"on 20 test problems of it/{name} (40 training problems of fr/{name})" in as_read(page(tmp_path))
@@ -108,6 +111,7 @@ def test_the_exports_on_matrices_compile_and_tell_two_files_of_one_name_apart(co
     assert "matcher" not in Path("report/methods.txt").read_text("utf-8")
     assert list(table("scores").columns) == ["encoder", "system", "F1", "F1_low", "F1_high"]
     assert table("example")["sentence"].tolist() == list(read_problems(train)[0].sentences)
+    assert table("audit_2").set_index("check")["value"]["answers seen"] == 0
     assert typeset(Path("report")) == {"merlo2023", "nastase2023", "kingma2013"}
 
 
@@ -157,6 +161,13 @@ def test_the_forecast_counts_every_epoch_and_stores_nothing(bert, tmp_path, monk
         (["agreement/I:50", "-p", "epocs", 3], "Error: Parameter epocs is unknown. Did you mean 'epochs'"),
         (["agreement/I:50", "-p", "seed", 3], "Use --seeds"),
         (["agreement/I:50", "--system", "macher"], "The other systems are"),
+        (["agreement/I:50", "--layers", "2,9"], "from 1 to the 3 of"),
+        (["agreement/I:50", "--layers", "some"], "--layers is all, or numbers"),
+        (["agreement/I:50", "--layers", "all", "-p", "layer", 1], "Give either --layers"),
+        (["agreement/I:50", "--layers", "all", "--system", "no-context"], "--layers needs an encoder"),
+        (["a=agreement/I:50", "a=agreement/II:50"], "Two training sets are called a"),
+        (["a,b=agreement/I:50"], "with no comma in the name"),
+        (["a=agreement/I:50", "b=none.csv"], "none.csv: no such file"),
         (["agreement/I:50", "--out", "."], "holds other files than a report"),
     ],
 )

@@ -10,7 +10,6 @@ from blmlib.blm.analysis.conditions import AT_PRIOR, STUCK, collapse_table
 from blmlib.blm.analysis.coverage import units_of
 from blmlib.blm.files.published import DOWNLOADS
 from blmlib.blm.problems import CORRECT, UNLABELLED, Problem
-from blmlib.blm.sets.audit import Report
 from blmlib.blm.sets.datasets import is_built_in
 from blmlib.data.storage import names_in
 from blmlib.display.prose import between, counted, data_names, listed
@@ -18,7 +17,7 @@ from blmlib.display.words import in_words
 from blmlib.experiments.cells import config_of
 
 NO_MISS = "For a score of exactly 1, the problems count as independent, so that interval may be too narrow."
-_NEARLY_ALL = 0.9
+NEARLY_ALL = 0.9
 
 # What is wrong with a candidate of the authors' sets or of blmlib's own. A user's file may mean something else.
 ERRORS = {
@@ -37,37 +36,60 @@ ERRORS = {
     "SSM": "the roles are in the wrong places",
     "AASSM": "the roles are in the wrong places, with the agent last",
     "Repeat": "the frame of the context is repeated",
+    "WAlt": "the verb has the other frame",
+    "WVoice": "the voice is wrong",
+    "WTense": "the tense is wrong",
     "Tie": "two candidates scored the same",
 }
 
 
 @dataclass(frozen=True)
 class DataNames:
-    """The data's names in a paper. Given `train` and `test` as the runs had them, files of one name are told apart."""
+    """The data's names in a paper. Given `train` and `test` as the runs had them, files of one name are told apart.
+
+    `labels` are the user's own names. With several, each of `train` is a training set and a test set too, and `keys`
+    has its checksum or, if it is generated, its name.
+    """
 
     train: str | None = None
     test: str | None = None
+    labels: tuple[str, ...] = ()
+    keys: tuple[str, ...] = ()
 
     def training(self, cell: BlmCell) -> str:
         """The name of the set that a cell learnt from."""
+        if self.keys:
+            return self.labels[self.keys.index(cell.summary.get("whole_set") or cell.config["train"])]
         return self.audited if self.train else cell.config["train"]
 
     def tested(self, cell: BlmCell) -> str:
         """The name of a cell's test set."""
         if not cell.config["test"]:
             return self.training(cell)
-        recorded = list(cell.summary["metrics"])
-        given = self._shown()[len(names_in(self.train)) :]
+        recorded, given = list(cell.summary["metrics"]), [*(self.labels if self.keys else ()), *self.further_tests]
         return given[recorded.index(cell.test)] if len(given) == len(recorded) else cell.test
 
     @property
     def audited(self) -> str:
         """The name of `train`, which may be several files."""
-        return listed(self._shown()[: len(names_in(self.train))])
+        return listed(self.labels or self._shown()[: len(names_in(self.train))])
+
+    @property
+    def further_tests(self) -> list[str]:
+        """The names of `test`."""
+        return self._shown()[len(names_in(self.train)) :]
+
+    @property
+    def every_set(self) -> list[str]:
+        """The name of each training set, and then of each further test set."""
+        return [*(self.labels or [self.audited]), *self.further_tests]
 
     def files(self) -> dict[str, str]:
         """For each name that is shown, the name that was given."""
-        return dict(zip(self._shown(), [*names_in(self.train), *names_in(self.test)], strict=True))
+        given, shown = [*names_in(self.train), *names_in(self.test)], self._shown()
+        return dict(
+            zip(self.every_set if self.labels and len(self.every_set) == len(given) else shown, given, strict=True)
+        )
 
     def _shown(self) -> list[str]:
         return data_names([*names_in(self.train), *names_in(self.test)])
@@ -146,8 +168,8 @@ def best_shortcuts(cells: Iterable[BlmCell], names: DataNames) -> str:
     if not known:
         return ""
     which = listed(f"“{cell.best_shortcut}” on {names.tested(cell)}" for cell in known)
-    easy = [names.tested(cell) for cell in known if cell.shortcuts.mean().max() >= _NEARLY_ALL]
-    warning = f""" Since a shortcut solves at least {_NEARLY_ALL:.0%} of the test problems of {listed(easy)} from the
+    easy = [names.tested(cell) for cell in known if cell.shortcuts.mean().max() >= NEARLY_ALL]
+    warning = f""" Since a shortcut solves at least {NEARLY_ALL:.0%} of the test problems of {listed(easy)} from the
     candidates alone, a high score there does not show that the context's pattern was learnt."""
     return f"The best shortcut is {which}.{warning if easy else ''}"
 
@@ -169,25 +191,9 @@ def example_table(problem: Problem) -> pd.DataFrame:
     return pd.DataFrame({"role": roles, "sentence": problem.sentences})
 
 
-def chance_levels(found: Report, cells: Iterable[BlmCell]) -> str:
-    """Why the audit's level of guessing is not the scores' chance. It is empty if the two are the same."""
-    blind, guessing = (found.findings[check].baseline for check in ("position", "central"))
-    chance = listed(f"{cell.predictions['chance'].mean():.2f}" for cell in cells)
-    if f"{guessing:.2f}" != f"{blind:.2f}":
-        return f"""There are two levels of chance. Beside the scores, chance is a guess among all the candidates of a
-        test problem ({chance}). The audit holds its shortcuts, other than position, to a higher level ({guessing:.2f}):
-        a guess among only those candidates whose grammatical form is right in some problem, since the others can be
-        ruled out without the context."""
-    if chance != f"{blind:.2f}":
-        return f"""There are two levels of chance, since not all problems have the same number of candidates. That of
-        the audit ({blind:.2f}) is a guess on all the audited problems, and that beside the scores ({chance}) a guess on
-        the test problems."""
-    return ""
-
-
 def _split_of(cell: BlmCell, names: DataNames) -> str:
     config, learnt = config_of(cell.records[0]), between(sizes(cell, "train"), "training problem")
-    if not config["test"]:
+    if names.tested(cell) == names.training(cell):
         return f"{config['split']} split, {learnt}"
-    lexical = "lexical split, " if config["split"] == "lexical" else ""
-    return f"{lexical}{learnt} of {names.training(cell)}"
+    split = "" if config["split"] == "random" else f"{config['split']} split, "
+    return f"{split}{learnt} of {names.training(cell)}"

@@ -63,6 +63,21 @@ class BlmCell(BaseCell):
         """`paper` if the system reads one vector a sentence, `matcher` if it can read tokens, or `prompt`."""
         return system_kind(self.records[0])
 
+    @cached_property
+    def layer(self) -> int | None:
+        """The layer that the system read, counting from 0. A prompt has none, and nor have a user's own vectors."""
+        return None if self.kind == "prompt" or self.config["vectors"] else int(self.options["layer"])
+
+    @property
+    def revision(self) -> str:
+        """That of the encoder, or the checksum of a user's own vectors."""
+        return str(self.summary["embedding"]["revision"])
+
+    @cached_property
+    def problems(self) -> tuple[str, str]:
+        """The checksums of the first run's training and test problems."""
+        return self.summary["data"]["train"]["checksum"], self.summary["data"][f"test {self.test}"]["checksum"]
+
     @property
     def dev_scores(self) -> pd.Series:
         """For each run, the development F1 of the weights that were kept. A prompt has NaN."""
@@ -145,6 +160,14 @@ class BlmCell(BaseCell):
         :param labels: The labels to count. By default that is the right answer's, which compares the scores.
         """
         return self._paired(self.chose(labels), other, other.chose(labels))
+
+    def lead_over(self, other: "BlmCell", outcomes: pd.Series) -> Estimate | None:
+        """As `minus`, but against any outcomes of the other cell's problems, such as a shortcut's.
+
+        :param other: This cell, or another of the same task.
+        :param outcomes: A number from 0 to 1 for each row of the other's `predictions`.
+        """
+        return self._paired(self.chose([CORRECT]), other, outcomes)
 
     @property
     def parts(self) -> list[str]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from blmlib.blm.analysis.captions import NO_MISS, DataNames, has_perfect_score, is_known, sizes, system_label
 from blmlib.blm.analysis.cell import BlmCell, type_of
+from blmlib.blm.analysis.controls import LAYER_0, SINGLE_ROW, SURFACE, UNTRAINED, Control
 from blmlib.blm.analysis.coverage import units_of
 from blmlib.blm.config import ALONE, MATCHERS
 from blmlib.blm.files.published import DOWNLOADS
@@ -21,11 +22,14 @@ _AGREEMENT = """subject-verb agreement in French across attractors, which are no
 The grammatical number of these nouns and of the subject changes from sentence to sentence in a regular pattern"""
 _SPRAY_LOAD = """the English spray/load alternation, as in “sprayed paint onto the wall” and “sprayed the wall with
 paint”. The context shows a verb in one of the two frames and in variants of it, and the answer has the other frame"""
+_SPRAY_LOAD_HARD = """the English spray/load alternation, as in “sprayed paint onto the wall” and “sprayed the wall with
+paint”. The frame, the voice and the tense each change from sentence to sentence in a regular pattern"""
 _TYPES = {
     "I": "the sentences of a problem are made of the same words",
     "II": "some words are replaced by substitutes",
     "III": "the sentences of a problem are made of different words",
 }
+_SPLITS = {"random": "at random", "lexical": "by lexical group", "rules": "by lexical group and by rule"}
 _POOLINGS = {
     "cls": "the vector of a sentence's first token",
     "mean": "the mean of a sentence's token vectors",
@@ -49,8 +53,8 @@ _IN_WORDS = {
 }
 
 
-def methods(cells: Sequence[BlmCell], names: DataNames, chance_levels: str = "") -> dict[str, str]:
-    """The paragraphs by their headings, for `Exhibits.section`. `chance_levels` goes into that on the controls."""
+def methods(cells: Sequence[BlmCell], names: DataNames, encoder_controls: Sequence[Control] = ()) -> dict[str, str]:
+    """The paragraphs by their headings, for `Exhibits.section`."""
     trained = [cell for cell in cells if cell.kind != "prompt"]
     paragraphs = {
         "Task": _task(cells, names),
@@ -58,7 +62,7 @@ def methods(cells: Sequence[BlmCell], names: DataNames, chance_levels: str = "")
         "Sentence representations": _representations(trained),
         "Systems": systems(cells),
         "Training": _training(trained) if trained else [],
-        "Controls": [*controls(cells), chance_levels],
+        "Controls": [*controls(cells), *_encoder_controls(encoder_controls)],
         "Evaluation": _evaluation(cells),
         "Reproducibility": _reproducibility(cells, names),
     }
@@ -114,7 +118,28 @@ def controls(cells: Sequence[BlmCell]) -> Iterator[str]:
     yield f"Shortcuts use neither the context nor an encoder. Each picks one of these: {choices}."
     if any(cell.best_shortcut for cell in cells):
         yield "The best shortcut is the one with the highest test score, a choice that favours the shortcuts."
-    yield "None of these controls separates what the encoder knows from what the words alone give away."
+
+
+def _encoder_controls(found: Sequence[Control]) -> Iterator[str]:
+    by_kind = {kind: [each.cell for each in found if each.kind == kind] for kind in (*SURFACE, SINGLE_ROW)}
+
+    def systems_of(kind: str) -> str:
+        return listed(f"the {system_label(cell.system)}" for cell in by_kind[kind])
+
+    if by_kind[UNTRAINED]:
+        yield f"""To see what pre-training adds, we also trained {systems_of(UNTRAINED)} on an untrained encoder, with
+        the same architecture and tokenizer and one draw of random weights."""
+    if by_kind[LAYER_0]:
+        averaged = any(cell.options["pooling"] == "mean" for cell in by_kind[LAYER_0])
+        yield f"""We trained {systems_of(LAYER_0)} on layer 0, the input embeddings, where no token has seen another."""
+        yield "There, a system that reads one vector a sentence got the mean of its tokens." if averaged else ""
+    if by_kind[SINGLE_ROW]:
+        yield f"""We trained {systems_of(SINGLE_ROW)} on each row of the context alone, and report the row with the best
+        development score."""
+    if not any(by_kind[kind] for kind in SURFACE):
+        yield "None of these controls separates what the encoder knows from what the words alone give away."
+    if found:
+        yield "The strongest control is the one with the highest test score, a choice that favours the controls."
 
 
 def _task(cells: Sequence[BlmCell], names: DataNames) -> Iterator[str]:
@@ -135,14 +160,17 @@ def _phenomenon(recorded: str, shown: str, lexicon: str | None) -> Iterator[str]
         yield f"[Say here which phenomenon the problems of {shown} test, and how they were made.]"
         return
     agreement = recorded.startswith(("agrf", "agreement"))
+    is_hard = "-hard/" in recorded
     source = f"BLM-AgrF {cite('an2023')}" if agreement else f"BLM-s/lE {cite('samo2023')}"
-    yield f"The problems test {_AGREEMENT if agreement else _SPRAY_LOAD}."
+    yield f"The problems test {_AGREEMENT if agreement else _SPRAY_LOAD_HARD if is_hard else _SPRAY_LOAD}."
+    if is_hard and agreement:
+        yield "Each sentence also names who says it, in varying places and with nouns of either number."
     if recorded in DOWNLOADS:
         yield f"The set {shown} is part of {source}."
     else:
         words = f"the lexicon {lexicon}" if lexicon else "blmlib's model-written lexicon"
         yield f"We generated the set {shown} from {words}, with a template that follows {source}."
-    if "/context-proof/" in recorded:
+    if is_hard or "/context-proof/" in recorded:
         yield "Its candidates combine the errors, so that they tell less about the answer than in the original design."
     if kind := type_of(recorded):
         yield f"In a set of type {kind}, {_TYPES[kind]}."
@@ -155,11 +183,11 @@ def _data(cells: Sequence[BlmCell], names: DataNames) -> Iterator[str]:
         if cell.kind == "prompt":
             yield f"""We prompted on {test} of {names.tested(cell)}. Only the shortcuts and any examples came from the
             {train} for training."""
-        elif config["test"]:
+        elif names.tested(cell) != names.training(cell):
             yield f"""We trained on {train} of {names.training(cell)}, kept {dev} for development, and tested on {test}
             of {names.tested(cell)}."""
         else:
-            how = "by lexical group" if config["split"] == "lexical" else "at random"
+            how = _SPLITS[config["split"]]
             yield f"""We split {names.training(cell)} {how}, and used {train} for training, {dev} for development and
             {test} for testing."""
         if folds > 1:
@@ -169,8 +197,10 @@ def _data(cells: Sequence[BlmCell], names: DataNames) -> Iterator[str]:
             yield f"We limited {names.training(cell)} to a random sample of {counted(config['limit'], 'problem')}."
         if config["test_limit"] == used[2]:
             yield f"We limited each test set to a random sample of {counted(config['test_limit'], 'problem')}."
-        if config["split"] == "lexical":
+        if config["split"] != "random":
             yield "No lexical group of a test problem was used for training or development."
+        if config["split"] == "rules":
+            yield "Nor was its rule, which is the pace at which each feature changes."
         seen = cell.summary["metrics"][cell.test]
         yield f"""In the test problems of {names.tested(cell)}{" in the first fold" if folds > 1 else ""},
         {seen["answers_seen"]:.0%} of the right answers and {seen["words_seen"]:.0%} of the distinct words also occur

@@ -137,7 +137,9 @@ class Study:
             kind, options = system_kind(group.records[0]), _options(group.records[0])
             # What suits one data set or encoder may not suit another, so in these the task decides what is usual.
             peers = _commonest(options_of[task, kind])
-            usual = self.usual[kind] | {name: peers[name] for name in ("recombine_dev", "patience")}
+            usual = self.usual[kind] | {name: peers[name] for name in ("recombine_dev", "patience", "kl_fade")}
+            if peers["kl_fade"]:  # a schedule is timed for the size of its training set
+                usual["epochs"] = peers["epochs"]
             if group.config["encoder"] != self.encoder:
                 usual["layer"] = peers["layer"]
             unusual = {name: value for name, value in options.items() if value != usual[name]}
@@ -212,8 +214,8 @@ def _task_names(groups: Sequence[BaseCell], encoder: str) -> list[str]:
     for group in groups:
         config = group.config
         parts = [config["train"] if group.test == config["train"] else f"{config['train']} → {group.test}"]
-        if config["split"] == "lexical":
-            parts.append("lexical split")
+        if config["split"] != "random":
+            parts.append(f"{config['split']} split")
         if config["encoder"] != encoder:
             parts.append(without_owner(config["encoder"]))
         names.append(", ".join(parts))

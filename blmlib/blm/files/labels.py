@@ -26,7 +26,7 @@ _BY_RELEASE = {"2023": {"n1_alter": "AE-subject", "n2_alter": "WN1"}, "2024": {"
 
 LEXICAL = frozenset({"NoEmb", "LexPrep"})
 PUBLISHED = frozenset({*_ANY_RELEASE.values(), "AE-subject", "WN1", "WN2"})
-STRUCTURAL = (PUBLISHED - LEXICAL) | {"WNS", "Repeat"}  # WNS and Repeat occur only in the context-proof sets
+STRUCTURAL = (PUBLISHED - LEXICAL) | {"WNS", "Repeat", "WAlt", "WVoice", "WTense"}  # these only in blmlib's own sets
 
 
 def rules_of(label: str, own_rules: Collection[str] = ()) -> list[str]:

@@ -4,13 +4,14 @@ import os
 import random
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from copy import copy
 from itertools import islice, zip_longest
 
 from blmlib.blm.generate.language import Language, Sentence
 from blmlib.blm.generate.lexicons import WordSet
 from blmlib.blm.generate.patterns import Form, Pattern
 from blmlib.blm.generate.templates import TYPES
-from blmlib.blm.problems import Problem
+from blmlib.blm.problems import Problem, Rule, rule_of
 from blmlib.data.storage import digest
 from blmlib.errors import InputError, suggest
 
@@ -55,6 +56,15 @@ class Generator:
         :param seeds: The lexical seeds whose words may be used. `None` allows all.
         """
         return len(self.patterns) * len(self._word_sets(seeds))
+
+    def of_rules(self, rules: Collection[Rule]) -> "Generator":
+        """A generator of only those matrices whose paces are among `rules`.
+
+        :param rules: Each is a problem's `rule_of(problem.factors)`.
+        """
+        narrower = copy(self)
+        narrower.patterns = [pattern for pattern in self.patterns if rule_of(pattern.pace_factors) in rules]
+        return narrower
 
     def default_count(self, kind: str) -> int:
         """The template's size for a type, within what the lexicon allows for type I.
@@ -164,7 +174,7 @@ def _assemble(name: str, kind: str, pattern: Pattern, sentences: list[Sentence],
         id=name,
         source_labels=labels,
         groups=tuple(sorted({sentence.factors["seed"] for sentence in sentences})),
-        factors=factors | {f"{feature}_pace": str(pace) for feature, pace in pattern.paces.items()} | {"type": kind},
+        factors=factors | pattern.pace_factors | {"type": kind},
         context_factors=tuple([sentence.factors for sentence in context]),
         answer_factors=tuple([candidates[index].factors for index in order]),
     )

@@ -6,7 +6,7 @@ from itertools import islice, permutations, product
 from math import perm, prod
 
 from blmlib.blm.generate.templates import OTHER, UNUSED, Change, MatrixSet, Template
-from blmlib.blm.problems import CORRECT
+from blmlib.blm.problems import CORRECT, PACE
 from blmlib.errors import InputError
 
 MAX_MATRICES = 100_000
@@ -24,6 +24,11 @@ class Pattern:
     candidates: tuple[Form, ...]
     labels: tuple[str, ...]
     paces: Mapping[str, int]
+
+    @property
+    def pace_factors(self) -> dict[str, str]:
+        """The paces, as a problem's factors give them."""
+        return {f"{feature}{PACE}": str(pace) for feature, pace in self.paces.items()}
 
 
 def patterns_of(template: Template, set_name: str) -> list[Pattern]:

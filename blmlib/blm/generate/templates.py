@@ -152,7 +152,7 @@ def template_path(name: str | os.PathLike[str]) -> Path:
     built_in = built_in_templates()
     path = built_in.get(str(name), Path(name).expanduser())
     if not path.is_file():
-        raise InputError(f"{name}: no such template file. The built-in templates are {' and '.join(built_in)}.")
+        raise InputError(f"{name}: no such template file. The built-in templates are {', '.join(built_in)}.")
     return path
 
 

@@ -1,8 +1,8 @@
-"""What is wrong with a BLM data set: repeats, odd spaces, and ways to solve it without reading the context."""
+"""What is wrong with a BLM data set: repeats, odd spaces, and ways to solve it without following the pattern."""
 
 import textwrap
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -11,7 +11,7 @@ import pandas as pd
 from scipy import stats
 
 from blmlib.blm.problems import Problem, distinct_sentences
-from blmlib.blm.sets import shortcuts
+from blmlib.blm.sets import row_checks, shortcuts
 from blmlib.blm.sets.datasets import Problems, as_problems
 from blmlib.data import splits
 from blmlib.data.spacing import odd_spaces
@@ -20,12 +20,16 @@ from blmlib.errors import InputError
 # A shortcut is flagged when it beats guessing by more than MARGIN, with a p-value below LUCK.
 MARGIN, LUCK = 0.05, 0.001
 MOST_OVERLAP = 0.5
+# Grammar rules out some candidates in any set, and any row of a pattern says something of the answer. These two are
+# faults only where they decide most problems.
+MOST_DECIDED = 0.5
+ROW_CHECKS = ("copy a row", "single row")
 _FEWEST_TO_SPLIT = 50
 
 
 @dataclass(frozen=True)
 class Finding:
-    """One check. `value` is a count or a share, and `baseline` what guessing would score, where that applies."""
+    """One check. `value` is a count or a share, and `baseline` is chance: a guess among all candidates."""
 
     check: str
     value: float
@@ -68,7 +72,7 @@ class Report:
         lines = [self.summary, ""]
         for finding in self.findings.values():
             flag = "FLAG" if finding.flagged else "ok"
-            versus = "" if finding.baseline is None else f" (guessing: {finding.baseline:.2f})"
+            versus = "" if finding.baseline is None else f" (chance: {finding.baseline:.2f})"
             lines.append(f"{flag:4}  {finding.check:24} {finding.rounded:>6}  {finding.detail}{versus}")
         counts = ", ".join(f"{label} {count:,}" for label, count in self.labels.items())
         text = "\n".join(
@@ -85,7 +89,7 @@ class Report:
 
 
 def audit(problems: Problems, against: Problems | None = None) -> Report:
-    """Check matrices for repeats, and for shortcuts that solve them without the pattern, and give a report.
+    """Check matrices for repeats, and for ways to solve them from the candidates or from one row, and give a report.
 
     Print the report to read it. Its `flagged` lists the checks that found something, and `table` has a row for each.
 
@@ -155,33 +159,56 @@ def _count_finding(check: str, faulty: list[Problem], fault: str) -> Finding:
 
 
 def _shortcut_findings(problems: Sequence[Problem], against: Sequence[Problem] | None) -> Iterator[Finding]:
-    guessing = float(shortcuts.chance(problems).mean())
+    chance = float(shortcuts.chance(problems).mean())
     position, _ = Counter(problem.correct for problem in problems).most_common(1)[0]
     always_there = np.array([problem.correct == position for problem in problems])
-    yield _shortcut_finding(guessing, "position", always_there, f"by always taking candidate {position + 1}")
+    yield _shortcut_finding(chance, chance, "position", always_there, f"by always taking candidate {position + 1}")
+    to_beat = chance
     if all(problem.answer_factors for problem in problems):
-        # Knowing grammar rules out some candidates in any set. A shortcut must beat a guess among the rest.
         informed = float(shortcuts.possible_answers(problems).mean())
-        yield Finding("possible answers", informed, informed > 0.5, "by guessing among the forms that are ever right")
-        guessing = informed if informed <= 0.5 else guessing
-    judge = partial(_shortcut_finding, guessing)
+        how = "solved by guessing among the forms that are ever right"
+        yield Finding("possible answers", informed, informed > MOST_DECIDED, how, chance)
+        # A shortcut that does no better has found the same thing, and is no further fault.
+        to_beat = informed if informed <= MOST_DECIDED else chance
+    judge = partial(_shortcut_finding, chance, to_beat)
     yield judge("shortest", shortcuts.by_length(problems, longest=False), "by taking the shortest candidate")
     yield judge("longest", shortcuts.by_length(problems, longest=True), "by taking the longest candidate")
     yield judge("central", shortcuts.central(problems), "by taking the candidate most like the others")
-    if against:
-        training, tested = splits.shuffled(against, "audit"), splits.shuffled(problems, "audit")
-    elif len(problems) >= _FEWEST_TO_SPLIT:
-        training, tested, _ = splits.split(problems, seed=0, fold=None)
-    else:
-        return
-    yield judge("lookup", shortcuts.lookup(tested, training), "by taking a sentence that was right in training")
-    if len(training) >= shortcuts.FEWEST_FOR_CLASSIFIER:
-        most = shortcuts.MOST_FOR_CLASSIFIER
+    training, tested = _training_and_tested(problems, against)
+    most, can_classify = shortcuts.MOST_FOR_CLASSIFIER, len(training) >= shortcuts.FEWEST_FOR_CLASSIFIER
+    if training:
+        yield judge("lookup", shortcuts.lookup(tested, training), "by taking a sentence that was right in training")
+    if can_classify:
         credits = shortcuts.answer_set_classifier(tested[:most], training[:most])
         yield judge("answer-set classifier", credits, "by a classifier that sees the candidates and no context")
+    row, credits = _best_row(partial(row_checks.copy_row, problems[:most]), problems)
+    yield judge("copy a row", credits, f"by taking the candidate most like row {row}")
+    if can_classify:
+        row, credits = _best_row(partial(row_checks.single_row, tested[:most], training[:most]), [*problems, *training])
+        how = f"by learning what follows row {row} alone"
+        yield _shortcut_finding(chance, max(to_beat, MOST_DECIDED - MARGIN), "single row", credits, how)
 
 
-def _shortcut_finding(guessing: float, check: str, credits: np.ndarray, how: str) -> Finding:
+def _training_and_tested(
+    problems: Sequence[Problem], against: Sequence[Problem] | None
+) -> tuple[list[Problem], list[Problem]]:
+    """What the checks that learn are trained and scored on. Both are empty if there are too few problems."""
+    if against:
+        return splits.shuffled(against, "audit"), splits.shuffled(problems, "audit")
+    if len(problems) < _FEWEST_TO_SPLIT:
+        return [], []
+    training, tested, _ = splits.split(problems, seed=0, fold=None)
+    return training, tested
+
+
+def _best_row(credits_of: Callable[[int], np.ndarray], problems: Sequence[Problem]) -> tuple[int, np.ndarray]:
+    """Of the rows that all the problems have, that with the highest credit, counted from 1, and its credits."""
+    by_row = [credits_of(row) for row in range(min(len(problem.context) for problem in problems))]
+    best = int(np.argmax([credits.mean() for credits in by_row]))
+    return best + 1, by_row[best]
+
+
+def _shortcut_finding(chance: float, to_beat: float, check: str, credits: np.ndarray, how: str) -> Finding:
     score = float(credits.mean())
-    p_value = stats.binom.sf(np.floor(credits.sum() + 1e-9) - 1, len(credits), guessing)
-    return Finding(check, score, bool(score > guessing + MARGIN and p_value < LUCK), f"solved {how}", guessing)
+    p_value = stats.binom.sf(np.floor(credits.sum() + 1e-9) - 1, len(credits), to_beat)
+    return Finding(check, score, bool(score > to_beat + MARGIN and p_value < LUCK), f"solved {how}", chance)

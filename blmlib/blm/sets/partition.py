@@ -7,15 +7,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from blmlib.blm.files.published import naming_scheme
 from blmlib.blm.problems import UNLABELLED, Problem, distinct_sentences, fingerprint, grammatical
 from blmlib.blm.sets.datasets import DataSet, Generated, Stored
+from blmlib.blm.sets.held_out import lexical_split
 from blmlib.data import splits
 from blmlib.data.splits import TEST_FOLDS, Parts, shuffled
 from blmlib.data.storage import short_name
 from blmlib.errors import InputError, suggest
 
-SPLITS = ("random", "lexical")
+SPLITS = ("random", "lexical", "rules")
 
 
 @dataclass(frozen=True)
@@ -68,17 +68,18 @@ def partition(
     """Split `train`, and choose the problems of each test set.
 
     With no test set, a fold of `train` is held out. A test set of the same family as `train` gives its own
-    held-out fold, and any other is used whole. Under the lexical split no test problem has a training seed.
+    held-out fold, and any other is used whole. Under the lexical split no test problem has a training seed,
+    and under the split `rules` none has a training seed or a training rule.
     `limit` caps the problems taken from `train`, and `test_limit` each test set. `recombine_dev` makes type III
     problems of the development problems.
     """
     if split not in SPLITS:
         raise InputError(f"There is no split {split!r}. {suggest(split, SPLITS)}")
     targets = list(tests) or [train]
-    if split == "lexical":
-        parts, chosen = _lexical_split(train, targets, seed, fold, folds)
-    else:
+    if split == "random":
         parts, chosen = _random_split(train, targets, seed, fold, folds)
+    else:
+        parts, chosen = lexical_split(train, targets, seed, fold, folds, by_rules=split == "rules")
     used = len(parts.train) + len(parts.dev) + (0 if tests else len(chosen[0]))
     if limit is not None and limit < used:
         dev_count = max(1, round(limit * len(parts.dev) / used))
@@ -165,64 +166,6 @@ def _split_questions(data_set: DataSet, seed: int, fold: int | None, folds: int)
         copies[problem.question].append(problem)
     sides = splits.split(list(copies.values()), seed, fold, folds, f"different problems in {data_set.name}")
     return Parts(*([problem for same in side for problem in same] for side in sides))
-
-
-def _lexical_split(
-    train: DataSet, targets: list[DataSet], seed: int, fold: int, folds: int
-) -> tuple[Parts[Problem], list[list[Problem]]]:
-    own, test_seeds = _lexical_seeds(train), [_lexical_seeds(target) for target in targets]
-    for target, names in zip(targets, test_seeds, strict=True):
-        if naming_scheme(names[0]) != naming_scheme(own[0]):
-            raise InputError(
-                f"{train.name} and {target.name} name their lexical groups differently ({own[0]!r}, {names[0]!r}), "
-                "so a lexical split cannot keep their words apart. Use split=random, and read words_seen."
-            )
-    shared = any(set(names) & set(own) for names in test_seeds)
-    if fold and not shared:
-        raise InputError("Parameter fold: no seed is held out, since the test sets share none with the training set.")
-    sides = splits.split(own, seed, fold if shared else None, folds, f"lexical groups in {train.name}")
-    parts = Parts(_problems_of_seeds(train, sides.train, seed), _problems_of_seeds(train, sides.dev, seed), [])
-    learnt = {*sides.train, *sides.dev}
-    chosen = [
-        _problems_of_seeds(target, [name for name in names if name not in learnt], seed)
-        for target, names in zip(targets, test_seeds, strict=True)
-    ]
-    answers = {problem.answer: problem for problem in parts.train + parts.dev}
-    if leak := next((problem for test in chosen for problem in test if problem.answer in answers), None):
-        raise InputError(
-            f"{leak.where()} and {answers[leak.answer].where()} have the same answer but different groups, "
-            "so the groups are not lexical. Give problems that share their words one group."
-        )
-    return parts, chosen
-
-
-def _lexical_seeds(data_set: DataSet) -> list[str]:
-    if isinstance(data_set, Generated):
-        return sorted(data_set.generator.language.seeds)
-    if ungrouped := next((problem for problem in data_set.problems if not problem.groups), None):
-        raise InputError(
-            f"{ungrouped.where()} has no lexical group, so a lexical split cannot keep its words apart. "
-            "Add a Group column that names each problem's lexical seed, or use split=random."
-        )
-    return sorted({group for problem in data_set.problems for group in problem.groups})
-
-
-def _problems_of_seeds(data_set: DataSet, seeds: list[str], seed: int) -> list[Problem]:
-    """The problems that use only `seeds`. A generated set is recombined from them alone."""
-    if not seeds:
-        raise InputError(f"Every lexical group of {data_set.name} is used in training, so none is left to test on.")
-    if isinstance(data_set, Generated):
-        generator = data_set.generator
-        count = max(1, round(data_set.count * generator.capacity(seeds) / generator.capacity()))
-        return generator.generate(data_set.kind, count, data_set.seed, seeds)
-    side = set(seeds)
-    touching = [problem for problem in data_set.problems if side.intersection(problem.groups)]
-    if mixed := next((problem for problem in touching if not side.issuperset(problem.groups)), None):
-        raise InputError(
-            f"{mixed.where()} mixes lexical groups from both sides of the split. Seeds must be split before they "
-            "are recombined: name the generated set, such as agreement/III, in place of a file made from it."
-        )
-    return shuffled(touching, "lexical", seed)
 
 
 def _distinct_names(targets: list[DataSet]) -> list[str]:

@@ -35,7 +35,7 @@ def all_shortcuts(tests: Mapping[str, Sequence[Problem]], training: Sequence[Pro
     """
     place, _ = Counter(problem.correct for problem in training).most_common(1)[0]
     can_classify = len(training) >= FEWEST_FOR_CLASSIFIER
-    classify = _fitted_classifier(tuple(training[:MOST_FOR_CLASSIFIER])) if can_classify else None
+    scorer = candidate_scorer(tuple(training[:MOST_FOR_CLASSIFIER])) if can_classify else None
     with_forms = [problem for problem in training if problem.answer_factors]
     tables = {}
     for name, problems in tests.items():
@@ -47,7 +47,7 @@ def all_shortcuts(tests: Mapping[str, Sequence[Problem]], training: Sequence[Pro
             "central": central(problems),
             "lookup": lookup(problems, training),
             "possible_answers": possible_answers(problems, with_forms) if has_forms else np.nan,
-            "answer_set_classifier": classify(problems) if classify else np.nan,
+            "answer_set_classifier": credit_of_scores(problems, scorer(problems)) if scorer else np.nan,
         }
         tables[name] = pd.DataFrame(credits)
     return tables
@@ -61,6 +61,12 @@ def credit(problems: Sequence[Problem], prefer: Preference) -> np.ndarray:
         best = max(scores)
         credits[index] = 1 / scores.count(best) if scores[problem.correct] == best else 0
     return credits
+
+
+def credit_of_scores(problems: Sequence[Problem], scores: np.ndarray) -> np.ndarray:
+    """`credit`, from one score for each candidate of each problem in turn."""
+    left = iter(scores)
+    return credit(problems, lambda problem: [next(left) for _ in problem.answers])
 
 
 def chance(problems: Sequence[Problem]) -> np.ndarray:
@@ -90,12 +96,13 @@ def possible_answers(problems: Sequence[Problem], training: Sequence[Problem] = 
 
     The forms are those of `training`, if it is given, and else those of `problems`.
     """
+    right = {form_of(problem.answer_factors[problem.correct]) for problem in training or problems}
+    return credit(problems, lambda problem: [form_of(factors) in right for factors in problem.answer_factors])
 
-    def form(factors: Factors) -> tuple[str, ...]:
-        return tuple(grammatical(factors).values())
 
-    right = {form(problem.answer_factors[problem.correct]) for problem in training or problems}
-    return credit(problems, lambda problem: [form(factors) in right for factors in problem.answer_factors])
+def form_of(factors: Factors) -> tuple[str, ...]:
+    """What a sentence's factors say of its grammar."""
+    return tuple(grammatical(factors).values())
 
 
 def answer_set_classifier(problems: Sequence[Problem], training: Sequence[Problem]) -> np.ndarray:
@@ -104,17 +111,17 @@ def answer_set_classifier(problems: Sequence[Problem], training: Sequence[Proble
     It adds two scores: of boosted trees that compare a candidate with the rest of its set, and of a linear model
     of the candidate's word sequences.
     """
-    return _fitted_classifier(tuple(training))(problems)
+    return credit_of_scores(problems, candidate_scorer(tuple(training))(problems))
 
 
 @lru_cache(maxsize=4)  # the seeds and systems of a study share their training problems
-def _fitted_classifier(training: tuple[Problem, ...]) -> Callable[[Sequence[Problem]], np.ndarray]:
+def candidate_scorer(training: tuple[Problem, ...]) -> Callable[[Sequence[Problem]], np.ndarray]:
+    """The fitted answer-set classifier. It gives one score for each candidate of each problem in turn."""
     from sklearn.ensemble import HistGradientBoostingClassifier
     from sklearn.feature_extraction.text import HashingVectorizer
     from sklearn.linear_model import LogisticRegression
 
-    counts = Counter(word for problem in training for candidate in problem.answers for word in words(candidate))
-    frequent = [word for word, _ in counts.most_common(_FREQUENT_WORDS)]
+    frequent = frequent_words(training)
     ngrams = HashingVectorizer(n_features=2**17, ngram_range=(1, 3), token_pattern=r"\w+", norm=None)
 
     def views(some: Sequence[Problem]) -> list[Any]:
@@ -128,12 +135,22 @@ def _fitted_classifier(training: tuple[Problem, ...]) -> Callable[[Sequence[Prob
     ]
     fitted = [model.fit(view, right) for model, view in zip(models, views(training), strict=True)]
 
-    def classify(problems: Sequence[Problem]) -> np.ndarray:
-        pairs = zip(fitted, views(problems), strict=True)
-        scores = iter(np.add(*(model.decision_function(view) for model, view in pairs)))
-        return credit(problems, lambda problem: [next(scores) for _ in problem.answers])
+    def scores(problems: Sequence[Problem]) -> np.ndarray:
+        return np.add(*(model.decision_function(view) for model, view in zip(fitted, views(problems), strict=True)))
 
-    return classify
+    return scores
+
+
+def frequent_words(problems: Sequence[Problem]) -> list[str]:
+    """The commonest words of the candidates."""
+    counts = Counter(word for problem in problems for candidate in problem.answers for word in words(candidate))
+    return [word for word, _ in counts.most_common(_FREQUENT_WORDS)]
+
+
+def word_counts(sentences: Sequence[str], frequent: list[str]) -> np.ndarray:
+    """(sentences, frequent + 2): how often each has each frequent word, and then its length in words and in letters."""
+    rows = zip(map(words, sentences), sentences, strict=True)
+    return np.array([[*map(each.count, frequent), len(each), len(text)] for each, text in rows], float)
 
 
 def overlap(problems: Sequence[Problem], training: Sequence[Problem]) -> dict[str, float]:
@@ -166,14 +183,7 @@ def _centrality(problem: Problem) -> list[float]:
 
 def _set_features(problem: Problem, frequent: list[str]) -> np.ndarray:
     """(candidates, features): each candidate's word counts and length, the set's mean, and how the two differ."""
-    tokens = [words(candidate) for candidate in problem.answers]
-    counts = np.array(
-        [
-            [*map(each.count, frequent), len(each), len(text)]
-            for each, text in zip(tokens, problem.answers, strict=True)
-        ],
-        float,
-    )
+    counts = word_counts(problem.answers, frequent)
     mean = np.broadcast_to(counts.mean(0), counts.shape)
     distances = np.abs(counts[:, None, :-2] - counts[None, :, :-2]).sum((1, 2))
     outlying = np.stack([distances, -np.array(_centrality(problem))], 1)

@@ -2,15 +2,12 @@
 
 import pytest
 
-from blmlib import read_problems
 from blmlib.blm.analysis import captions
 from blmlib.blm.analysis.captions import DataNames
 from blmlib.blm.analysis.methods import methods
 from blmlib.blm.analysis.study import Study
 from blmlib.blm.config import TrainConfig
 from blmlib.blm.experiment import Run
-from blmlib.blm.problems import Problem
-from blmlib.blm.sets.audit import audit
 from blmlib.display.prose import CITATION, data_names
 
 
@@ -48,16 +45,6 @@ def test_folds_are_pooled_and_the_matcher_is_described_when_it_ran(cells_of):
     assert [fact for fact in facts if fact not in text] == [] and "matcher-no-context" not in text
     assert captions.describe_tests(cells, DataNames()).startswith("6 test problems")
     assert "a mean over 2 training runs" in captions.intervals_cover(cells)
-
-
-def test_two_levels_of_chance_are_explained_only_where_there_are_two(cells_of):
-    cells, problems = cells_of({"system": "ffnn"}), read_problems("agreement/I:40")
-    explained = " ".join(captions.chance_levels(audit(problems), cells).split())
-    assert "candidates of a test problem (0.17)" in explained and "higher level (0.25)" in explained
-    bare = [Problem(problem.context, problem.answers, problem.correct) for problem in problems]
-    assert captions.chance_levels(audit(bare), cells) == ""
-    fewer = [Problem(problem.context, (problem.answer, "No."), 0) for problem in problems]
-    assert "same number of candidates" in captions.chance_levels(audit(fewer), cells)
 
 
 def test_a_name_has_a_folder_only_to_tell_it_from_another(tmp_path):

@@ -75,6 +75,7 @@ def planted(bert, tmp_path_factory):
                     variance |= {"c1": 0.2} if system == "1x2+5" else {}
                     contents = inspection.contents() | {"variance": variance}
                     inspection.contents = contents.copy
+                run.variance_per_unit |= {"c1": 0.2} if system == "1x2+5" else {}
                 run.kl_per_unit |= {"c1": 0.3} if system == "1x2+5" else {}
                 run.record()
     return root / "runs"

@@ -138,3 +138,14 @@ def test_whatever_changes_the_control_gives_it_a_file_of_its_own(small_run):
     for number, change in enumerate(changes, 1):
         Run(TrainConfig.check(small_run | change)).train()
         assert controls_in(small_run["runs"]) == number, change
+
+
+def test_the_kl_surcharge_fades_and_is_the_same_alone_and_in_company(small_run, threads, tmp_path):
+    schedule = TrainConfig(kl_fade=2).schedule
+    assert [schedule.surcharge(epoch) for epoch in (1, 2, 3)] == pytest.approx([1, 0.1, 0])
+    values = small_run | {"recipe": "released", "standardise": True, "warmup": 0.2, "batch_size": 10}
+    threads(1)
+    company = blmlib.solve(**values, kl_fade=2, seed=[0, 1]).records[0].history
+    alone, plain = (blmlib.solve(**values | {"runs": tmp_path / "alone"}, kl_fade=n).records[0].history for n in (2, 0))
+    pd.testing.assert_frame_equal(company, alone)
+    assert alone["kl"].iloc[-1] < plain["kl"].iloc[-1] / 2

@@ -1,0 +1,88 @@
+"""Encoder controls, a report's first paragraphs and the trial's gate, on invented records."""
+
+import pytest
+from blm.analysis.test_study import invent
+from support import as_read
+
+from blmlib.blm.analysis import trial
+from blmlib.blm.analysis.headline import headline
+from blmlib.blm.analysis.report_runs import ReportRuns
+from blmlib.blm.analysis.study import Study
+from blmlib.blm.analysis.verdicts import HOLDS, NOT_REPRODUCED, OPEN
+from blmlib.experiments.runs import find_records
+from blmlib.models.untrained import twin_revision
+
+
+def run(folder, misses, dev=0.5, layer=8, twin=False, **settings):
+    embedding = {"layer": layer, "revision": twin_revision("abc") if twin else "abc"}
+    details = {"embedding": embedding, "model": {"context_length": 7}}
+    encoder = "untrained:model" if twin else "model"
+    for seed in (0, 1):
+        invent(folder, misses, dev, details=details, layer=layer, encoder=encoder, seed=seed, **settings)
+
+
+def said(folder):
+    report = ReportRuns(find_records(folder))
+    [(task, solvers)] = report.solvers.items()
+    return as_read(" ".join(headline(task, solvers, report.controls)))
+
+
+def test_layers_and_rows_are_chosen_on_development_scores_and_the_strongest_control_on_test_scores(tmp_path):
+    run(tmp_path, 100, dev=0.9)
+    run(tmp_path, 0, dev=0.8, layer=4)
+    run(tmp_path, 700, dev=1.0, layer=0, pooling="mean")
+    run(tmp_path, 600, dev=0.4, layer=4, twin=True)
+    run(tmp_path, 500, dev=0.3, twin=True)
+    run(tmp_path, 650, dev=0.4, context_rows="2")
+    run(tmp_path, 300, dev=0.3, context_rows="5")
+    run(tmp_path, 0, dev=1.0, twin=True, lr=0.5)  # the twin of no run here
+    report = ReportRuns([record for record in find_records(tmp_path) if record.summary["config"]["lr"] != 0.5])
+    [(cell, controls)] = report.controls.items()
+    assert cell.layer == 8 and len(report.curves()) == 3 + 2
+    assert {kind: each.gain_of(cell).value for kind, each in controls.items()} == pytest.approx(
+        {"untrained encoder": 0.5, "layer 0": 0.6, "best single row": 0.55, "no context": 0.65}
+    )
+    assert len(ReportRuns(find_records(tmp_path)).tasks) == 2
+
+
+@pytest.mark.parametrize(
+    ("misses", "phrases", "warnings"),
+    [
+        (800, ["the gain over the strongest control is 0.65", "the control with no context scores 0.25"], 0),
+        (300, ["the gain over the strongest control is 0.20", "surface cues go far"], 1),
+        (100, ["there is no gain over the strongest control", "surface cues solve this set"], 1),
+        (0, ["there is no gain over the strongest control", "The difference is -0.10"], 1),
+    ],
+)
+def test_the_headline_follows_the_strongest_control(misses, phrases, warnings, tmp_path):
+    run(tmp_path, 100)
+    run(tmp_path, misses, layer=0, pooling="mean")
+    text = said(tmp_path)
+    assert all(phrase in text for phrase in phrases) and text.count("Warning") == warnings
+
+
+def test_a_weaker_systems_control_counts_against_the_best_system(tmp_path):
+    run(tmp_path, 100, dev=0.9)
+    run(tmp_path, 500, system="7")
+    run(tmp_path, 50, system="7", twin=True)
+    assert "there is no gain" in said(tmp_path) and "continuous latent (7) on an untrained encoder" in said(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("joint_misses", "dev", "variances", "verdict", "gate", "runs"),
+    [
+        ([200] * 4, 0.8, [0.3] * 4, NOT_REPRODUCED, "", 4),
+        ([100, 100, 100, 900], 0.8, [0.3, 0.3, 0.3, 0], HOLDS, "", 3),
+        ([210, 220, 200, 190], 0.8, [0.3] * 4, OPEN, "", 4),
+        ([100] * 4, 0.8, [0.3, 0.3, 0, 0], OPEN, "the discrete unit collapsed", 4),
+        ([100] * 4, 0.6, [0.3] * 4, OPEN, "F1 below 0.70", 4),
+        ([100] * 4, 0.96, [0.3] * 4, OPEN, "F1 above 0.95", 4),
+    ],
+)
+def test_only_runs_that_pass_the_gate_give_a_verdict(joint_misses, dev, variances, verdict, gate, runs, tmp_path):
+    for seed, (misses, variance) in enumerate(zip(joint_misses, variances, strict=True)):
+        units = {"kl_per_unit": {"c1": 0.6}, "variance_per_unit": {"c1": variance}}
+        invent(tmp_path, misses, dev, details=units, seed=seed)
+        invent(tmp_path, 200, dev, system="7", seed=seed)
+    [found] = trial.leads(Study(tmp_path)).itertuples()
+    assert (found.verdict, found.gate, found.runs) == (verdict, gate, runs)
