@@ -27,6 +27,7 @@ parts:
           - file: notebooks/verdict
           - file: notebooks/explorer
           - file: notebooks/matcher
+          - file: notebooks/encoder_controls
       - file: book/part_one
   - caption: "Part two: Is it systematic?"
     chapters:

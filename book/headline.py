@@ -7,10 +7,12 @@ import pandas as pd
 
 from blmlib.acceptability.results import read_shifts
 from blmlib.acceptability.shift_experiment import by_shift
+from blmlib.blm.analysis import trial
+from blmlib.blm.analysis.controls import controls_of, without_controls
 from blmlib.blm.analysis.study import BEST_SHORTCUT, Study, score_table
 from blmlib.clutrr.results import Results, in_print
 from blmlib.display import plots
-from blmlib.display.words import in_words
+from blmlib.display.words import in_words, task_in_words
 from blmlib.experiments.cells import Cell
 from blmlib.experiments.runs import Record, find_records
 from blmlib.experiments.scores import score
@@ -20,6 +22,7 @@ from blmlib.pretraining import results as pretraining
 from blmlib.pretraining.perplexity import in_print as perplexities_in_print
 from blmlib.pretraining.tasks import TASKS as DOWNSTREAM
 from blmlib.runner.notebooks import book_results, book_root
+from blmlib.runner.sweep import book_runs
 
 SUMMARIES = ("book/part_one.md", "book/part_two.md")
 TASKS = {
@@ -57,6 +60,33 @@ INPUTS = {
     "the tokens of layer 0, which have no context": {"layer": 0},
     "the paper's sentence vector": {"layer": 12, "pooling": "cls", "epochs": 120, "patience": 15},
 }
+
+
+def smaller_runs() -> Study:
+    """The runs on matrices that have about 2,000 problems, and share their settings."""
+    return Study(book_runs(but=trial.STUDIES), variants=False)
+
+
+def trial_table(study: Study) -> str:
+    """The two latents at the paper's size, in Markdown."""
+    rows = [["trial", "recipe", "seeds", "continuous `7`", "joint `1x2+5`", "joint's lead", "no context", "gate"]]
+    for _, row in trial.leads(study).iterrows():
+        shares = [plots.with_interval(cell.share()) for cell in (row["rival"], row["joint"])]
+        lead = f"{row['value']:z.3f} ({row['low']:+.3f} to {row['high']:+.3f})"
+        blind = plots.as_score(row["joint"].predictions["no_context"].mean())
+        task = task_in_words(row["joint"].task)
+        rows.append([task, row["recipe"], str(row["runs"]), *shares, lead, blind, row["gate"] or "passed"])
+    return markdown(rows)
+
+
+def controls_table(study: Study) -> str:
+    """The matcher and its controls on the hard sets, in Markdown."""
+    cells = [
+        cell for cell in without_controls(study.cells) if (cell.system, cell.config["split"]) == ("matcher", "lexical")
+    ]
+    found = [{"matcher": cell, **controls_of(cell, study.cells)} for cell in cells]
+    rows = [["with new words", *(task_in_words(cell.config["train"]) for cell in cells)]]
+    return markdown(rows + [[name, *(plots.with_interval(each[name].share()) for each in found)] for name in found[0]])
 
 
 def scores(study: Study, task: str) -> pd.DataFrame:
@@ -149,8 +179,10 @@ def pretraining_table(records: list[Record]) -> str:
 
 def tables(records: list[Record]) -> list[str]:
     """Each of the summaries', which is known by its first heading."""
-    study = Study(records, variants=False)
+    study = smaller_runs()
     return [
+        trial_table(Study(book_runs("trial_*"))),
+        controls_table(Study(book_runs("hard_*"))),
         table(study),
         input_table(study),
         kinship_table(Results(book_results() / "clutrr_length")),
@@ -200,4 +232,4 @@ if __name__ == "__main__":
     readme = book_root() / "README.md"
     text = re.sub(r"(?<=```text\n)[^`]*", printed_example(), readme.read_text(encoding="utf-8"))
     readme.write_text(text, encoding="utf-8")
-    draw(Study(records, variants=False))
+    draw(smaller_runs())

@@ -69,7 +69,7 @@ if runs:
     records = records_of(runs, "train", only)
 else:
     data = "agreement/context-proof/III:500"
-    studies = "context_proof matcher matcher_rows ablation_agreement controls"
+    studies = "context_proof matcher matcher_rows ablation_agreement"
     records = [
         record
         for study in studies.split()

@@ -77,9 +77,10 @@ import pandas as pd
 
 from blmlib.acceptability.results import read_shifts
 from blmlib.acceptability.shift_experiment import by_shift
-from blmlib.blm.analysis.evidence import mean_lead
+from blmlib.blm.analysis import trial
+from blmlib.blm.analysis.controls import LAYER_0, UNTRAINED, controls_of
 from blmlib.blm.analysis.study import BEST_SHORTCUT, Study, score_table
-from blmlib.blm.analysis.verdicts import MARGIN
+from blmlib.blm.analysis.verdicts import NOT_REPRODUCED
 from blmlib.clutrr.results import Results, shares
 from blmlib.display import figures, plots
 from blmlib.display.pages import conclude
@@ -89,13 +90,13 @@ from blmlib.experiments.scores import score
 from blmlib.nli import results as nli
 from blmlib.pretraining import results as pretraining
 from blmlib.runner.notebooks import book_results
+from blmlib.runner.sweep import book_runs
 
 plots.use_style()
 records = find_records(book_results())
 
-study = Study(records, variants=False)
+study = Study(book_runs(but=trial.STUDIES), variants=False)
 [familiar] = study.find("agrf/I", "1x2+5")
-[seen_words] = study.find("agreement/III", "1x2+5")
 hardest = "agreement/context-proof/III, lexical split"
 [joint], [matcher] = (
     study.find(hardest, each) for each in ("1x2+5", "matcher")
@@ -110,44 +111,42 @@ matrices = pd.DataFrame(
         BEST_SHORTCUT: score_table([joint, matcher]).loc[BEST_SHORTCUT],
     }
 ).T
-lead, tasks = mean_lead("1x2+5", "7", study)
-low, high = lead.interval()
+main = trial.deciding(trial.leads(Study(book_runs("trial_*"))), "agreement/III")
+harder = Study(book_runs("hard_*"))
+[on_harder] = harder.find("agreement-hard/III, lexical split", "matcher")
+controls = controls_of(on_harder, harder.cells)
 f1 = matrices["score"]
 conclude(
-    f"""**We did not reproduce the paper's main claim.** A joint latent did no better than a continuous one of the same
-    size. Over {tasks} tasks, its score differed by {lead.value:.3f} on average ({low:+.3f} to {high:+.3f}). But our
-    runs are smaller than the paper's, and most of these tasks could not have shown a difference, so they
-    [do not refute it](verdict.ipynb).""",
-    -MARGIN < low < 0 < high < MARGIN,
+    f"""**We did not reproduce the paper's main claim.** We trained its solver on as many French matrices as the paper
+    did, and it solves {with_interval(main.joint.share())} of them. A joint latent did no better than a continuous one
+    of the same size: the difference is {main.value:z.3f} ({main.low:+.3f} to {main.high:+.3f}). Our matrices are
+    generated and not the authors' own, so [this trial](performance.ipynb) does not refute them.""",
+    main.verdict == NOT_REPRODUCED,
 )
 conclude(
     f"""**A high score on matrices need not mean that a rule was learnt.** The paper's solver scores
     {with_interval(familiar.share())} on the authors' matrices, but it has met almost all their sentences in training.
     Those matrices also [fall to a trick](auditing.ipynb) that never reads the seven sentences, though this solver
-    cannot use it. On our own matrices, where each sentence has other words, it scores
-    {with_interval(seen_words.share())}, and a control that sees no sequence scores
-    {seen_words.predictions["no_context"].mean():.2f}. Our hardest matrices have new words too, and
-    {round(1 / joint.predictions["chance"].mean())} choices that give nothing away. There the solver scores
-    {with_interval(matrices.loc["1x2+5"])}, and the control {joint.predictions["no_context"].mean():.2f}.""",
+    cannot use it. So we made matrices with new words in the test, and
+    {round(1 / joint.predictions["chance"].mean())} choices that give nothing away. Trained on about two thousand of
+    those, the solver scores {with_interval(matrices.loc["1x2+5"])}, and a control that sees no sequence scores
+    {joint.predictions["no_context"].mean():.2f}.""",
     familiar.summary["metrics"][familiar.test]["sentences_seen"] > 0.9,
     familiar.shortcuts.mean().max() == 1,
-    seen_words.share()["high"] < 0.5,
 )
 conclude(
-    f"""**Those hard matrices can be solved from the same encoder.** Our own solver, [the matcher](matcher.ipynb),
-    scores {with_interval(matrices.loc["matcher"])} on them. It owes most of its lead to reading the list of every word,
-    from a middle layer. With the paper's one list, it scores {with_interval(matrices.loc["matcher, one vector"])}. How
-    much of this is the encoder's grammar stays open. From the *bare words*, the lists that go into the first layer and
-    know nothing of each other, the matcher already gets {with_interval(matrices.loc["matcher, layer 0"])}. We have not
-    tried an untrained encoder of the same size, nor given the paper's solver the middle layer or rescaled numbers on
-    this task.""",
+    f"""**Hard matrices can be solved from the same encoder, and thanks to its training.** Our own solver,
+    [the matcher](matcher.ipynb), scores {with_interval(matrices.loc["matcher"])} on those matrices. It owes most of its
+    lead to reading the list of every word, from a middle layer. With the paper's one list, it scores
+    {with_interval(matrices.loc["matcher, one vector"])}. But from the *bare words*, the lists that go into the first
+    layer and know nothing of each other, it already gets {with_interval(matrices.loc["matcher, layer 0"])}. On [still
+    harder matrices](encoder_controls.ipynb), the bare words give {with_interval(controls[LAYER_0].share())} and an
+    untrained encoder {with_interval(controls[UNTRAINED].share())}, while the trained one gives
+    {with_interval(on_harder.share())}.""",
     f1["matcher"] - f1["matcher, one vector"]
     > 0.8 * (f1["matcher"] - f1["1x2+5"]),
     0.4 < f1["matcher, layer 0"] < f1["matcher"] - 0.3,
-    not joint.config["standardise"],
-    not any(
-        c.unusual for c in study.cells if (c.task, c.kind) == (hardest, "paper")
-    ),
+    all(each.gain_of(on_harder).value > 0.5 for each in controls.values()),
 )
 
 puzzles = Results(book_results() / "clutrr_length").rows

@@ -12,14 +12,25 @@
 # ---
 
 # %% [markdown]
-# # Masking the latent
+# # Do the two parts of a latent hold different things?
+
+# %% [markdown] tags=["conclusion"]
+# Yes, if the discrete unit is live. In our trial on agreement, the solver needs both parts, and makes different
+# mistakes without each. But it took a KL schedule to put the discrete unit to use. In our runs without one, that unit
+# holds next to nothing.
+
+# %% [markdown]
+# {cite:t}`nastase2023` *mask* a part of the latent, which means that they set it to 0, and watch how the answers change
+# (their analysis A2.2). We do the same, and add a control. Say that a joint latent is (0, 1; 0.4, −1.2, …), where the
+# first two numbers are the discrete part.
 #
-# Do the discrete and the continuous part of a latent hold different things? {cite:t}`nastase2023` set each part to 0
-# and watch how the answers change (their analysis A2.2). We do the same, and add a control.
+# | what is done to the discrete part | the latent becomes |
+# |---|---|
+# | it is masked | (**0, 0**; 0.4, −1.2, …) |
+# | it is *swapped* for that of another problem | (**1, 0**; 0.4, −1.2, …), or it stays as it was |
 #
-# A decoder has never seen a discrete part of zeros: in training, its entries sum to 1. Masking it may break the
-# decoder even if that part was the same for every problem, and so told it nothing. The control is to **swap**: take
-# the part from another problem. That changes the answer only if the part says something about the problem.
+# The decoder has never seen a discrete part of two zeros. So masking may break it even if that part was the same for
+# every problem, and told it nothing. A swap changes the answer only if the part says something about the problem.
 
 # %% tags=["parameters", "hide-input"]
 # Parameters
@@ -27,13 +38,11 @@ runs = None  # a folder of run records; None is the book's own
 most = 6  # tasks to draw in detail
 
 # %% tags=["hide-input"]
-import matplotlib.pyplot as plt
 import pandas as pd
 
-from blmlib.blm.analysis import masking
+from blmlib.blm.analysis import masking, trial
 from blmlib.blm.analysis.conditions import (
     AT_PRIOR,
-    COLLAPSED,
     STUCK,
     collapse_table,
     live_runs,
@@ -41,16 +50,16 @@ from blmlib.blm.analysis.conditions import (
 from blmlib.blm.analysis.coverage import say_left_out
 from blmlib.blm.analysis.evidence import is_alternation
 from blmlib.blm.analysis.study import Study
-from blmlib.display import plots
-from blmlib.display.pages import say, show_table
+from blmlib.display import figures, plots
+from blmlib.display.pages import conclude, say, show_table
+from blmlib.display.words import task_in_words
 from blmlib.experiments.parameters import require_known
-from blmlib.runner.notebooks import book_results
+from blmlib.runner.sweep import book_runs
 
 require_known(globals(), ["runs", "most"])
 plots.use_style()
-study = Study(runs or book_results(), variants=bool(runs))
-cells = study.inspected
-if not cells:
+study = Study(runs or book_runs("trial_*"))
+if not study.inspected:
     say(
         "**No run here has a record of masking.** It is recorded for systems with a latent."
     )
@@ -58,140 +67,156 @@ if not cells:
 # %% [markdown]
 # ## Is there anything to mask?
 #
-# Training can switch the discrete part off. Its *KL term* bounds what it says about a problem, in a unit called nats. A
-# part that is *at the prior* has a KL term near 0. One that is *stuck* has a higher term, but is nearly the same for
-# every problem. Both have **collapsed**, and the other runs are *live*. Masking a collapsed part cannot show what a
-# working one would hold.
+# Training can switch the discrete part off. Its *KL term* is an upper limit on what it says about a problem, in a unit
+# called nats, and two categories can hold 0.69 nats. A part that is *at the prior* has under 0.05 nats. One that is
+# *stuck* has more, but is nearly the same for every problem. Both have *collapsed*, and the other runs are *live*.
+# Masking a collapsed part cannot show what a working one would hold, so the rest of this page uses the live runs alone.
 
-# %% tags=["hide-input"]
-states = collapse_table(cells)
-if len(states):
-    show_table(states, index=False)
-    collapsed = states[[AT_PRIOR, STUCK]].sum().sum()
-    say(f"""The discrete part has collapsed in {collapsed} of these {collapsed + states["live"].sum()} runs. *At the
-    prior* means under {COLLAPSED:g} nats.""")
-else:
-    say("*No system here has a discrete part.*")
+# %%
+states = collapse_table(study.inspected)
+checked = [live_runs(cell) for cell in study.inspected]
+cells = [cell for cell, why_not in checked if not why_not]
+show_table(states.assign(task=states["task"].map(task_in_words)), index=False)
 
 # %% tags=["remove-input"]
+detailed = [c for c in cells if runs or c.task == "agreement/III"][:most]
+if len(states):
+    collapsed = states[[AT_PRIOR, STUCK]].sum().sum()
+    say(
+        f"The discrete part has collapsed in {collapsed} of these {collapsed + states['live'].sum()} runs."
+    )
 if runs is None:
+    smaller = Study(book_runs(but=trial.STUDIES), variants=False)
     alternations = [
         cell
-        for cell in cells
-        if is_alternation(cell) and cell.config["encoder"] == study.encoder
+        for cell in smaller.inspected
+        if is_alternation(cell) and cell.config["encoder"] == smaller.encoder
     ]
-    dead = collapse_table(alternations)[AT_PRIOR].sum()
-    assert all(live_runs(cell)[1] for cell in alternations)
-    say(f"""**Our runs cannot say what the discrete part holds on the alternations.** With XLM-R and the paper's answer
-    sets, it is at the prior in {dead} of {sum(len(cell.records) for cell in alternations)} runs. Our `matched` recipe
-    may be the cause, since it charges for that part's KL term and the released code does not. We did not run the
-    released recipe on these tasks.""")
+    swaps = [
+        masking.f1_lost(each, "c", "swapped") for each in smaller.inspected
+    ]
+    conclude(
+        f"""These runs have the [KL schedule](performance.ipynb). Our smaller runs have none, and on none of their
+        {len(swaps)} tasks does a swap of the discrete part cost as much as 0.02 of F1. On spray/load with XLM-R, that
+        part is at the prior in {collapse_table(alternations)[AT_PRIOR].sum()} of
+        {sum(len(cell.records) for cell in alternations)} runs. So we cannot say what it would hold there.""",
+        max(swap.value for swap in swaps) < 0.02,
+        all(live_runs(cell)[1] for cell in alternations),
+    )
 
 # %% [markdown]
 # ## How much does each part matter?
 #
-# Each point is the F1 that is lost, with a 95% interval over runs and problems. The figures of this page average over
-# all runs, collapsed or not, and [the verdicts](verdict.ipynb) use the live ones alone.
+# We measure the F1 that is lost when a whole part is masked, and when it is swapped.
+
+# %%
+lost = {
+    cell: {
+        f"{name} part, {way}": masking.f1_lost(cell, part, way)
+        for part, name in masking.PARTS.items()
+        for way in masking.WAYS
+        if part in cell.parts
+    }
+    for cell in cells
+}
 
 # %% tags=["hide-input"]
-losses = {}
-for part, name in masking.PARTS.items():
-    for way in masking.WAYS:
-        found = {
-            f"{cell.task}: {cell.name}": masking.f1_lost(cell, part, way)
-            for cell in cells
-            if part in cell.parts
-        }
-        rows = [(each.value, *each.interval()) for each in found.values()]
-        losses[name, way] = pd.DataFrame(
-            rows, index=list(found), columns=["value", "low", "high"]
-        )
-
-for name, colour in {
-    "discrete": plots.GREEN,
-    "continuous": plots.ORANGE,
-}.items():
-    if count := len(losses[name, "masked"]):
-        _, pair = plt.subplots(
-            1, 2, figsize=(7, 1 + 0.3 * count), sharex=True, sharey=True
-        )
-        for axes, way in zip(pair, masking.WAYS, strict=True):
-            plots.differences(axes, losses[name, way], "F1 lost", colour=colour)
-            axes.set_title(f"{name} part\n{way}", fontsize="medium")
-        plt.show()
-        clear = {
-            way: (losses[name, way]["low"] > 0).sum() for way in masking.WAYS
-        }
-        say(f"""Masking the {name} part clearly costs F1 on {clear["masked"]} of {count} tasks, and swapping it on
-        {clear["swapped"]}. *Clearly* means that the interval lies above 0.""")
+tables = {
+    task_in_words(cell.task): pd.DataFrame(
+        [(each.value, *each.interval()) for each in own.values()],
+        index=list(own),
+        columns=["value", "low", "high"],
+    )
+    for cell, own in lost.items()
+}
+drawn = list(tables)[: figures.MOST_PANELS]
+for axes, task in zip(figures.panels(drawn, 2.1), drawn, strict=True):
+    colours = [
+        plots.GREEN if "discrete" in name else plots.ORANGE
+        for name in tables[task].index
+    ]
+    plots.differences(axes, tables[task], "F1 lost", colour=colours)
+if drawn:
+    figures.show(
+        "The F1 that is lost without each part, with a 95% interval over runs and sets of words.",
+        "Four points with intervals: each part, masked and swapped.",
+    )
+    show_table(pd.concat(tables), folded="The same as a table")
 
 # %% tags=["remove-input"]
 if runs is None:
-    swaps = {
-        name: losses[name, "swapped"] for name in ("discrete", "continuous")
-    }
-    assert (
-        swaps["discrete"]["value"].max() < 0.02
-        and swaps["continuous"]["value"].max() > 0.3
+    [joint] = [cell for cell in cells if cell.task == "agreement/III"]
+    discrete, continuous = (
+        lost[joint][f"{name} part, swapped"] for name in masking.PARTS.values()
     )
-    say("""Where our systems use the context, they do so through the continuous part. On no task does swapping the
-    discrete part cost as much as 0.02 of F1 on average.""")
+    conclude(
+        f"""After training on type III, a swap of the discrete part costs {discrete.value:.2f} of F1, and a swap of the
+        continuous part {continuous.value:.2f}. So both say something about the problem, and the decoder listens to
+        both.""",
+        discrete.interval()[0] > 0.05,
+        continuous.interval()[0] > 0.05,
+    )
 
 # %% [markdown]
-# ## Which errors appear, and do the parts agree?
+# ## Which errors appear?
 #
-# On the left is the share of problems that end in each error, for each masked part. On the right is Cohen's kappa
-# between every two settings, each taken as a rater who names a label for each problem. A low kappa means that the two
-# settings choose differently.
+# If the parts hold different things, then masking them should bring different [errors](errors.ipynb). We mask the
+# discrete part, and then each continuous unit alone. Nothing ties unit 3 of one run to unit 3 of the next. So in each
+# run we rank the units by how many answers their masking changes, and average by rank.
 #
-# Nothing ties unit 3 of one run to unit 3 of the next, so an average by index would blur them all alike. In each run
-# we rank the continuous units by how many answers their masking changes, and average by rank. The first rank is a
-# maximum, so it stands out a little even among equal units.
+# The paper also gives *Cohen's kappa* between every two of these settings. It is 1 if they always choose the same
+# label, and 0 if they agree no more than by chance.
+
+# %%
+errors, kappas = {}, {}
+for cell in detailed:
+    by_run = masking.choices(cell)
+    errors[cell] = masking.errors_by_setting(cell, by_run)
+    kappas[cell] = sum(map(masking.kappa_matrix, by_run)) / len(by_run)
 
 # %% tags=["hide-input"]
-for cell in cells[:most]:
-    tables = masking.choices(cell)
-    chosen = pd.concat(tables)
-    errors = pd.DataFrame(
-        {
-            rule: chosen.apply(
-                masking.share_of, rule=rule, rules_of=cell.rules_of
-            )
-            for rule in cell.rules[:10]
-        },
-        index=chosen.columns,
-    )
-    kappas = sum(map(masking.kappa_matrix, tables)) / len(tables)
-    left, right = plots.panels(["share of problems", "Cohen's kappa"], 3.1)
-    if errors.size:
-        plots.heatmap(left, errors, top=max(0.05, errors.max().max()))
-    plots.heatmap(right, kappas)
-    more = (
-        f" (the first 10 of {len(cell.rules)})" if len(cell.rules) > 10 else ""
-    )
-    left.set(ylabel="masked part", xlabel=f"error{more}")
+for cell, shares in errors.items():
+    left, right = figures.panels(["share of problems", "Cohen's kappa"], 3.1)
+    if shares.size:
+        plots.heatmap(left, shares, top=max(0.05, shares.max().max()))
+    plots.heatmap(right, kappas[cell])
+    left.set(ylabel="masked part", xlabel="error")
     left.tick_params(axis="x", rotation=90)
     right.set(xlabel="masked part")
-    title = (
-        f"{cell.task}: {cell.name}, {len(tables)} run{'s' * (len(tables) > 1)}"
+    figures.show(
+        f"""On {task_in_words(cell.task)}: the errors with each part masked, and how far the settings agree. 1st is the
+        continuous unit that matters most. It is a maximum, so it stands out a little even among equal units.""",
+        "Two tables of numbers, shaded by size.",
     )
-    if live_runs(cell)[1]:
-        title += f"; {live_runs(cell)[1]}"
-    plt.suptitle(plots.wrapped(title, 84), fontsize="medium")
-    plt.show()
-if len(cells) > most:
-    say(
-        f"*These are the first {most} of the {len(cells)} tasks. The parameter `most` draws more.*"
+
+# %% tags=["remove-input"]
+if runs is None:
+    rise = errors[joint] - errors[joint].loc[masking.UNMASKED]
+    units = rise.drop([masking.UNMASKED, "discrete"]).mean()
+    conclude(
+        f"""Without the discrete part, the solver mostly gets the count of attractors wrong: WNA errors rise by
+        {rise.loc["discrete", "WNA"]:.2f}, against {units["WNA"]:.2f} for an average continuous unit. Without a
+        continuous unit, it mostly gets a noun or the verb in the wrong number. The paper found the continuous units to
+        be the more distinct on agreement. Here the discrete part is: masking it changes more answers.""",
+        rise.loc["discrete"].idxmax() == "WNA",
+        units[["WN1", "WN2", "AE"]].sum() > units.sum() / 2,
+        masking.distinctness(joint, "c").interval()[0] > 0,
     )
 
 # %% [markdown]
-# Read kappa with care where the unmasked system is nearly always right. Its labels then hardly vary, agreement by
-# chance is close to 1, and a handful of changed answers sends kappa towards 0. The left panel shows how much has
-# really changed.
+# Read kappa with care where the unmasked system is nearly always right. Its labels then hardly vary, and a handful of
+# changed answers sends kappa towards 0. The first panel shows how much has really changed.
 
 # %% tags=["remove-input"]
 say_left_out(
     study,
     cells,
-    "It takes one system with a latent for each task, on its hardest test.",
+    "It takes one system with a latent for each task, on its hardest test, unless its discrete part collapsed.",
 )
+
+# %% [markdown] tags=["conclusion"]
+# ## What we learnt
+#
+# A live discrete unit takes over one part of the work, and the continuous units do the rest. That division is real, but
+# our schedule invited it, and it [does not raise the score](performance.ipynb). [The next page](latents.ipynb) asks
+# directly what the unit stands for.

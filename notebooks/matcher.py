@@ -31,6 +31,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
+from blmlib.blm.analysis import trial
 from blmlib.blm.analysis.coverage import every_score, say_limits
 from blmlib.blm.analysis.study import BlmCell, Study, score_table
 from blmlib.blm.analysis.verdicts import MARGIN
@@ -39,11 +40,11 @@ from blmlib.display import plots
 from blmlib.display.pages import plain, say, show_source, show_table
 from blmlib.experiments import stats
 from blmlib.experiments.parameters import require_known
-from blmlib.runner.notebooks import book_results
+from blmlib.runner.sweep import book_runs
 
 require_known(globals(), ["runs"])
 plots.use_style()
-study = Study(runs or book_results(), variants=bool(runs))
+study = Study(runs or book_runs(but=trial.STUDIES), variants=bool(runs))
 ours = study.find(system="matcher")
 if not ours:
     say(
@@ -71,8 +72,8 @@ if runs is None:
     matcher scores only {f1[papers_input]:.2f}. We have not given the paper's systems a middle layer or standardised
     vectors on this task, so this is no ranking of the two designs.""")
     say(f"""Nor is all of the score the encoder's grammar. On layer 0, where a token's vector knows nothing of the other
-    words, the matcher already scores {f1[tokens_alone]:.2f}. We have not run an untrained encoder of XLM-R's size,
-    which would show how much of the rest comes from pre-training.""")
+    words, the matcher already scores {f1[tokens_alone]:.2f}. [The next page](encoder_controls.ipynb) closes that gap
+    with a harder set, and an untrained encoder.""")
 
 # %% [markdown]
 # ## The network

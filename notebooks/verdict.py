@@ -12,10 +12,18 @@
 # ---
 
 # %% [markdown]
-# # The paper's claims, one by one
-#
-# Which claims of {cite:t}`nastase2023` do the runs support? Here they are, in our words, with the evidence of the last
-# four pages. No verdict is written by hand: each follows from an interval, by the rules further down.
+# # Which of the paper's claims hold?
+
+# %% [markdown] tags=["conclusion"]
+# Its main claim does not show in our runs: a joint latent does no better than a continuous one. Some of its claims
+# about errors and masking on agreement do hold. Those about masking on spray/load stay open, because our runs there
+# have no live discrete unit.
+
+# %% [markdown]
+# Here are the claims of {cite:t}`nastase2023`, in our words, with the evidence of the last four pages. Take the claim
+# that the joint latent beats a continuous one. We measure the difference between their scores. If its interval lies
+# above 0, the claim *holds*. If the interval rules out a gain of 0.02, the claim is *not reproduced*. If it allows
+# both, we *cannot tell*. No verdict is written by hand.
 
 # %% tags=["parameters", "hide-input"]
 # Parameters
@@ -24,7 +32,8 @@ runs = None  # a folder of run records; None is the book's own
 # %% tags=["hide-input"]
 import pandas as pd
 
-from blmlib.blm.analysis import claims, conditions, evidence, verdicts
+from blmlib.blm.analysis import claims, trial, verdicts
+from blmlib.blm.analysis.conditions import COLLAPSED
 from blmlib.blm.analysis.coverage import say_limits
 from blmlib.blm.analysis.study import Study
 from blmlib.blm.analysis.verdicts import (
@@ -34,24 +43,24 @@ from blmlib.blm.analysis.verdicts import (
     OPEN,
     overall,
 )
-from blmlib.display.pages import heading, say, show_table
+from blmlib.display.pages import conclude, heading, say, show_table
 from blmlib.experiments.parameters import require_known
-from blmlib.runner.notebooks import book_results
-from blmlib.runner.sweep import unfinished_note
+from blmlib.runner.sweep import book_runs, unfinished_note
 
 require_known(globals(), ["runs"])
-study = Study(runs or book_results(), variants=bool(runs))
+studies = {"the runs": Study(runs)} if runs else {}
+if runs is None:
+    studies["the trial"] = Study(book_runs("trial_*"))
+    studies["smaller runs"] = Study(
+        book_runs(but=trial.STUDIES), variants=False
+    )
 groups = claims.CLAIMS | {"Our own checks": claims.CHECKS}
-results = {
-    claim: claim.test(study) for group in groups.values() for claim in group
-}
 
 
 def summarise(chosen: list[verdicts.Claim]) -> None:
     rows = []
     for claim in chosen:
-        tests = results[claim]
-        theirs = tests.loc[[cell.on_authors_data for cell in tests["cell"]]]
+        source, tests = results[claim]
         kinds = [HOLDS], [FAILS, NOT_REPRODUCED], [OPEN]
         counts = [tests["verdict"].isin(each).sum() for each in kinds]
         rows.append(
@@ -59,87 +68,73 @@ def summarise(chosen: list[verdicts.Claim]) -> None:
                 "claim": claim.text,
                 "verdict": overall(tests),
                 "tasks for / against / open": "{} / {} / {}".format(*counts),
-                "on the authors' data": overall(theirs)
-                if len(theirs)
-                else "not tested",
+                **({} if runs else {"from": source}),
             }
         )
     show_table(pd.DataFrame(rows), index=False)
 
 
+# %% [markdown]
+# ## What do the runs say?
+#
+# Each claim is tested on every task that has the runs for it. The book's own verdicts come from [the trial at the
+# paper's size](performance.ipynb) wherever that tests the claim, and otherwise from our smaller runs.
+
+# %%
+results = {}
+for claim in (claim for group in groups.values() for claim in group):
+    for source, study in studies.items():
+        results[claim] = source, claim.test(study)
+        if len(results[claim][1]):
+            break
+
 # %% tags=["remove-input"]
-if runs is None and (note := unfinished_note("train", but="shuffled_encoders")):
-    say(note)
 papers = [claim for group in claims.CLAIMS.values() for claim in group]
-totals = [overall(results[claim]) for claim in papers]
+totals = [overall(results[claim][1]) for claim in papers]
 say(f"""Of {len(papers)} claims, the runs support {totals.count(HOLDS)}, contradict {totals.count(FAILS)}, and do not
 reproduce {totals.count(NOT_REPRODUCED)}. They leave {totals.count(OPEN)} open.""")
-if untested := sum(results[claim].empty for claim in papers):
+if untested := sum(results[claim][1].empty for claim in papers):
     say(
         f"For {untested} of the open ones, the folder has no run that tests them."
     )
-if runs is None:
-    assert all(all(tests["substitutes"]) for tests in results.values())
-    say("""**Our runs cannot refute the paper.** Each of them departs from its conditions, with fewer problems, shorter
-    training, an easier test or generated data. *Not reproduced at our scale* means that we looked for an effect under
-    those conditions and did not find it.""")
-summarise(papers)
+for title, group in claims.CLAIMS.items():
+    say(f"**{title}**")
+    summarise(group)
 
 
 # %% tags=["remove-input"]
 def tests_of(start: str) -> pd.DataFrame:
     [claim] = [claim for claim in results if claim.text.startswith(start)]
-    return results[claim]
+    return results[claim][1]
 
 
 if runs is None:
-    main = tests_of("A joint latent beats a continuous")
-    lead, tasks = evidence.mean_lead("1x2+5", "7", study)
-    low, high = lead.interval()
-    [decided] = main.query("verdict != @OPEN")["cell"]
-    scores = [
-        each.f1_by_run.mean() for each in (decided, study.twin(decided, "7"))
-    ]
-    assert overall(main) == NOT_REPRODUCED and not decided.on_authors_data
-    assert (
-        -verdicts.MARGIN < low < 0 < high < verdicts.MARGIN
-        and max(scores) < 0.5
+    say(unfinished_note("train", but="shuffled_encoders"))
+    main = trial.deciding(trial.leads(studies["the trial"]), "agreement/III")
+    conclude(
+        """**Not reproduced does not mean refuted.** Every run of ours departs from the paper's conditions. The trial
+        has the paper's size, but generated problems, another input and a KL schedule. It passed its gate, so it could
+        have shown the main effect, and it rules out a lead as large as the margin under those conditions.""",
+        all(all(tests["substitutes"]) for _, tests in results.values()),
+        main.verdict
+        == overall(results[claims.MAIN_CLAIM][1])
+        == NOT_REPRODUCED,
     )
-    say(f"""**The main claim is not reproduced.** Over {tasks} tasks, the joint latent's F1 minus the continuous one's
-    is {lead.value:.3f} on average ({low:+.3f} to {high:+.3f}). But most of those tasks could not have shown a
-    difference. Only one gives a verdict. It is a generated task on which both systems do badly, with
-    {scores[0]:.2f} and {scores[1]:.2f}.""")
-
-    ahead = tests_of("The joint latent beats the FFNN").query("low > 0")
-    assert len(ahead) == 2 and all(
-        ahead["reason"].str.contains("neither beats no-context")
+    [shares] = tests_of("Most agreement errors").head(1).itertuples()
+    conclude(
+        f"""**Agreement errors are mostly of the kinds that the paper names.** Three of the five wrong candidates are
+        WNA, WN1 or WN2, so a system that guessed would make {shares.guessing + 0.5:.0%} of its errors there. The joint
+        latent makes clearly more. Masking a continuous unit also raises WN2 errors by more than blind damage would.""",
+        overall(tests_of("Most agreement errors")) == HOLDS,
+        overall(tests_of("Masking a continuous unit")) == HOLDS,
     )
-    say("""**The lead over the FFNN says nothing of the latent.** The joint latent is ahead of that plain network on two
-    tasks. On both, it does not clearly beat `no-context`, which never sees the sequence. The lead is the FFNN's
-    failure.""")
-
-    shares = tests_of("Most agreement errors")
-    clear = shares.query("verdict == @HOLDS")
-    assert overall(shares) == HOLDS and set(
-        (clear["guessing"] + 0.5).round(2)
-    ) == {0.6}
-    say(f"""**Agreement errors are mostly of the kinds that the paper names.** Three of the five wrong candidates are
-    WNA, WN1 or WN2, so a system that guessed would make 60% of its errors there. On {len(clear)} tasks the joint latent
-    makes clearly more, at least {clear["value"].min() + 0.5:.0%}. On the other {len(shares) - len(clear)} we cannot
-    tell.""")
-
-    masked = tests_of("On alternations, the discrete part is")
-    ours = [
-        cell
-        for cell in masked["cell"]
-        if cell.config["encoder"] == study.encoder
-    ]
-    states = conditions.collapse_table(ours)
-    assert set(masked["verdict"]) == {OPEN} and states["live"].max() < 2
-    say(f"""**The claims about masking on the alternations are untested.** In {states[conditions.AT_PRIOR].sum()} of the
-    {sum(len(cell.records) for cell in ours)} XLM-R runs on those tasks, the discrete part has collapsed and holds next
-    to nothing. Masking it then shows nothing about what a working one would hold. [The masking report](masking.ipynb)
-    has the counts.""")
+    conclude(
+        """**The claims about masking on spray/load are untested.** In our runs on those tasks, the discrete part has
+        collapsed or the solver does not beat the control. Masking it then shows nothing about what a working one would
+        hold.""",
+        set(tests_of("On alternations, the discrete")["verdict"]) == {OPEN},
+        set(tests_of("Masking the discrete part")["verdict"]) == {OPEN},
+    )
 
 # %% [markdown]
 # Three more remarks of the paper are not put to a verdict: that Electra does better than XLM-R, that the second
@@ -164,7 +159,7 @@ say(f"""The margin is {verdicts.MARGIN:g} of the problems, or {verdicts.KAPPA_MA
 a gain as large as the margin; *no difference* means that it lies within the margin on both sides. Otherwise we **cannot
 tell**.""")
 say(f"""**A collapsed run does not count** for a claim about the discrete part. That part has *collapsed* if its KL
-term, which bounds what it says about the problem, is under {conditions.COLLAPSED:g} nats, or if it is nearly the same
+term, which bounds what it says about the problem, is under {COLLAPSED:g} nats, or if it is nearly the same
 for every problem. A task with fewer than two other runs gives no verdict.""")
 
 # %% [markdown]
@@ -177,14 +172,14 @@ for every problem. A task with fewer than two other runs gives no verdict.""")
 #
 # **A substitute cannot refute a claim.** A task is a *substitute* if its data, size, split, encoder, input, schedule or
 # test type is not the paper's. One task against a claim under the paper's own conditions makes it **does not hold**.
-# Substitutes make it **not reproduced at our scale**, if at least as many are against it as for it. A claim holds if
+# Substitutes make it **not reproduced**, if at least as many are against it as for it. A claim holds if
 # more tasks are for it than are against it, too wide, or no better than guessing.
 #
-# The margin was fixed before the study was run. The rules on collapse, guessing and substitutes were chosen after we
-# had seen its results.
+# The margin was fixed before any run. The rules on collapse, guessing and substitutes were chosen after we had seen the
+# smaller runs, and before the trial. So were the trial's gate, and the choice of the task that decides the main claim.
 #
-# These are tests of the claims, and no replication of the paper's runs. Its figures use Electra, its released code's
-# recipe and far larger training sets; [the first report](performance.ipynb) gives our settings. The column
+# These are tests of the claims, and no replication of the paper's runs. Its figures use Electra and its released code's
+# recipe; [the first report](performance.ipynb) gives our settings. The column
 # *substitutes* says what else stood in on each task. The column *counts* gives our labels for the paper's: on the
 # authors' 2023 files, its WN2 is [probably our WN1](errors.ipynb).
 
@@ -192,7 +187,7 @@ for every problem. A task with fewer than two other runs gives no verdict.""")
 for title, group in groups.items():
     heading(title)
     for claim in group:
-        tests = results[claim]
+        _, tests = results[claim]
         if tests.empty:
             say(f"**{claim.text}** Cannot tell: no run here tests it.")
             continue
@@ -221,4 +216,11 @@ for title, group in groups.items():
         show_table(
             pd.DataFrame(rows), digits, index=False, folded="Task by task"
         )
-say_limits(cell for tests in results.values() for cell in tests["cell"])
+say_limits(cell for _, tests in results.values() for cell in tests["cell"])
+
+# %% [markdown] tags=["conclusion"]
+# ## What we learnt
+#
+# The paper describes well what its solver gets wrong. Its case for a joint latent is weaker than it looks: with
+# independent seeds and equal treatment, we find no gain. Only a run on the authors' full data could settle whether
+# their gain came from that data.

@@ -47,7 +47,7 @@ class ReportPlan:
         """Every run of the report. With `layers`, it needs the records of `curves`."""
         own = [*self._grids()]
         if self.layers:
-            own = _at_chosen_layers(own, Study(curves).cells)
+            own = _at_chosen_layers(own, Study([*curves]).cells)
             controls = [each for grid in self._grids() if _reads_layers(grid) for each in self._curve(grid)]
         else:
             controls = [each for grid in own if self.controls and _reads_layers(grid) for each in _twins(grid)]

@@ -138,7 +138,8 @@ def blm(
     page = Page("blm_report", title, {name: value for name, value in values.items() if value})
     plan = ReportPlan(sweep, files, layers, controls)
     report = Report(plan.curves() if layers else plan.whole(), page, out, workers)
-    if room := room_needed([point.config for point in report.planned.values()]):
+    configs: list[Any] = [point.config for point in report.planned.values()]
+    if room := room_needed(configs):
         typer.echo(room)
     if layers:
         typer.echo(f"First, the layers. {report.forecast(seconds_for)} A few runs at the best layer then follow.")

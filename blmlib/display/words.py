@@ -12,6 +12,7 @@ _WORDS = {
     "distilbert-base-uncased": "DistilBERT",
     "all-MiniLM-L6-v2": "MiniLM",
     "xlm-roberta-base": "XLM-R",
+    "bert-base-multilingual-cased": "multilingual BERT",
     "infersent": "InferSent",
     "bilstm": "BiLSTM",
     "convnet": "ConvNet",
@@ -21,6 +22,17 @@ _WORDS = {
     "ocnli/dev.json": "OCNLI (Chinese)",
     "examples/nli": "the example pairs",
 }
+_SETS = {
+    "agrf": "the authors' agreement",
+    "agreement": "French agreement",
+    "agreement/context-proof": "context-proof agreement",
+    "agreement-hard": "hard agreement",
+    "spray-load/context-proof": "context-proof spray/load",
+    "spray-load-hard": "hard spray/load",
+    **{f"spray-load/{group}": f"spray/load {group}" for group in ("ALT-ATL", "ATL-ALT")},
+    **{f"sle/{group}": f"the authors' spray/load {group}" for group in ("ALT-ATL", "ATL-ALT")},
+}
+_SPLITS = {", lexical split": ", new words", ", rules split": ", new words and rules", " → test": " → III"}
 _LATENTS = {r"\d+x\d+\+\d+": "joint latent", r"\d+x\d+": "discrete latent", r"\d+": "continuous latent"}
 
 
@@ -33,3 +45,17 @@ def in_words(name: object) -> str:
     code, comma, rest = str(name).partition(",")
     latent = next((words for pattern, words in _LATENTS.items() if re.fullmatch(pattern, code)), code)
     return _WORDS.get(code, latent) + comma + rest
+
+
+def task_in_words(task: str) -> str:
+    """A task on matrices as a title names it. The names of a user's files stay.
+
+    >>> task_in_words("agreement/I → agreement/III"), task_in_words("agrf/I, lexical split")
+    ('French agreement, type I → III', "the authors' agreement, type I, new words")
+    """
+    task = re.sub(r"^(\S+)/(I+)(:\d+)? → \1/(I+|test)(:\d+)?(?=,|$)", r"\1/\2 → \4", task)
+    for name, words in _SETS.items():
+        task = re.sub(rf"(?:^|(?<=→ )){name}/(I+)(:\d+)?(?=[ ,]|$)", rf"{words}, type \1", task)
+    for code, words in _SPLITS.items():
+        task = task.replace(code, words)
+    return ", ".join(_WORDS.get(part, part) for part in task.split(", "))

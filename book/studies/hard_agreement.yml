@@ -9,3 +9,4 @@ grid:
   - {split: lexical, system: matcher, layer: 0, seed: *seeds}
   - {split: lexical, system: matcher-no-context, layer: 8, seed: *seeds}
   - {split: lexical, system: matcher, layer: 8, context_rows: [1, 2, 3, 4, 5, 6, 7]}
+  - {split: lexical, system: matcher, layer: 8, context_rows: 5, seed: [1, 2]}

@@ -16,7 +16,7 @@ from blmlib.cards.card import DONE, SUMMARY, Card
 from blmlib.cards.making import CardMaker
 from blmlib.cards.schedule import Ladder, Schedule
 from blmlib.cards.tests import CardTest, Model, card_tests
-from blmlib.experiments.cells import config_class
+from blmlib.experiments.cells import config_class, defaults_of
 from blmlib.experiments.runs import find_records
 from blmlib.runner import workers
 from blmlib.runner.jobs import Outcome
@@ -193,7 +193,8 @@ def test_the_reference_records_are_the_runs_that_the_card_asks_for():
         for run in entry["runs"]:
             [values] = test.runs_of(model, test.book, {})
             planned = config_class(test.notebook).check(values).model_dump(exclude={"runs", "standardise"})
-            assert records[run]["sweep"] and planned.items() <= records[run]["config"].items()
+            defaults = defaults_of(records[run]["experiment"])  # a parameter may be newer than the record
+            assert records[run]["sweep"] and planned.items() <= (defaults | records[run]["config"]).items()
     assert all(pages.methods(card).values())
 
 

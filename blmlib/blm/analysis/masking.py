@@ -58,6 +58,15 @@ def choices(cell: BlmCell) -> list[pd.DataFrame]:
     return tables
 
 
+def errors_by_setting(cell: BlmCell, by_run: list[pd.DataFrame], most: int = 10) -> pd.DataFrame:
+    """From `choices`: for each masked part, the share of problems that end in each of the first `most` errors."""
+    chosen = pd.concat(by_run)
+    shares = {
+        rule: [share_of(chosen[part], rule, cell.rules_of) for part in chosen.columns] for rule in cell.rules[:most]
+    }
+    return pd.DataFrame(shares, index=chosen.columns)
+
+
 def kappa_matrix(table: pd.DataFrame) -> pd.DataFrame:
     """Kappa between every two columns of one run's `choices`."""
     matrix = pd.DataFrame(1.0, index=table.columns, columns=table.columns)

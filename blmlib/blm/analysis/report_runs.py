@@ -32,7 +32,7 @@ class ReportRuns:
     def __init__(
         self, records: Sequence[Record], data: str | None = None, test: str | None = None, labels: str | None = None
     ) -> None:
-        self.config, self.everything = config_of(records[0]), Study(records).cells
+        self.config, self.everything = config_of(records[0]), Study([*records]).cells
         self._data, self._test, self._labels = data, test, tuple(names_in(labels))
         kept = {record.folder: record for cell in without_controls(self.everything) for record in cell.records}
         by_revision = defaultdict(list)  # each encoder is a study of its own, since its usual layer is its own

@@ -17,7 +17,11 @@ from blmlib.blm.analysis.conditions import collapse_of
 from blmlib.blm.analysis.evidence import CONTINUOUS, JOINT, neither_learnt
 from blmlib.blm.analysis.study import Study
 from blmlib.blm.analysis.verdicts import FAILS, NOT_REPRODUCED, OPEN, TOO_WIDE
+from blmlib.display.prose import counted
+from blmlib.display.words import task_in_words
 
+# The book's sweeps at the paper's size, or on sets of their own. They would upset what is usual among the others.
+STUDIES = ("gate_*", "trial_*", "hard_*")
 LOWEST_F1, HIGHEST_F1 = 0.70, 0.95
 FEWEST_RUNS = 3
 WIDEST = 0.03  # of an interval that is to count against the claim
@@ -27,10 +31,11 @@ _COLUMNS = ["joint", "rival", "train", "test", "recipe", "runs", "value", "low",
 def gate(joint: BlmCell, *rivals: BlmCell, fewest_runs: int = FEWEST_RUNS) -> str:
     """Why these cells could not show what a discrete unit adds. It is empty if they could. No test problem is read."""
     scores = [cell.dev_scores.mean() for cell in (joint, *rivals)]
+    live = sum(not collapse_of(record) for record in joint.records)
     faults = {
         f"F1 below {LOWEST_F1:.2f}": min(scores) < LOWEST_F1,
         f"F1 above {HIGHEST_F1:.2f}": max(scores) > HIGHEST_F1,
-        "the discrete unit collapsed": sum(not collapse_of(record) for record in joint.records) < fewest_runs,
+        "too few runs" if live == len(joint.records) else "the discrete unit collapsed": live < fewest_runs,
     }
     return "; ".join(fault for fault, is_there in faults.items() if is_there)
 
@@ -45,6 +50,27 @@ def leads(study: Study, rival: str = CONTINUOUS) -> pd.DataFrame:
     :param rival: The system to compare with.
     """
     return pd.DataFrame(_rows(study.pairs(JOINT, rival)), columns=_COLUMNS)
+
+
+def deciding(found: pd.DataFrame, data_set: str, recipe: str = "matched") -> pd.Series:
+    """The row of `leads` that was trained and tested on one set."""
+    [(_, row)] = found[(found[["train", "test", "recipe"]] == [data_set, data_set, recipe]).all(axis=1)].iterrows()
+    return row
+
+
+def recipe_of(cell: BlmCell) -> str:
+    """A cell's recipe, and any other option in which it is unusual."""
+    others = (f"{name}={value}" for name, value in cell.unusual.items() if name != "recipe")
+    return ", ".join([cell.options["recipe"], *others])
+
+
+def setting_of(cell: BlmCell) -> str:
+    """What a gate may vary, in words."""
+    options = cell.options
+    reads = {"cls": "first token", "last": "last token"}.get(options["pooling"], options["pooling"])
+    parts = [task_in_words(cell.task), f"{reads} of layer {options['layer']}" if cell.layer is not None else ""]
+    parts += ["standardised" if options["standardise"] else "", "KL schedule" if options["kl_fade"] else ""]
+    return ", ".join(filter(None, [*parts, counted(options["epochs"], "epoch"), options["recipe"]]))
 
 
 def _rows(pairs: Iterable[tuple[BlmCell, BlmCell]]) -> Iterable[tuple[object, ...]]:

@@ -1,7 +1,7 @@
 """From an interval to a verdict. The wording is derived from the numbers, so the two cannot disagree."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import pandas as pd
 
@@ -61,12 +61,9 @@ class Claim:
             return FAILS, "no difference" if low > -self.margin else "any gain is within the margin"
         return OPEN, TOO_WIDE
 
-    def test(self, study: Study, gate: Callable[[BlmCell], str] | None = None) -> pd.DataFrame:
-        """A row for each task. The intervals are widened (Bonferroni) so that all hold together with 95% confidence.
-
-        `gate` gives the reason, if there is one, why a cell must give no verdict.
-        """
-        found = [replace(each, void=gate(each.cell) or each.void) if gate else each for each in self.gather(study)]
+    def test(self, study: Study) -> pd.DataFrame:
+        """A row for each task. The intervals are widened (Bonferroni) so that all hold together with 95% confidence."""
+        found = list(self.gather(study))
         voids = [each.void or ("one run says nothing of other seeds" if each.runs < 2 else "") for each in found]
         rows = []
         for each, void in zip(found, voids, strict=True):

@@ -103,9 +103,9 @@ def _epoch(
         for solver in solvers:
             solver.zero_grad()
         shares = {each: {name: term[number] for name, term in terms.items()} for number, each in enumerate(trainings)}
-        torch.stack([each.minimised(own) for each, own in shares.items()]).sum().backward()
-        for each, own in shares.items():
-            each.step(own, items.shape[1])
+        torch.stack([each.minimised(share) for each, share in shares.items()]).sum().backward()
+        for each, share in shares.items():
+            each.step(share, items.shape[1])
     for each, own in zip(trainings, streams, strict=True):
         with drawing_from([own]):
             each.end_epoch(shared_by=len(trainings))

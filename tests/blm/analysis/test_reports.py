@@ -10,7 +10,7 @@ from blmlib.blm.experiment import Run
 from blmlib.display import pages
 from blmlib.runner.notebooks import Notebook
 
-REPORTS = ["performance", "errors", "masking", "latents", "verdict", "matcher"]
+REPORTS = ["performance", "errors", "masking", "latents", "verdict", "matcher", "encoder_controls"]
 
 
 @pytest.fixture(scope="module")
@@ -82,14 +82,15 @@ def planted(bert, tmp_path_factory):
 
 
 KNOWN = {
-    "performance": ["I:200 7 2 0.60 ", "I:200 1x2+5 2 0.90 ", "the joint latent is ahead in 1 and behind in 0"],
+    "performance": ["I:200 7 2 0.60 ", "I:200 1x2+5 2 0.90 ", "type I, matched 2 0.300 "],
     "errors": ["7 0.00 0.40 (0.30–0.51) 1.00", "1x2+5 0.10 0.00 (0.00–0.04) 0.00", "In 1 of these 3 rows"],
     "masking": [
-        "discrete part clearly costs F1 on 1 of 1 tasks, and swapping it on 0",
-        "continuous part clearly costs F1 on 0 of 1 tasks",
+        "discrete part, masked 0.50 ",
+        "discrete part, swapped 0.00 ",
+        "continuous part, masked 0.00 ",
         "has collapsed in 0 of these 2 runs",
     ],
-    "latents": ["I:200 1x2+5 2 2 2", "The discrete part is active in 2 of these 2 runs"],
+    "latents": ["type I 1x2+5 2 2 2", "The discrete part is active in 2 of these 2 runs"],
     "verdict": [
         "beats a continuous one of the same size. holds 1 / 0 / 0",
         "fewer LexPrep errors. holds 1 / 0 / 0",
@@ -118,7 +119,7 @@ def test_performance_gives_every_layer_of_a_sweep(small_run, monkeypatch):
         tokens = {"system": "matcher", "pooling": "tokens", "train": "agreement/I:30", "epochs": 1}
         Run(TrainConfig.check(small_run | tokens | {"layer": layer})).record()
     shown, left_out = as_read(report("performance", small_run["runs"], monkeypatch)).split("This page leaves out 4 of")
-    assert shown.partition("Every score")[2].count("agreement/I:30 1x2+5") == 4
+    assert shown.partition("Every score")[2].partition("The state of")[0].count("agreement/I:30 1x2+5") == 4
     assert left_out.startswith(" the folder's 8 cells") and left_out.count("agreement/I:30 matcher") == 4
 
 
