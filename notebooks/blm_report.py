@@ -129,14 +129,15 @@ rows = [
 ]
 if rows:
     caption = f"""The controls of each system, on {tested}. {intervals} The single row is chosen on development
-    problems, and the best shortcut on the test problems."""
+    problems, and the best shortcut on the test problems. A gain is the system's F1 less the control's, paired by
+    problem and seed."""
     report_figures.plot_controls(report)
     exhibits.figure("controls", caption)
     table = pd.DataFrame(rows)
     exhibits.table(
         "controls",
         table,
-        f"{caption} A gain is the system's F1 less the control's, paired by problem and seed.",
+        caption,
         shown=by_encoder(table, "control"),
         blank="a control that was not run with that encoder",
     )

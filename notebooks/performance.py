@@ -144,8 +144,8 @@ if runs is None:
 # ## How well do the systems do?
 #
 # Equal scores would mean little if neither system used the context. So we set both beside the control with *no
-# context*, and beside the [best shortcut](auditing.ipynb). The *plain network* is the paper's baseline, which has no
-# latent. The continuous latent `5` is the joint one without its discrete unit.
+# context*, and beside the [best shortcut](auditing.ipynb).
+# The continuous latent `5` is the joint one without its discrete unit.
 
 # %%
 on_task = {

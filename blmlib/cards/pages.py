@@ -132,6 +132,9 @@ def _evaluation(card: Card) -> Iterator[str]:
     interval covers the choice of items, and not that of a prompt's wording or of a probe's seed. Beside each score
     stands the control that did best on the same items, a choice that favours the controls. Differences are paired by
     item, and their two-sided p-values have Holm's correction over one model's rows of a table."""
+    if any("untrained model" in result.rows for result in card.results.values()):
+        yield """A network that is trained on a model's vectors was also trained on layer 0, and on an untrained model
+        with the same architecture and one draw of random weights."""
 
 
 def _reproducibility(card: Card) -> Iterator[str]:

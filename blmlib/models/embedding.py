@@ -297,7 +297,8 @@ def _warn_if_misleading(spec: EmbeddingSpec) -> None:
             "Use pooling='mean' or pooling='last'.",
             stacklevel=4,
         )
-    if spec.layer == encoder.layers and (cause := sentence_models.difference_from_own(encoder.file, spec.pooling)):
+    is_last_trained = spec.layer == encoder.layers and not encoder.trained
+    if is_last_trained and (cause := sentence_models.difference_from_own(encoder.file, spec.pooling)):
         warnings.warn(f"{encoder.name} is a sentence-transformers model. {cause}", stacklevel=4)
 
 

@@ -182,6 +182,27 @@ def test_the_whole_command_with_real_kernels(small_card, writer, command, tmp_pa
     )
 
 
+@pytest.mark.slow
+def test_a_test_of_vectors_stands_beside_its_encoder_controls(in_this_process, masked, tmp_path, monkeypatch):
+    if not SHARED.is_dir():
+        pytest.skip("the public data sets are not in ../shared/data")
+    monkeypatch.setenv("BLMLIB_DATA", str(SHARED))
+    small = [test.model_dump() | {"sizes": [100], "book": 100} for test in card_tests() if test.depth]
+    small[0]["parameters"] |= {"test_limit": 40, "epochs": 2}
+    monkeypatch.setattr(making, "card_tests", lambda: [CardTest(**each) for each in small])
+    CardMaker([masked], None, tmp_path / "report").make()
+    card, runs = Card(tmp_path / "report"), find_records(tmp_path / "report/runs")
+    scores = card.controls().set_index(["test", "control"])["score"]
+    for experiment, test in zip(("train", "sentence_probe", "word_probe"), small, strict=True):
+        own = [run for run in runs if run.summary["experiment"] == experiment]
+        [twin] = [run for run in own if run.summary["embedding"]["model"].startswith("untrained:")]
+        [bare] = [run for run in own if run.summary["config"]["layer"] == 0]
+        found = scores[test["scores"][0]["name"]]
+        expected = [run.predictions["solved"].mean() for run in (twin, bare)]
+        assert [found["untrained model"], found["layer 0"]] == pytest.approx(expected)
+    assert "best single row" in scores["matrices, trained matcher"]
+
+
 def test_the_reference_records_are_the_runs_that_the_card_asks_for():
     card, by_name = Card(), {test.name: test for test in card_tests()}
     entries = json.loads((ROOT / "book/cards/card.json").read_text("utf-8"))["entries"]
