@@ -114,8 +114,9 @@ for warning in dict.fromkeys(
 #
 # F1 is the share of test problems solved. Each system is trained again with one thing taken away. An *untrained
 # encoder* has the same design and random weights, so it shows what pre-training adds. At *layer 0*, a token's vector
-# knows its word and its place, and nothing of the other words. With the *best single row*, the system sees one sentence
-# of the context, and with *no context* it sees none. A *shortcut* uses neither the context nor an encoder.
+# knows its word, in many encoders its place, and nothing of the other words. With the *best single row*, the system
+# sees one sentence of the context, and with *no context* it sees none. A *shortcut* uses neither the context nor an
+# encoder.
 
 # %% tags=["hide-input"]
 rows = [

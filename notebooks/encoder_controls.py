@@ -162,6 +162,12 @@ if runs is None:
         abs(f1[BEST_SHORTCUT] - 1 / 8) < 0.03,
         bare_words["low"] > table.loc[list(SURFACE), "high"].max(),
     )
+    conclude(
+        f"""The single row scores {f1[SINGLE_ROW]:.2f}, which understates that control, since the matcher learns slowly
+        from one row. A perfect reader of one row would [solve a quarter](auditing.ipynb) of the problems. Even against
+        that, the matcher gains {f1["matcher"] - 0.25:.2f}.""",
+        f1[SINGLE_ROW] < 0.25,
+    )
 
 # %% [markdown]
 # ## Does it cope with new rules?

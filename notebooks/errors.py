@@ -16,8 +16,8 @@
 
 # %% [markdown] tags=["conclusion"]
 # On agreement, the solver mostly slips on the number of a noun, and hardly ever on the shape of the sentence. The joint
-# and the continuous latent make the same mistakes. The paper found that the joint one is better on the second
-# attractor, and we do not.
+# and the continuous latent make the same mistakes. The paper found fewer errors of one kind, WN2, with the
+# joint latent, and we do not.
 
 # %% [markdown]
 # Each wrong candidate breaks a rule, and its label names that rule. So a system's mistakes show which rules it has not

@@ -119,7 +119,8 @@ f1 = matrices["score"]
 conclude(
     f"""**We did not reproduce the paper's main claim.** We trained its solver on as many French matrices as the paper
     did, and it solves {with_interval(main.joint.share())} of them. A joint latent did no better than a continuous one
-    of the same size: the difference is {main.value:z.3f} ({main.low:+.3f} to {main.high:+.3f}). Our matrices are
+    of the same size: the difference is {main.value:z.3f} ({main.low:+.3f} to {main.high:+.3f}). It is ahead only under
+    the recipe of the authors' code, which adds noise to its rival's test. Our matrices are
     generated and not the authors' own, so [this trial](performance.ipynb) does not refute them.""",
     main.verdict == NOT_REPRODUCED,
 )

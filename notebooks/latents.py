@@ -15,9 +15,9 @@
 # # What do the units stand for?
 
 # %% [markdown] tags=["conclusion"]
-# The discrete unit stands for one thing, which is whether the answer has a second attractor. The continuous units share
-# the rest among them, and none of them is simply "the subject's number". So the latent as a whole is far from having
-# one unit for each piece of grammar.
+# The discrete unit stands for one thing, which is whether the answer has a second attractor. In most runs, a continuous
+# unit carries the first attractor's number. But several units repeat each other, and none is simply "the subject's
+# number". So the latent does not have one unit for each piece of grammar.
 
 # %% [markdown]
 # [Masking](masking.ipynb) shows that a unit matters, but not what it stands for. {cite:t}`nastase2023` leave that to
@@ -106,6 +106,7 @@ if runs is None:
     by_run = [units.information(joint, record) for record in joint.records]
     discrete = pd.DataFrame(table["c1"] for table in by_run)
     subject = [table.loc["subject_number"].max() for table in by_run]
+    first_attractor = [t.loc["attractor1_number"].max() for t in by_run]
     rows = joint.predictions.dropna(subset="unit_c1")
     lacks_one = rows["factor_attractor2_number"] == "none"
     agreement = (
@@ -116,12 +117,14 @@ if runs is None:
         f"""In all {len(by_run)} runs, the discrete unit follows the second attractor, with at least
         {discrete["attractor2_number"].min():.2f}, and no other factor. In {exact} of them, it says exactly whether
         there is a second attractor. That is the most visible difference between two of these sentences, since it
-        changes their length. The subject's number, which decides the verb, has no such unit. Its best one reaches from
-        {min(subject):.2f} to {max(subject):.2f}, depending on the run.""",
+        changes their length. The first attractor's number has a continuous unit with at least 0.8 in
+        {sum(best >= 0.8 for best in first_attractor)} runs. The subject's number, which decides the verb, has no such
+        unit. Its best one reaches from {min(subject):.2f} to {max(subject):.2f}, depending on the run.""",
         discrete["attractor2_number"].min() > 0.8,
         discrete.drop(columns="attractor2_number").max().max() < 0.05,
         exact >= len(by_run) - 1,
         max(subject) < 0.8,
+        np.median(first_attractor) >= 0.8,
     )
 
 # %% [markdown]
@@ -203,7 +206,8 @@ if runs is None:
     ours, theirs = (scores[each]["score"] for each in (joint, *rivals))
     conclude(
         f"""MIG is {ours["MIG"]:.2f} for the joint latent and {theirs["MIG"]:.2f} for the continuous one, where a
-        perfect code has {known["perfect"]["mig"]:.2f}. Both latents hold the factors, and neither keeps them apart.""",
+        perfect code has {known["perfect"]["mig"]:.2f}. The factors can mostly be predicted from either latent. But as
+        in the duplicated code, the second best unit for a factor often says much the same as the best one.""",
         max(ours["MIG"], theirs["MIG"]) < 0.4,
         min(ours["informativeness"], theirs["informativeness"]) > 0.8,
     )
@@ -217,5 +221,5 @@ say_left_out(
 # ## What we learnt
 #
 # A discrete unit that is put to use can come to stand for one factor, with no label to tell it which. Here it takes the
-# most visible one, and not the one that agreement is about. The rest of the grammar stays mixed in the continuous
-# units.
+# most visible one, and not the one that agreement is about. The continuous units hold the
+# other numbers, and overlap in what they say.

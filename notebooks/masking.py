@@ -194,12 +194,14 @@ if runs is None:
     rise = errors[joint] - errors[joint].loc[masking.UNMASKED]
     units = rise.drop([masking.UNMASKED, "discrete"]).mean()
     conclude(
-        f"""Without the discrete part, the solver mostly gets the count of attractors wrong: WNA errors rise by
-        {rise.loc["discrete", "WNA"]:.2f}, against {units["WNA"]:.2f} for an average continuous unit. Without a
-        continuous unit, it mostly gets a noun or the verb in the wrong number. The paper found the continuous units to
-        be the more distinct on agreement. Here the discrete part is: masking it changes more answers.""",
+        f"""The errors that rise most without the discrete part are on the count of attractors. WNA rises by
+        {rise.loc["discrete", "WNA"]:.2f}, against {units["WNA"]:.2f} for an average continuous unit. WN2, which is
+        about the second attractor too, rises by {rise.loc["discrete", "WN2"]:.2f}. Without a continuous unit, the
+        solver mostly gives an attractor the wrong number. By the paper's measure, kappa, the discrete part is the more
+        distinct here, and the paper found the reverse on agreement. But that measure is uneven, since two
+        zeros are a stranger input for the decoder than one zero in a continuous unit.""",
         rise.loc["discrete"].idxmax() == "WNA",
-        units[["WN1", "WN2", "AE"]].sum() > units.sum() / 2,
+        units[["WN1", "WN2"]].sum() > units.sum() / 2,
         masking.distinctness(joint, "c").interval()[0] > 0,
     )
 

@@ -15,9 +15,10 @@
 # # Does a joint latent do better?
 
 # %% [markdown] tags=["conclusion"]
-# Not in our trial. We trained the paper's solver on as many agreement problems as the paper did, and made sure that its
-# discrete unit was at work. A joint latent then solved as many problems as a continuous one of the same size, to within
-# about one in a hundred. Our problems are generated and not the authors' own, so this does not refute their result.
+# Not when the two are treated alike. We trained the paper's solver on as many agreement problems as the paper did, and
+# made sure that its discrete unit was at work. A joint latent then solved as many problems as a continuous one of the
+# same size, to within about one in a hundred. It is ahead only under the recipe of the authors' code, which adds noise
+# to the continuous latent's test. Our problems are generated and not the authors' own, so this is no refutation.
 
 # %% [markdown]
 # The solver must pass a whole context through [a latent](joint.ipynb) of seven numbers. {cite:t}`nastase2023` report
@@ -88,11 +89,24 @@ if runs is None:
         {stuck.max():.2f} if it reads the mean of a middle layer's tokens, [standardised](embeddings.ipynb). But in both
         runs the discrete unit sticks to one category. The cure is a *KL schedule*. For the first two epochs, we make it
         costly to send information through the continuous units, and costly to favour one category. The discrete unit
-        is then the cheap way through, and it stays in use afterwards. Both latents get the same schedule. We stop at 12
-        epochs, since 24 leave too few errors to compare.""",
+        is then the cheap way through, and it stays in use afterwards. We stop at 12 epochs, since 24 leave too few
+        errors to compare.""",
         len(stuck) == 2,
         by_faults.size()["passed"] == 2,
         by_faults.size()["F1 above 0.95"] == 1,
+    )
+    continuous = {
+        (cell.options["kl_fade"], cell.options["kl_weight"] is None): (
+            cell.dev_scores.mean()
+        )
+        for cell in tried
+        if cell.system == "7"
+    }
+    conclude(
+        f"""The continuous latent gets the same schedule, but has no cheap way through while it lasts. If anything, that
+        favours the joint latent. In one run each, the continuous latent's development F1 is {continuous[2, True]:.3f}
+        with the schedule and {continuous[0, True]:.3f} without it.""",
+        continuous[0, True] >= continuous[2, True],
     )
 
 # %% [markdown]
@@ -132,12 +146,25 @@ if runs is None:
     released = trial.deciding(leads, "agreement/III", "released")
     conclude(
         f"""The first task decides the claim. There the joint latent's lead is {main.value:z.3f} ({main.low:+.3f} to
-        {main.high:+.3f}), over {main.runs} seeds with a live discrete unit. Under the authors' recipe it is
-        {released.value:z.3f} ({released.low:+.3f} to {released.high:+.3f}).""",
+        {main.high:+.3f}), over {main.runs} seeds with a live discrete unit.""",
         main.verdict == NOT_REPRODUCED and main.reason == "no difference",
         main.high - main.low <= trial.WIDEST,
         max(-main.low, main.high) < 0.015,
-        not released.gate,
+    )
+    joint_f1, continuous_f1 = (
+        [row[side].f1_by_run.mean() for row in (main, released)]
+        for side in ("joint", "rival")
+    )
+    conclude(
+        f"""**Under the authors' recipe, the joint latent does lead,** by {released.value:.3f} ({released.low:+.3f} to
+        {released.high:+.3f}). But it has not become better: it scores {joint_f1[1]:.2f} under either recipe. The
+        continuous latent has become worse, from {continuous_f1[0]:.2f} to {continuous_f1[1]:.2f}. That recipe changes
+        two things for it, the weight of its KL term and the noise in its test. With that weight and no noise, one run
+        still has a development F1 of {continuous[2, False]:.2f}. So the lead comes from the noise, which the joint
+        latent is spared.""",
+        not released.gate and released.low > 0,
+        f"{joint_f1[0]:.2f}" == f"{joint_f1[1]:.2f}",
+        continuous[2, False] > released.rival.dev_scores.max() + 0.015,
     )
 
 # %% [markdown]
@@ -185,10 +212,15 @@ if runs is None:
     seen = main.joint.summary["metrics"][main.joint.test]["sentences_seen"]
     conclude(
         f"""Trained on type III, the joint latent scores {with_interval(f1.loc["1x2+5"])}, far above the control at
-        {f1["score"]["no-context"]:.2f}. So it does use the context. With a sixteenth of the problems and the paper's
-        input, it had scored only {with_interval(small.share())}. As in the paper, the test is a random part of the set,
-        and {seen:.0%} of its sentences also occur in training. It therefore says little about new words.""",
-        f1["low"]["1x2+5"] > f1["high"].drop(f1.index[:-3]).max() + 0.3,
+        {f1["score"]["no-context"]:.2f} and the best shortcut at {f1["score"]["best shortcut"]:.2f}. So it does use the
+        context. With a sixteenth of the problems, the paper's input and no schedule, it had scored only
+        {with_interval(small.share())}. The gate shows that the number of problems makes most of that difference. As in
+        the paper, the test is a random part of the set, and {seen:.0%} of its sentences also occur in training. It
+        therefore says little about new words.""",
+        stuck.min() - small.dev_scores.mean()
+        > (stuck.max() - small.dev_scores.mean()) / 2,
+        f1["low"]["1x2+5"]
+        > f1["high"][["no-context", "best shortcut"]].max() + 0.3,
         small.share()["high"] < 0.5,
         seen > 0.8,
     )
@@ -239,8 +271,8 @@ say(f"This page reads {counted(len(records), 'run')}.")
 if runs is None:
     sizes = main.joint.summary["data"]
     say(f"""`blmlib sweep book/studies/gate_agreement.yml` redoes the gate, and `trial_agreement.yml` the trial. On type
-    III it has {sizes["train"]["problems"]:,} problems for training, {sizes["dev"]["problems"]:,} for development and
-    {sizes[f"test {main.joint.test}"]["problems"]:,} for the test, as the paper has. It departs from the paper in its
+    III it has {sizes["train"]["problems"]:,} problems for training and {sizes["dev"]["problems"]:,} for development, as
+    the paper has, and {sizes[f"test {main.joint.test}"]["problems"]:,} for the test. It departs from the paper in its
     generated problems, its input, its schedules and its 12 epochs in place of 120, and it embeds with XLM-R in half
     precision. The KL schedule was found in short pilot runs, on development problems. The trial has not been run on
     spray/load, nor with Electra, which we could not download. `as_published.not-run.yml` is the paper's own grid.""")
@@ -266,5 +298,6 @@ say_left_out(
 # ## What we learnt
 #
 # Given enough problems, the paper's solver learns French agreement matrices well. A discrete unit does not make it
-# better, even when that unit is in use. The next pages ask [what it gets wrong](errors.ipynb), and [what the discrete
+# better, even when that unit is in use. The released code's test is enough to make it look better, and may be the
+# source of the paper's result. The next pages ask [what it gets wrong](errors.ipynb), and [what the discrete
 # unit is used for](masking.ipynb).

@@ -15,9 +15,9 @@
 # # Which of the paper's claims hold?
 
 # %% [markdown] tags=["conclusion"]
-# Its main claim does not show in our runs: a joint latent does no better than a continuous one. Some of its claims
-# about errors and masking on agreement do hold. Those about masking on spray/load stay open, because our runs there
-# have no live discrete unit.
+# Its main claim shows only under the recipe of its own code: treated alike, a joint latent does no better than a
+# continuous one. Two of its claims about errors and masking on agreement hold, with reservations. Those about masking
+# on spray/load stay open, because our runs there have no live discrete unit.
 
 # %% [markdown]
 # Here are the claims of {cite:t}`nastase2023`, in our words, with the evidence of the last four pages. Take the claim
@@ -121,10 +121,18 @@ if runs is None:
         == NOT_REPRODUCED,
     )
     [shares] = tests_of("Most agreement errors").head(1).itertuples()
+    share_of = {
+        label: shares.cell.chose([label]).mean()
+        / (1 - shares.cell.f1_by_run.mean())
+        for label in ("WNA", "AE")
+    }
     conclude(
-        f"""**Agreement errors are mostly of the kinds that the paper names.** Three of the five wrong candidates are
-        WNA, WN1 or WN2, so a system that guessed would make {shares.guessing + 0.5:.0%} of its errors there. The joint
-        latent makes clearly more. Masking a continuous unit also raises WN2 errors by more than blind damage would.""",
+        f"""**Two claims on agreement hold as they are worded, and say less than they seem to.** The labels WNA, WN1 and
+        WN2 make {shares.value + 0.5:.0%} of the errors, where guessing would give {shares.guessing + 0.5:.0%}. But WNA
+        alone makes only {share_of["WNA"]:.0%}, and the label AE, which the claim leaves out, makes
+        {share_of["AE"]:.0%}. Masking a continuous unit raises WN2 errors by more than blind damage would, but
+        [masking the discrete part](masking.ipynb) raises them too.""",
+        share_of["WNA"] < 0.2 < share_of["AE"],
         overall(tests_of("Most agreement errors")) == HOLDS,
         overall(tests_of("Masking a continuous unit")) == HOLDS,
     )
@@ -221,6 +229,6 @@ say_limits(cell for _, tests in results.values() for cell in tests["cell"])
 # %% [markdown] tags=["conclusion"]
 # ## What we learnt
 #
-# The paper describes well what its solver gets wrong. Its case for a joint latent is weaker than it looks: with
-# independent seeds and equal treatment, we find no gain. Only a run on the authors' full data could settle whether
-# their gain came from that data.
+# With independent seeds and equal treatment, we find no gain from a joint latent. We do find one under the released
+# code's recipe, which handicaps the continuous latent. Only a run on the authors' full data could settle whether that
+# is all there is to their result.

@@ -58,6 +58,8 @@ class ReportPlan:
         for file in self.files:
             for varied in self.sweep["grid"]:
                 grid = {**self.sweep["parameters"], **varied, "train": file}
+                if str(grid.get("layer")) == "0" and "pooling" in grid:
+                    grid |= at_layer_0(grid["pooling"])
                 if len(self.files) > 1:
                     grid["test"] = ",".join([*self.files, *names_in(grid.get("test"))])
                 systems = [grid["system"]] if isinstance(grid["system"], str) else grid["system"]

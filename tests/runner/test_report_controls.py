@@ -95,3 +95,8 @@ def test_layers_are_chosen_on_development_data_and_each_named_set_is_tested_on_a
         assert table("scores").set_index(["encoder", "system"])["F1"][task, "matcher"] == chosen.F1
     assert table("controls").groupby("encoder").size().tolist() == [5, 5] and typeset(Path("report"))
     assert "runs are recorded, so only the page is made" in command(*arguments, "-p", "epochs", 15, "--dry-run")[1]
+
+
+def test_at_layer_0_a_system_reads_the_mean_and_not_a_first_token_that_never_changes(bert):
+    sweep = sweep_for("agreement/I:50", [bert], ["7"], 1, changes={"layer": "0"})
+    assert {run[2:4] for run in planned(ReportPlan(sweep, ["agreement/I:50"]).whole())} == {(0, "mean")}

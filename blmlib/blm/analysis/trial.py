@@ -19,6 +19,7 @@ from blmlib.blm.analysis.study import Study
 from blmlib.blm.analysis.verdicts import FAILS, NOT_REPRODUCED, OPEN, TOO_WIDE
 from blmlib.display.prose import counted
 from blmlib.display.words import task_in_words
+from blmlib.experiments.cells import repeat_of
 
 # The book's sweeps at the paper's size, or on sets of their own. They would upset what is usual among the others.
 STUDIES = ("gate_*", "trial_*", "hard_*")
@@ -75,13 +76,15 @@ def setting_of(cell: BlmCell) -> str:
 
 def _rows(pairs: Iterable[tuple[BlmCell, BlmCell]]) -> Iterable[tuple[object, ...]]:
     for joint, rival in pairs:
-        if not (faults := gate(joint, rival)):
-            joint = replace(joint, records=tuple(record for record in joint.records if not collapse_of(record)))
-        if lead := joint.minus(rival):
+        rival_runs = set(map(repeat_of, rival.records))
+        paired = replace(joint, records=tuple(record for record in joint.records if repeat_of(record) in rival_runs))
+        if not (faults := gate(paired, rival)):
+            paired = replace(paired, records=tuple(record for record in paired.records if not collapse_of(record)))
+        if lead := paired.minus(rival):
             low, high = lead.interval()
-            void = faults or neither_learnt(joint, rival)
+            void = faults or neither_learnt(paired, rival)
             verdict, reason = (OPEN, void) if void else MAIN_CLAIM.judge(low, high)
             if verdict == FAILS:  # the data or the input may not be the paper's, so this refutes nothing
                 verdict, reason = (NOT_REPRODUCED, reason) if high - low <= WIDEST or high < 0 else (OPEN, TOO_WIDE)
             task = joint.config["train"], joint.test, joint.options["recipe"]
-            yield joint, rival, *task, lead.runs, lead.value, low, high, faults, verdict, reason
+            yield paired, rival, *task, lead.runs, lead.value, low, high, faults, verdict, reason

@@ -41,7 +41,7 @@ phrases:
 substitution:
   slots: [agent]
   keep: [kind]
-  chosen: spray-load.substitutes.csv
+  chosen: spray-load-hard.substitutes.csv
 
 sets:
   standard:

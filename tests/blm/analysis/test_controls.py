@@ -86,3 +86,11 @@ def test_only_runs_that_pass_the_gate_give_a_verdict(joint_misses, dev, variance
         invent(tmp_path, 200, dev, system="7", seed=seed)
     [found] = trial.leads(Study(tmp_path)).itertuples()
     assert (found.verdict, found.gate, found.runs) == (verdict, gate, runs)
+
+
+def test_only_the_seeds_that_both_systems_have_count_towards_the_gate(tmp_path):
+    for seed in range(5):
+        invent(tmp_path, 100, 0.8, seed=seed)
+    invent(tmp_path, 200, 0.8, system="7")
+    [found] = trial.leads(Study(tmp_path)).itertuples()
+    assert (found.verdict, found.gate, found.runs) == (OPEN, "too few runs", 1)
