@@ -122,7 +122,8 @@ leads.index = [
     f"{task_in_words(cell.task)}, {trial.recipe_of(cell)}"
     for cell in leads["joint"]
 ]
-show_table(leads[["runs", "value", "low", "high", "gate"]], digits=3)
+shown = leads[["runs", "value", "low", "high", "gate"]]
+show_table(shown.replace({"gate": {"": "passed"}}), digits=3)
 
 # %% tags=["hide-input"]
 if len(leads):
@@ -229,7 +230,7 @@ if runs is None:
 # ## Smaller runs, on the authors' data too
 #
 # We have only a part of the authors' own data, which is their type I and one test set. We also ran both latents on that
-# and on small generated sets, with the paper's input and no KL schedule. None of those tasks passes the gate.
+# and on small generated sets, with the paper's input and no KL schedule.
 
 # %% tags=["remove-input"]
 if runs is None:
@@ -240,15 +241,18 @@ if runs is None:
         smaller.find("agrf/I", "1x2+5", **changes)
         for changes in ({}, {"recipe": "paper"})
     )
-    gates = trial.leads(smaller)["gate"]
+    [passing] = trial.leads(smaller).query("gate == ''").itertuples()
     conclude(
         f"""They agree with the trial. Over {count} tasks, the joint latent's lead is {lead.value:z.3f} on average
-        ({low:+.3f} to {high:+.3f}). We also tried the loss exactly as the paper prints it, on the authors' agreement
+        ({low:+.3f} to {high:+.3f}). Only one of them passes the gate, which is the authors' agreement data with new
+        words. There the lead is {passing.value:z.3f} ({passing.low:+.3f} to {passing.high:+.3f}), an interval too wide
+        to decide anything. We also tried the loss exactly as the paper prints it, on the authors' agreement
         data. The discrete unit then collapses in every run, and the solver scores {with_interval(printed.share())},
         which is below the control's {printed.predictions["no_context"].mean():.2f}. That is why we use the other two
         recipes.""",
         -MARGIN < low < 0 < high < MARGIN,
-        gates.all(),
+        passing.joint.task == "agrf/I, lexical split",
+        passing.low < 0 < MARGIN < passing.high,
         all(map(collapse_of, printed.records)),
         printed.f1_by_run.mean() < printed.predictions["no_context"].mean(),
     )

@@ -17,7 +17,7 @@
 # %% [markdown] tags=["conclusion"]
 # Its main claim shows only under the recipe of its own code: treated alike, a joint latent does no better than a
 # continuous one. Two of its claims about errors and masking on agreement hold, with reservations. Those about masking
-# on spray/load stay open, because our runs there have no live discrete unit.
+# on spray/load stay open, because our runs there have no live discrete unit or do not use the context.
 
 # %% [markdown]
 # Here are the claims of {cite:t}`nastase2023`, in our words, with the evidence of the last four pages. Take the claim
