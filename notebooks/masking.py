@@ -181,7 +181,8 @@ for cell, shares in errors.items():
         plots.heatmap(left, shares, top=max(0.05, shares.max().max()))
     plots.heatmap(right, kappas[cell])
     left.set(ylabel="masked part", xlabel="error")
-    left.tick_params(axis="x", rotation=90)
+    for axes in (left, right):
+        axes.tick_params(axis="x", rotation=90)
     right.set(xlabel="masked part")
     figures.show(
         f"""On {task_in_words(cell.task)}: the errors with each part masked, and how far the settings agree. 1st is the

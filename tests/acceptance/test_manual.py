@@ -124,6 +124,8 @@ def users_files(models, tmp_path_factory):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text, "utf-8")
     write_problems(problems := read_problems("spray-load/ALT-ATL/I:150"), folder / "problems.xlsx")
+    for name, source in (("fr.xlsx", "agreement/I:30"), ("it.xlsx", "spray-load/ALT-ATL/I:30")):
+        write_problems(source, folder / name)
     numbered = [(p.premise, p.hypothesis, CLASSES.index(p.label)) for p in read_pairs("examples/nli")]
     for part, rows in (("train", numbered[:14]), ("validation", numbered[14:])):
         pd.DataFrame(rows, columns=["premise", "hypothesis", "label"]).to_parquet(folder / f"{part}.parquet")
