@@ -68,8 +68,8 @@ def test_a_set_that_surface_cues_solve_gets_a_warning_before_anything_else(comma
     status, output = command("report", "blm", "mine.csv", "--encoder", bert, "--system", "matcher", "--quick")
     assert status == 0, output
     top = as_read(Path("report/index.html").read_text("utf-8").partition("</style>")[2].partition("<h2")[0])
-    assert "no gain over the strongest control" in top and "surface cues solve this set" in top
-    assert "one row decides" in top and "on row 1 alone" in top
+    assert "no gain over the strongest control" in top and "Surface cues solve this set" in top
+    assert "One row decides" in top and "on row 1 alone" in top
     controls, runs = table("controls").set_index("control"), load_runs("report/runs")
     assert list(controls.index) == ["untrained encoder", "layer 0", "best single row", "no context", "best shortcut"]
     assert controls["F1 of the control"]["layer 0"] == runs.query("layer == 0")["f1"].item() > 0.9

@@ -67,15 +67,15 @@ def _warnings(best: BlmCell, controls: Sequence[Control]) -> Iterator[str]:
     score, said = best_of(*SURFACE)
     chance = best.predictions["chance"].mean()
     if score >= NEARLY_ALL:
-        yield f"""**Warning: surface cues solve this set.** {said}, from the words and their places alone. So a high
+        yield f"""**Warning. Surface cues solve this set.** {said}, from the words and their places alone. So a high
         score here says nothing of what the encoder's layers learnt in pre-training."""
     elif score - chance >= max(CLEARLY_ABOVE_CHANCE, MUCH * (best.f1_by_run.mean() - chance)):
-        yield f"""**Warning: surface cues go far on this set.** {said}, from the words and their places alone, where
+        yield f"""**Warning. Surface cues go far on this set.** {said}, from the words and their places alone, where
         chance is {chance:.2f}. Only what lies above that can be credited to the encoder's trained layers."""
     elif not said and best.kind != "prompt":
         yield """**No control here shows what the encoder adds.** There is no run on an untrained encoder or on layer
         0, and the words alone may be enough for this score."""
     if (blind := best_of(NO_CONTEXT, BEST_SHORTCUT))[0] >= NEARLY_ALL:
-        yield f"**Warning: the candidates give the answer away.** {blind[1]}, and never reads the context."
+        yield f"**Warning. The candidates give the answer away.** {blind[1]}, and never reads the context."
     elif (row := best_of(SINGLE_ROW))[0] >= NEARLY_ALL:
-        yield f"**Warning: one row decides.** {row[1]}, so a high score does not show that a pattern was followed."
+        yield f"**Warning. One row decides.** {row[1]}, so a high score does not show that a pattern was followed."

@@ -49,8 +49,8 @@ def test_layers_and_rows_are_chosen_on_development_scores_and_the_strongest_cont
     ("misses", "phrases", "warnings"),
     [
         (800, ["the gain over the strongest control is 0.65", "the control with no context scores 0.25"], 0),
-        (300, ["the gain over the strongest control is 0.20", "surface cues go far"], 1),
-        (100, ["there is no gain over the strongest control", "surface cues solve this set"], 1),
+        (300, ["the gain over the strongest control is 0.20", "Surface cues go far"], 1),
+        (100, ["there is no gain over the strongest control", "Surface cues solve this set"], 1),
         (0, ["there is no gain over the strongest control", "The difference is -0.10"], 1),
     ],
 )
