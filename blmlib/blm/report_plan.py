@@ -38,8 +38,7 @@ class ReportPlan:
 
     def curves(self) -> dict[str, Any]:
         """The runs from which the layers are chosen."""
-        grids = [each for grid in self._grids() if _reads_layers(grid) for each in self._curve(grid)]
-        if not grids:
+        if not (grids := [*self._curves()]):
             raise InputError("--layers needs an encoder, and a system that is trained on its vectors.")
         return as_sweep(grids)
 
@@ -48,7 +47,7 @@ class ReportPlan:
         own = [*self._grids()]
         if self.layers:
             own = _at_chosen_layers(own, Study([*curves]).cells)
-            controls = [each for grid in self._grids() if _reads_layers(grid) for each in self._curve(grid)]
+            controls = [*self._curves()]
         else:
             controls = [each for grid in own if self.controls and _reads_layers(grid) for each in _twins(grid)]
         controls += _single_rows(own) if self.controls else []
@@ -65,10 +64,12 @@ class ReportPlan:
                 systems = [grid["system"]] if isinstance(grid["system"], str) else grid["system"]
                 yield from (grid | {"system": system} for system in systems)
 
-    def _curve(self, grid: Grid) -> Iterator[Grid]:
-        for encoder in dict.fromkeys([grid["encoder"], *([_twin_of(grid)] if self.controls else [])]):
-            yield grid | {"encoder": encoder} | at_layer_0(grid["pooling"])
-            yield from (grid | {"encoder": encoder, "layer": layer} for layer in self._layers_of(grid["encoder"]))
+    def _curves(self) -> Iterator[Grid]:
+        for grid in filter(_reads_layers, self._grids()):
+            layers = self._layers_of(grid["encoder"])
+            for encoder in dict.fromkeys([grid["encoder"], *([_twin_of(grid)] if self.controls else [])]):
+                yield grid | {"encoder": encoder} | at_layer_0(grid["pooling"])
+                yield from (grid | {"encoder": encoder, "layer": layer} for layer in layers)
 
     def _layers_of(self, encoder: str) -> list[int]:
         depth, listed = find_encoder(encoder).layers, str(self.layers).replace(" ", "")

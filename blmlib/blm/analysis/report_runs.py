@@ -8,7 +8,7 @@ import pandas as pd
 
 from blmlib.blm.analysis.captions import DataNames
 from blmlib.blm.analysis.cell import BlmCell
-from blmlib.blm.analysis.controls import Control, controls_of, layers_of, without_controls
+from blmlib.blm.analysis.controls import Control, controls_of, layers_of, strongest, without_controls
 from blmlib.blm.analysis.study import Study
 from blmlib.blm.problems import fingerprint
 from blmlib.blm.sets.datasets import DataSet, Generated, find_data_set
@@ -99,7 +99,7 @@ class ReportRuns:
         rows = []
         for encoder, cells in self._cells.items() if len(self._labels) > 1 else ():
             for cell in sorted((cell for cell in cells if cell.declared["control"]), key=self._place):
-                best = max(each.outcomes.mean() for each in controls_of(cell, self.everything).values())
+                best = strongest(controls_of(cell, self.everything).values()).outcomes.mean()
                 seen = cell.summary["metrics"][cell.test]["problems_seen"]
                 rows.append(
                     {"encoder": encoder, "system": cell.system}

@@ -23,7 +23,6 @@ MOST_OVERLAP = 0.5
 # Grammar rules out some candidates in any set, and any row of a pattern says something of the answer. These two are
 # faults only where they decide most problems.
 MOST_DECIDED = 0.5
-ROW_CHECKS = ("copy a row", "single row")
 _FEWEST_TO_SPLIT = 50
 
 
