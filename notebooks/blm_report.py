@@ -40,11 +40,10 @@ import pandas as pd
 from blmlib.blm.analysis import captions, masking, methods, report_figures
 from blmlib.blm.analysis.controls import NO_CONTEXT
 from blmlib.blm.analysis.coverage import say_limits
-from blmlib.blm.analysis.headline import headline
+from blmlib.blm.analysis.headline import first_screen
 from blmlib.blm.analysis.mistakes import error_shares, plot_errors
 from blmlib.blm.analysis.report_runs import ReportRuns
 from blmlib.blm.analysis.study import BlmCell, score_table, with_best_shortcut
-from blmlib.blm.sets.audit import audit
 from blmlib.blm.sets.datasets import Stored
 from blmlib.display import plots
 from blmlib.display.exports import (
@@ -55,7 +54,7 @@ from blmlib.display.exports import (
     wide,
 )
 from blmlib.display.pages import heading, plain, say
-from blmlib.display.prose import counted, listed
+from blmlib.display.prose import counted
 from blmlib.experiments import stats
 from blmlib.experiments.parameters import require_known
 from blmlib.experiments.runs import records_of
@@ -93,14 +92,8 @@ def by_encoder(table: pd.DataFrame, *rows: str) -> pd.DataFrame:
     return wide(in_words, ["system", *rows], "encoder")
 
 
-def with_bounds(name: str, found: stats.Estimate) -> dict[str, float]:
-    low, high = (min(1, max(-1, end)) for end in found.interval())
-    return scored(name, {"score": found.value, "low": low, "high": high})
-
-
-for task, cells in solvers.items():
-    for paragraph in headline(task, cells, controls) if cells else []:
-        say(paragraph)
+for paragraph in first_screen(report, names):
+    say(paragraph)
 if any(len(cell.records) < 2 and cell.kind != "prompt" for cell in every_cell):
     say("""**This is a first look.** A system with one run has an interval over the test problems alone, and another
     seed may score very differently. Use several seeds before you publish a figure.""")
@@ -112,17 +105,17 @@ for warning in dict.fromkeys(
 # %% [markdown]
 # ## What does the encoder add?
 #
-# F1 is the share of test problems solved. Each system is trained again with one thing taken away. An *untrained
-# encoder* has the same design and random weights, so it shows what pre-training adds. At *layer 0*, a token's vector
-# knows its word, in many encoders its place, and nothing of the other words. With the *best single row*, the system
-# sees one sentence of the context, and with *no context* it sees none. A *shortcut* uses neither the context nor an
-# encoder.
+# F1 is the share of test problems solved. A *control* is a system that is trained with one thing taken away. An
+# *untrained encoder* has the same design and random weights, so it shows what pre-training adds. At *layer 0*, a
+# token's vector knows its word, in many encoders its place, and nothing of the other words. With the *best single row*,
+# the system sees one sentence of the context, and with *no context* it sees none. A *shortcut* uses neither the context
+# nor an encoder.
 
 # %% tags=["hide-input"]
 rows = [
     {"encoder": task, "system": cell.name, "control": kind}
     | scored("F1 of the control", control.share())
-    | with_bounds("gain", gain)
+    | scored("gain", gain.bounded())
     for task, cells in solvers.items()
     for cell in cells
     for kind, control in controls[cell].items()
@@ -146,12 +139,7 @@ if rows:
 # %% tags=["hide-input"]
 if len(curves := report.curves()):
     heading("Which layer is best?")
-    chosen = listed(
-        f"layer {row.layer} for the {captions.system_label(row.system)} on {row.encoder}"
-        for row in curves.query("chosen").itertuples()
-    )
-    caption = f"""F1 at each layer, on {tested}, beside that of the untrained encoder. {intervals} The development
-    problems chose {chosen}, and the other results are of that layer. The untrained encoder has its own best layer."""
+    caption = f"""F1 at each layer, on {tested}. {intervals} {report.layer_choices()}"""
     report_figures.plot_curves(curves)
     exhibits.figure("layers", caption)
     shown = curves.drop(columns="chosen")
@@ -160,12 +148,11 @@ if len(curves := report.curves()):
 
 if len(matrix := report.matrix()):
     heading("From one set to another")
-    caption = f"""F1 of a system that was trained on the set of the row, and tested on that of the column. A system is
-    tested on the held-out part of its own set, and of any set that is generated from the same words. It is tested on
-    any other set as a whole, within the limit on test problems. {intervals}"""
+    caption = f"""F1 of a system that was trained on the set of the row, and tested on that of the column. On its own
+    set, a system is tested on the held-out part. {report.crossings()} {captions.intervals_cover(report.everything)}"""
     report_figures.plot_matrices(matrix)
     exhibits.figure("transfer", caption)
-    shown = matrix.drop(columns="problems seen")
+    shown = matrix.drop(columns=["problems seen", "test problems"])
     shown = wide(shown, ["encoder", "system", "trained on"], "tested on")
     exhibits.table("transfer", matrix, caption, shown=shown)
     for _, row in (
@@ -202,18 +189,15 @@ for audited, data_set in list(sets.items())[:1]:
 # here and everywhere on this page.
 
 # %% tags=["hide-input"]
-training_sets = list(sets.values())[: max(1, len(report.names.labels))]
 for number, (audited, data_set) in enumerate(sets.items()):
-    is_test = data_set not in training_sets
-    learnt = [each for own in training_sets for each in own.problems]
-    found = audit(data_set.problems, learnt if is_test else None)
+    found = report.audits[audited]
     flagged = ", ".join(found.flagged)
     subject = plain(audited) if len(sets) > 1 else "The data"
     say(f"""{subject} has {found.summary}
     {f"**Flagged: {flagged}.**" if flagged else "Nothing is flagged."}""")
     if flagged:
         say(
-            "A flag marks a fault in the data, or a shortcut that clearly beats guessing. The table says which."
+            "A flag marks a fault in the data, or a check that solves clearly more problems than its limit allows."
         )
     # The reader of matrices refuses a faulty row, and never skips it.
     if isinstance(data_set, Stored):
@@ -228,6 +212,7 @@ for number, (audited, data_set) in enumerate(sets.items()):
             "flag": "FLAG" * each.flagged,
             "value": each.value,
             "guessing": each.baseline,
+            "limit": each.limit,
             "what is counted": each.detail.partition("; first")[0],
         }
         for each in found.findings.values()
@@ -236,13 +221,14 @@ for number, (audited, data_set) in enumerate(sets.items()):
     flags = table["flag"].map({"FLAG": "yes", "": "no"})
     shown = for_reading(table.assign(flag=flags))
     source = (
-        f"learns from all of {report.names.audited}, which is the second set"
-        if is_test
+        f"learns from all of {report.names.audited} (the table's second set)"
+        if number >= max(1, len(report.names.labels))
         else "learns from a random split of the audit's own"
     )
     caption = f"""The audit of all {counted(len(data_set.problems), "problem")} of {audited}. A value is a count of
     faults, or the share of problems that a check solves with no encoder. Any check that learns, {source}, so its
-    share may differ from that beside the scores."""
+    share may differ from that beside the scores. A limit lies above chance where grammar alone rules out some
+    candidates, and is at least one half for the single row."""
     exhibits.table(
         f"audit_{number + 1}" if number else "audit",
         table,
@@ -252,13 +238,15 @@ for number, (audited, data_set) in enumerate(sets.items()):
     )
 
 overlaps = {
-    names.tested(cell): cell.summary["metrics"][cell.test]
+    (names.training(cell), names.tested(cell)): cell.summary["metrics"][
+        cell.test
+    ]
     for cell in every_cell
 }
-for name, seen in overlaps.items():
-    say(f"""Of the {counted(seen["problems"], "test problem")} of {plain(name)}, training has
-    {seen["problems_seen"]:.0%}. It has {seen["answers_seen"]:.0%} of their right answers, and {seen["words_seen"]:.0%}
-    of their words.""")
+for (training, name), seen in overlaps.items():
+    say(f"""Of the {counted(seen["problems"], "test problem")} of {plain(name)}, {seen["problems_seen"]:.0%} are also
+    among those that are learnt from {plain(training)}. So are {seen["answers_seen"]:.0%} of their right answers, and
+    {seen["words_seen"]:.0%} of their words.""")
 
 # %% [markdown]
 # ## The scores
@@ -267,8 +255,8 @@ for name, seen in overlaps.items():
 #
 # The grey bars are controls. Those named *no-context* never see the context, and *chance* guesses. A *shortcut* uses
 # neither the context nor an encoder: *lookup* picks a candidate that was right in training, and *central* the one most
-# like the others. *Best shortcut* is the highest test score of all the shortcuts in the audit, which here learn from
-# the runs' own training problems.
+# like the others. *Best shortcut* is the highest test score of the audit's checks that never read the context.
+# Here they learn from the runs' own training problems.
 
 # %% tags=["hide-input"]
 scores = {task: score_table(cells) for task, cells in tasks.items()}
@@ -292,7 +280,12 @@ rows = [
     for system, row in table.iterrows()
 ]
 table = pd.DataFrame(rows)
-caption += f""" Each column is an encoder. {intervals} The rows named no-context never see the context. Chance is a
+column = (
+    "an encoder and a task"
+    if len({c.problems for c in every_cell}) > 1
+    else "an encoder"
+)
+caption += f""" Each column is {column}. {intervals} The rows named no-context never see the context. Chance is a
 guess among all candidates. It and the shortcuts use no encoder, and only the best shortcut has an interval.
 {shortcuts}"""
 not_run = "a system that was not run with that encoder"
@@ -340,7 +333,7 @@ for task, cells in solvers.items():
 if leads:
     table = pd.DataFrame(
         {"encoder": task, "system": system, "against": rival}
-        | with_bounds("difference in F1", lead)
+        | scored("difference in F1", lead.bounded())
         for task, system, rival, lead in leads
     )
     table["p"] = stats.holm([lead.p_value for *_, lead in leads])
@@ -398,8 +391,8 @@ if rows:
 # %% tags=["hide-input"]
 rows = [
     {"encoder": task, "system": cell.name, "part": name}
-    | with_bounds("masked", masking.f1_lost(cell, part, "masked"))
-    | with_bounds("swapped", masking.f1_lost(cell, part, "swapped"))
+    | scored("masked", masking.f1_lost(cell, part, "masked").bounded())
+    | scored("swapped", masking.f1_lost(cell, part, "swapped").bounded())
     for task, cells in solvers.items()
     for cell in cells
     for part, name in masking.PARTS.items()
@@ -435,5 +428,6 @@ else:
 
 # %% tags=["hide-input"]
 found = [each for own in controls.values() for each in own.values()]
-exhibits.section("methods", methods.methods(every_cell, names, found))
+texts = report.layer_choices(), report.crossings()
+exhibits.section("methods", methods.methods(every_cell, names, found, *texts))
 exhibits.preview()

@@ -123,15 +123,12 @@ if drawn:
     for cell in scores:
         rival = strongest(found[cell].values())
         if gain := rival.gain_of(cell):
-            bounds = zip(("low", "high"), gain.interval(), strict=True)
             gains.append(
                 {
                     "task": task_in_words(cell.task),
                     "system": cell.name,
                     "strongest control": rival.kind,
-                    "gain": with_interval(
-                        {"score": gain.value, **dict(bounds)}
-                    ),
+                    "gain": with_interval(gain.bounded()),
                 }
             )
     show_table(pd.DataFrame(gains), index=False)

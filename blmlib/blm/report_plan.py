@@ -39,7 +39,7 @@ class ReportPlan:
     def curves(self) -> dict[str, Any]:
         """The runs from which the layers are chosen."""
         if not (grids := [*self._curves()]):
-            raise InputError("--layers needs an encoder, and a system that is trained on its vectors.")
+            raise InputError("--layers does not apply to a prompt, to a control, or to your own vectors.")
         return as_sweep(grids)
 
     def whole(self, curves: Sequence[Record] = ()) -> dict[str, Any]:
@@ -78,7 +78,8 @@ class ReportPlan:
         layers = sorted({*map(int, listed.split(","))} - {0}) if re.fullmatch(r"\d{1,4}(,\d{1,4})*", listed) else []
         if not layers or layers[-1] > depth:
             raise InputError(
-                f"--layers is all, or numbers such as 2,4,6 from 1 to the {depth} of {encoder}, not {shorten(listed)}."
+                f"--layers is all, or numbers from 1 to {depth} with commas between them, since {encoder} has {depth} "
+                f"layers. It cannot be {shorten(listed)}."
             )
         return layers
 
@@ -95,6 +96,9 @@ def named_files(arguments: Sequence[str]) -> dict[str, str]:
     files = [file for _, file in pairs]
     if len(files) > 1 and (joined := [file for file in files if "," in file]):
         raise InputError(f"Each of several training sets is one file or folder with no comma, and not {joined[0]}.")
+    places = [path.resolve() if (path := find_data(file)) else file for file in files]
+    if twice := [file for file, place in zip(files, places, strict=True) if places.count(place) > 1]:
+        raise InputError(f"The training set {twice[0]} is given twice.")
     names = [name or own for (name, _), own in zip(pairs, data_names(files), strict=True)]
     if twice := [name for name in names if names.count(name) > 1]:
         raise InputError(f"Two training sets are called {twice[0]}. Name each, as in first=a.csv second=b.csv.")

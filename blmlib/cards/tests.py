@@ -1,6 +1,6 @@
 """What a card tests, as tests.yml lists it, and which of those tests apply to a model."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -117,19 +117,22 @@ class CardTest(BaseModel):
             notebooks, head = OPTIONS[name]
             if notebooks is None or (self.heads and self.notebook in notebooks and model.head == head):
                 values[name] = value
-        controls = [self.twin] if self.twin else []
-        controls += [{"encoder": untrained.twin_name(model.given)}, {"layer": 0}] if self.depth else []
-        controls += [{"context_rows": str(row + 1)} for row in range(self.rows)]
-        return [values, *(values | changes for changes in controls)]
+        return [values, *(values | changes for _, changes in self._controls(model.given))]
 
     @property
     def control_columns(self) -> list[str]:
         """What each further run is called among `controls`. Of several, the best on development data counts."""
-        return [
-            *(["twin"] if self.twin else []),
-            *(["untrained", "layer_0"] if self.depth else []),
-            *["row"] * self.rows,
-        ]
+        return [column for column, _ in self._controls("")]
+
+    def _controls(self, encoder: str) -> Iterator[tuple[str, Mapping[str, Any]]]:
+        """Each further run's column, and what it changes."""
+        if self.twin:
+            yield "twin", self.twin
+        if self.depth:
+            yield "untrained", {"encoder": untrained.twin_name(encoder)}
+            yield "layer_0", {"layer": 0}
+        for row in range(1, self.rows + 1):
+            yield "row", {"context_rows": str(row)}
 
     def guessed_seconds(self, model: Model, added: int) -> float:
         """For one model, when the size grows by `added`."""

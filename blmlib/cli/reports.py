@@ -104,7 +104,7 @@ def blm(
         list[str] | None, typer.Option(help="A name or module:Class, in place of the usual ones. It may be repeated.")
     ] = None,
     seeds: Annotated[int | None, typer.Option(min=1, help="For each system. [default: 5, or 1 if quick]")] = None,
-    quick: Annotated[bool, typer.Option("--quick", help="Two systems, one seed, 500 problems, 30 epochs.")] = False,
+    quick: Annotated[bool, typer.Option("--quick", help="At most two systems, one seed, 500 problems.")] = False,
     out: Out = Path("report"),
     workers: Workers = 1,
     dry_run: DryRun = False,

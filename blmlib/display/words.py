@@ -2,6 +2,8 @@
 
 import re
 
+from blmlib.models import untrained
+
 _WORDS = {
     "ffnn": "plain network",
     "no-context": "no context",
@@ -13,6 +15,7 @@ _WORDS = {
     "all-MiniLM-L6-v2": "MiniLM",
     "xlm-roberta-base": "XLM-R",
     "bert-base-multilingual-cased": "multilingual BERT",
+    "ModernBERT-base": "ModernBERT",
     "infersent": "InferSent",
     "bilstm": "BiLSTM",
     "convnet": "ConvNet",
@@ -58,4 +61,9 @@ def task_in_words(task: str) -> str:
         task = re.sub(rf"(?:^|(?<=→ )){name}/(I+)(:\d+)?(?=[ ,]|$)", rf"{words}, type \1", task)
     for code, words in _SPLITS.items():
         task = task.replace(code, words)
-    return ", ".join(_WORDS.get(part, part) for part in task.split(", "))
+    return ", ".join(map(_model_in_words, task.split(", ")))
+
+
+def _model_in_words(name: str) -> str:
+    trained = name.removeprefix(untrained.PREFIX)
+    return _WORDS.get(name, name) if trained == name else f"untrained {_WORDS.get(trained, trained)}"

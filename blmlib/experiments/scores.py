@@ -10,7 +10,7 @@ def score(rows: pd.DataFrame, column: str = "solved", metric: str = "accuracy") 
     """`score`, and a 95% interval from `low` to `high` over runs and items. `metric` may be `matthews`."""
     if metric == "accuracy":
         return stats.share_over_runs(rows[column], *_clusters(rows))
-    return _bounded(stats.paired_difference(credits(rows, column, metric), *_clusters(rows)), "score")
+    return stats.paired_difference(credits(rows, column, metric), *_clusters(rows)).bounded()
 
 
 def difference(rows: pd.DataFrame, others: pd.DataFrame, metric: str = "accuracy") -> dict[str, float]:
@@ -18,14 +18,14 @@ def difference(rows: pd.DataFrame, others: pd.DataFrame, metric: str = "accuracy
     sides = [each.assign(run=_runs(each)).sort_values(["run", "item"], kind="stable") for each in (rows, others)]
     ours, theirs = (credits(each, "solved", metric) for each in sides)
     if np.array_equal(sides[0][["run", "item"]], sides[1][["run", "item"]]):
-        return _bounded(stats.paired_difference(ours - theirs, *_clusters(sides[0])), "value")
+        return stats.paired_difference(ours - theirs, *_clusters(sides[0])).bounded("value")
     apart = stats.paired_difference(theirs, *_clusters(sides[1]))
-    return _bounded(stats.paired_difference(ours, *_clusters(sides[0])).minus(apart), "value")
+    return stats.paired_difference(ours, *_clusters(sides[0])).minus(apart).bounded("value")
 
 
 def gain(differences: np.ndarray | pd.Series, runs: stats.Labels, groups: stats.Labels, items: int) -> dict[str, float]:
     """The mean of paired differences as `value`, with `low` and `high`, which are NaN if the groups are too few."""
-    return stats.unless_too_few(_bounded(stats.paired_difference(differences, runs, groups, items), "value"), groups)
+    return stats.unless_too_few(stats.paired_difference(differences, runs, groups, items).bounded("value"), groups)
 
 
 def counts_by_run(outcomes: pd.Series, runs: stats.Labels, groups: stats.Labels, trials: int = 1) -> pd.DataFrame:
@@ -93,8 +93,3 @@ def _clusters(rows: pd.DataFrame) -> tuple[pd.Series, pd.Series, int]:
 
 def _span(counts: pd.Series) -> str:
     return "–".join(f"{count:,}" for count in sorted({counts.min(), counts.max()}))
-
-
-def _bounded(found: stats.Estimate, name: str) -> dict[str, float]:
-    low, high = np.clip(found.interval(), -1, 1).tolist()
-    return {name: found.value, "low": low, "high": high}

@@ -26,6 +26,11 @@ class Estimate:
         half = stats.t.ppf((1 + confidence) / 2, self.freedom) * self.error if self.freedom else np.inf
         return float(self.value - half), float(self.value + half)
 
+    def bounded(self, name: str = "score") -> dict[str, float]:
+        """A difference of shares under `name`, with its `low` and `high` kept within -1 and 1."""
+        low, high = np.clip(self.interval(), -1, 1).tolist()
+        return {name: self.value, "low": low, "high": high}
+
     def minus(self, other: "Estimate") -> "Estimate":
         """The difference from an independent estimate."""
         error = float(np.hypot(self.error, other.error))
@@ -106,8 +111,7 @@ def unless_too_few(found: dict[str, float], groups: Labels) -> dict[str, float]:
 
 def bounded_difference(found: Estimate, groups: Labels) -> dict[str, float]:
     """A difference of shares as `score`, with `low` and `high` within -1 and 1, or NaN if the groups are too few."""
-    low, high = np.clip(found.interval(), -1, 1)
-    return unless_too_few({"score": found.value, "low": low, "high": high}, groups)
+    return unless_too_few(found.bounded(), groups)
 
 
 def share_over_runs(outcomes: pd.Series, runs: Labels, groups: Labels, items: int) -> dict[str, float]:

@@ -156,6 +156,10 @@ def find_encoder(name: str | os.PathLike[str]) -> Encoder:
     `untrained:NAME` is that model's architecture and tokenizer, with seeded random weights.
     """
     if isinstance(name, str) and name.startswith(untrained.PREFIX):
+        if not name.removeprefix(untrained.PREFIX).strip():
+            raise Unavailable(
+                f"Encoder {untrained.PREFIX} needs a model's name after it, as in {untrained.PREFIX}gpt2."
+            )
         return _untrained_twin(find_encoder(untrained.trained_name(name)))
     # Path would raise for a name that is too long, or that merely starts with a tilde.
     if os.path.isdir(folder := os.path.expanduser(name)):  # noqa: PTH111, PTH112

@@ -26,6 +26,7 @@ PATIENCE_SECONDS = 300  # papermill gives a kernel 60 to start and 4 to deliver 
 _SECONDS_TO_TIDY = 2  # for an interrupted cell to remove its drafts
 _KERNEL_ARGUMENTS = (
     "--HistoryManager.hist_file=:memory:",
+    "--IPKernelApp.log_level=CRITICAL",  # Jupyter interrupts a kernel to end it, and a busy one logs that as an error
     "--IPKernelApp.exec_lines=__import__('blmlib.startup').startup.shorten_warnings()",
 )
 

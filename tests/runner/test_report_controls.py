@@ -93,6 +93,8 @@ def test_layers_are_chosen_on_development_data_and_each_named_set_is_tested_on_a
         [chosen] = own.query("chosen").itertuples()
         assert chosen.development == own["development"].max()
         assert table("scores").set_index(["encoder", "system"])["F1"][task, "matcher"] == chosen.F1
+    methods = " ".join(Path("report/methods.txt").read_text("utf-8").split())
+    assert "We trained on layers 0, 1 and 3" in methods and "from same & so to 160 problems of flipped" in methods
     assert table("controls").groupby("encoder").size().tolist() == [5, 5] and typeset(Path("report"))
     assert "runs are recorded, so only the page is made" in command(*arguments, "-p", "epochs", 15, "--dry-run")[1]
 

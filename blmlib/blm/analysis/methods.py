@@ -53,13 +53,19 @@ _IN_WORDS = {
 }
 
 
-def methods(cells: Sequence[BlmCell], names: DataNames, encoder_controls: Sequence[Control] = ()) -> dict[str, str]:
-    """The paragraphs by their headings, for `Exhibits.section`."""
+def methods(
+    cells: Sequence[BlmCell],
+    names: DataNames,
+    encoder_controls: Sequence[Control] = (),
+    layer_choices: str = "",
+    crossings: str = "",
+) -> dict[str, str]:
+    """The paragraphs by their headings, for `Exhibits.section`. The two texts are those of `ReportRuns`."""
     trained = [cell for cell in cells if cell.kind != "prompt"]
     paragraphs = {
         "Task": _task(cells, names),
-        "Data": _data(cells, names),
-        "Sentence representations": _representations(trained),
+        "Data": [*_data(cells, names), crossings],
+        "Sentence representations": [*_representations(trained), layer_choices],
         "Systems": systems(cells),
         "Training": _training(trained) if trained else [],
         "Controls": [*controls(cells), *_encoder_controls(encoder_controls)],
@@ -312,12 +318,13 @@ def _reproducibility(cells: Sequence[BlmCell], names: DataNames) -> Iterator[str
     for cell in (cell for cell in cells if cell.declared.get("code")):
         yield f"The code of {cell.system} has the checksum {cell.declared['code']}."
     for cell in cells:
+        sets = " with ".join(dict.fromkeys([names.training(cell), names.tested(cell)]))
         for record in cell.records:
             config, parts = config_of(record), record.summary["data"]
             train, dev, test = (parts[part]["checksum"] for part in ("train", "dev", f"test {cell.test}"))
             yield f"""With data seed {config["data_seed"]} and fold {config["fold"]} of {config["folds"]} (counted from
-            0), the training, development and test problems for {names.tested(cell)} have the checksums {train}, {dev}
-            and {test}."""
+            0), the training, development and test problems for {sets} have the checksums {train}, {dev} and
+            {test}."""
     for shown, given in names.files().items():
         if (path := find_data(given)) and path.is_file():
             yield f"The SHA-256 of {shown} is {file_checksum(path)}."

@@ -6,15 +6,17 @@ from functools import cached_property
 
 import pandas as pd
 
-from blmlib.blm.analysis.captions import DataNames
+from blmlib.blm.analysis.captions import DataNames, sizes, system_label
 from blmlib.blm.analysis.cell import BlmCell
-from blmlib.blm.analysis.controls import Control, controls_of, layers_of, strongest, without_controls
+from blmlib.blm.analysis.controls import UNTRAINED, Control, controls_of, layers_of, strongest, without_controls
 from blmlib.blm.analysis.study import Study
 from blmlib.blm.problems import fingerprint
+from blmlib.blm.sets.audit import Report, audit
 from blmlib.blm.sets.datasets import DataSet, Generated, find_data_set
 from blmlib.data.reading import Reading
 from blmlib.data.storage import names_in
 from blmlib.display.exports import scored
+from blmlib.display.prose import counted, listed
 from blmlib.experiments.cells import config_of
 from blmlib.experiments.file_options import READING_FIELDS
 from blmlib.experiments.grouping import add_details
@@ -59,6 +61,16 @@ class ReportRuns:
         return DataNames(self._data, self._test, self._labels, keys)
 
     @cached_property
+    def audits(self) -> dict[str, Report]:
+        """The audit of each of `data_sets`, by name. That of a further test set learns from all the training sets."""
+        training = self.data_sets[: max(1, len(self._labels))]
+        learnt = [problem for data_set in training for problem in data_set.problems]
+        return {
+            name: audit(data_set.problems, None if data_set in training else learnt)
+            for name, data_set in zip(self.names.every_set, self.data_sets, strict=False)
+        }
+
+    @cached_property
     def tasks(self) -> dict[str, list[BlmCell]]:
         """The cells of each encoder and task."""
         tasks = defaultdict(list)
@@ -85,14 +97,38 @@ class ReportRuns:
         for task, cell in ((task, cell) for task, cells in self.solvers.items() for cell in cells):
             own, twins = (layers_of(cell, self.everything, of_twin) for of_twin in (False, True))
             if sum(bool(each.layer) for each in own) > 1:
+                chosen = [cell, *(each.cell for each in self.controls[cell].values() if each.kind == UNTRAINED)]
                 rows += [
                     {"encoder": task, "system": cell.system, "weights": weights, "layer": each.layer}
                     | {"development": each.dev_scores.mean(), **scored("F1", each.share())}
-                    | {"chosen": weights == "trained" and each.layer == cell.layer}
+                    | {"chosen": any((each.revision, each.layer) == (kept.revision, kept.layer) for kept in chosen)}
                     for weights, layers in (("trained", own), ("untrained", twins))
                     for each in layers
                 ]
         return pd.DataFrame(rows)
+
+    def layer_choices(self) -> str:
+        """Sentences on which layers were tried and which were chosen. It is empty if there was no choice."""
+        if (curves := self.curves()).empty:
+            return ""
+        choices = listed(
+            f"layer {row.layer} for the {system_label(row.system)} on the {row.weights} {row.encoder}"
+            for row in curves.query("chosen").itertuples()
+        )
+        return f"""We trained on layers {listed(sorted(set(curves["layer"])))}, and report the layer with the best
+        development score: {choices}. Layer 0 of the trained encoder is a control, and could not be chosen."""
+
+    def crossings(self) -> str:
+        """Sentences on the tests of one training set's systems on another. It is empty if there is only one."""
+        if (matrix := self.matrix()).empty:
+            return ""
+        crossed = matrix[(matrix["trained on"] != matrix["tested on"]) & matrix["tested on"].isin(self._labels)]
+        tests = listed(
+            f"from {row['trained on']} to {counted(row['test problems'], 'problem')} of {row['tested on']}"
+            for _, row in crossed.iterrows()
+        )
+        return f"""Each system was also tested on each other training set: {tests}. Such a test takes the whole of a
+        file, within any limit on test problems, and the held-out part of a named set that has the same words."""
 
     def matrix(self) -> pd.DataFrame:
         """With several training sets, a row for each encoder, system, training set and test set, with its controls."""
@@ -105,6 +141,7 @@ class ReportRuns:
                     {"encoder": encoder, "system": cell.system}
                     | {"trained on": self.names.training(cell), "tested on": self.names.tested(cell)}
                     | {**scored("F1", cell.share()), "strongest control": best, "problems seen": seen}
+                    | {"test problems": sum(sizes(cell, "test"))}
                 )
         return pd.DataFrame(rows)
 

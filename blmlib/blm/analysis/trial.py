@@ -14,6 +14,7 @@ import pandas as pd
 from blmlib.blm.analysis.cell import BlmCell
 from blmlib.blm.analysis.claims import MAIN_CLAIM
 from blmlib.blm.analysis.conditions import collapse_of
+from blmlib.blm.analysis.contrast import input_of
 from blmlib.blm.analysis.evidence import CONTINUOUS, JOINT, neither_learnt
 from blmlib.blm.analysis.study import Study
 from blmlib.blm.analysis.verdicts import FAILS, NOT_REPRODUCED, OPEN, TOO_WIDE
@@ -22,7 +23,7 @@ from blmlib.display.words import task_in_words
 from blmlib.experiments.cells import repeat_of
 
 # The book's sweeps at the paper's size, or on sets of their own. They would upset what is usual among the others.
-STUDIES = ("gate_*", "trial_*", "hard_*")
+STUDIES = ("gate_*", "trial_*", "hard_*", "contrast_*")
 LOWEST_F1, HIGHEST_F1 = 0.70, 0.95
 FEWEST_RUNS = 3
 WIDEST = 0.03  # of an interval that is to count against the claim
@@ -68,9 +69,8 @@ def recipe_of(cell: BlmCell) -> str:
 def setting_of(cell: BlmCell) -> str:
     """What a gate may vary, in words."""
     options = cell.options
-    reads = {"cls": "first token", "last": "last token"}.get(options["pooling"], options["pooling"])
-    parts = [task_in_words(cell.task), f"{reads} of layer {options['layer']}" if cell.layer is not None else ""]
-    parts += ["standardised" if options["standardise"] else "", "KL schedule" if options["kl_fade"] else ""]
+    reads = "" if cell.kind == "prompt" else input_of(cell)
+    parts = [task_in_words(cell.task), reads, "KL schedule" if options["kl_fade"] else ""]
     return ", ".join(filter(None, [*parts, counted(options["epochs"], "epoch"), options["recipe"]]))
 
 

@@ -28,13 +28,17 @@ _FEWEST_TO_SPLIT = 50
 
 @dataclass(frozen=True)
 class Finding:
-    """One check. `value` is a count or a share, and `baseline` is chance: a guess among all candidates."""
+    """One check. `value` is a count or a share, and `baseline` is chance: a guess among all candidates.
+
+    A way to solve the problems is flagged only if its share lies above `limit`.
+    """
 
     check: str
     value: float
     flagged: bool
     detail: str
     baseline: float | None = None
+    limit: float | None = None
 
     @property
     def rounded(self) -> str:
@@ -166,7 +170,7 @@ def _shortcut_findings(problems: Sequence[Problem], against: Sequence[Problem] |
     if all(problem.answer_factors for problem in problems):
         informed = float(shortcuts.possible_answers(problems).mean())
         how = "solved by guessing among the forms that are ever right"
-        yield Finding("possible answers", informed, informed > MOST_DECIDED, how, chance)
+        yield Finding("possible answers", informed, informed > MOST_DECIDED, how, chance, MOST_DECIDED)
         # A shortcut that does no better has found the same thing, and is no further fault.
         to_beat = informed if informed <= MOST_DECIDED else chance
     judge = partial(_shortcut_finding, chance, to_beat)
@@ -210,4 +214,5 @@ def _best_row(credits_of: Callable[[int], np.ndarray], problems: Sequence[Proble
 def _shortcut_finding(chance: float, to_beat: float, check: str, credits: np.ndarray, how: str) -> Finding:
     score = float(credits.mean())
     p_value = stats.binom.sf(np.floor(credits.sum() + 1e-9) - 1, len(credits), to_beat)
-    return Finding(check, score, bool(score > to_beat + MARGIN and p_value < LUCK), f"solved {how}", chance)
+    limit = to_beat + MARGIN
+    return Finding(check, score, bool(score > limit and p_value < LUCK), f"solved {how}", chance, limit)

@@ -139,7 +139,8 @@ def _found(name: str | os.PathLike[str]) -> Path:
     if text in DOWNLOADS or is_built_in(text):
         raise InputError(f"{text} cannot be joined with other sets, as files can. Write it to a file first.")
     shown = text if len(text) < 250 else shorten(text)
-    raise InputError(f"{shown}: no such file, folder or data set. {suggest(text, known_names())}")
+    hint = "" if Path(text).suffix else f" {suggest(text, known_names())}"  # no data set's name has a suffix
+    raise InputError(f"{shown}: no such file, folder or data set.{hint}")
 
 
 def is_built_in(name: str) -> bool:

@@ -5,7 +5,8 @@ from blm.analysis.test_study import invent
 from support import as_read
 
 from blmlib.blm.analysis import trial
-from blmlib.blm.analysis.headline import headline
+from blmlib.blm.analysis.contrast import scores_by_input
+from blmlib.blm.analysis.headline import first_screen
 from blmlib.blm.analysis.report_runs import ReportRuns
 from blmlib.blm.analysis.study import Study
 from blmlib.blm.analysis.verdicts import HOLDS, NOT_REPRODUCED, OPEN
@@ -23,8 +24,7 @@ def run(folder, misses, dev=0.5, layer=8, twin=False, **settings):
 
 def said(folder):
     report = ReportRuns(find_records(folder))
-    [(task, solvers)] = report.solvers.items()
-    return as_read(" ".join(headline(task, solvers, report.controls)))
+    return as_read(" ".join(first_screen(report, report.names)))
 
 
 def test_layers_and_rows_are_chosen_on_development_scores_and_the_strongest_control_on_test_scores(tmp_path):
@@ -39,6 +39,8 @@ def test_layers_and_rows_are_chosen_on_development_scores_and_the_strongest_cont
     report = ReportRuns([record for record in find_records(tmp_path) if record.summary["config"]["lr"] != 0.5])
     [(cell, controls)] = report.controls.items()
     assert cell.layer == 8 and len(report.curves()) == 3 + 2
+    assert report.curves().query("chosen")[["weights", "layer"]].values.tolist() == [["trained", 8], ["untrained", 4]]
+    assert "layers 0, 4 and 8" in report.layer_choices() and "layer 4 for the joint" in report.layer_choices()
     assert {kind: each.gain_of(cell).value for kind, each in controls.items()} == pytest.approx(
         {"untrained encoder": 0.5, "layer 0": 0.6, "best single row": 0.55, "no context": 0.65}
     )
@@ -59,6 +61,16 @@ def test_the_headline_follows_the_strongest_control(misses, phrases, warnings, t
     run(tmp_path, misses, layer=0, pooling="mean")
     text = said(tmp_path)
     assert all(phrase in text for phrase in phrases) and text.count("Warning") == warnings
+
+
+@pytest.mark.parametrize(("misses", "verdict"), [(700, "do help"), (105, "do not clearly help")])
+def test_the_headline_says_what_the_encoder_adds_where_one_row_is_the_strongest_control(misses, verdict, tmp_path):
+    run(tmp_path, 100)
+    run(tmp_path, 50, context_rows="1")
+    run(tmp_path, misses, twin=True)
+    text = said(tmp_path)
+    assert "there is no gain" in text and f"trained layers {verdict}" in text
+    assert f"on an untrained encoder is {(misses - 100) / 1000:.2f} (" in text
 
 
 def test_a_weaker_systems_control_counts_against_the_best_system(tmp_path):
@@ -94,3 +106,19 @@ def test_only_the_seeds_that_both_systems_have_count_towards_the_gate(tmp_path):
     invent(tmp_path, 200, 0.8, system="7")
     [found] = trial.leads(Study(tmp_path)).itertuples()
     assert (found.verdict, found.gate, found.runs) == (OPEN, "too few runs", 1)
+
+
+def test_the_contrast_has_one_row_for_each_solver_and_input(tmp_path):
+    tokens = {"system": "matcher", "pooling": "tokens", "standardise": True}
+    run(tmp_path, 0, **tokens)
+    run(tmp_path, 900, **tokens, lr=0.5)
+    run(tmp_path, 800, **tokens, context_rows="2")
+    run(tmp_path, 700, layer=12)
+    run(tmp_path, 400, pooling="mean", standardise=True)
+    run(tmp_path, 300, pooling="mean", standardise=True, system="matcher")
+    assert list(scores_by_input(Study(tmp_path).cells)["score"].round(2).items()) == [
+        (("1x2+5", "first token of layer 12"), 0.3),
+        (("1x2+5", "mean of layer 8, standardised"), 0.6),
+        (("matcher", "mean of layer 8, standardised"), 0.7),
+        (("matcher", "all tokens of layer 8, standardised"), 1.0),
+    ]

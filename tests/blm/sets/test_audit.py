@@ -125,3 +125,10 @@ def test_the_shortcuts_of_a_run_learn_from_training_alone():
     assert list(found) == list(shortcuts.SHORTCUTS)
     expected = {"position": 0, "shortest": 0, "longest": 1, "central": 1 / 3, "lookup": 0}
     assert found.dropna(axis=1).iloc[0].to_dict() == expected
+
+
+def test_a_share_is_flagged_only_above_its_stated_limit():
+    findings = audit(read_problems("spray-load/context-proof/I:100")).findings
+    assert [findings[check].limit for check in ("possible answers", "central", "single row")] == [0.5, 0.55, 0.55]
+    assert all(each.value > each.limit for each in findings.values() if each.flagged and each.limit)
+    assert findings["single row"].flagged and not findings["possible answers"].flagged
