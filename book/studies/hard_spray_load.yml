@@ -9,3 +9,4 @@ grid:
   - {system: matcher, layer: 0, seed: *seeds}
   - {system: matcher-no-context, layer: 8, seed: *seeds}
   - {system: matcher, layer: 8, context_rows: [1, 2, 3, 4, 5, 6, 7]}
+  - {system: matcher, layer: 8, context_rows: 7, seed: [1, 2]}
