@@ -6,7 +6,6 @@ parameters: {train: agreement/context-proof/III, folds: 5, limit: 2573, test_lim
 grid:
   - {split: &both [lexical, random], system: 1x2+5, standardise: true, layer: 8, pooling: mean, seed: &seeds [0, 1, 2]}
   - {split: *both, system: 1x2+5, standardise: true, seed: *seeds}
-  - {system: 1x2+5, seed: *seeds}
   - {system: matcher, patience: 15, seed: *seeds}
   - {system: matcher, layer: 8, pooling: mean, patience: 15, seed: *seeds}
   - {system: matcher, layer: 8, pooling: tokens, epochs: 30, patience: 5, seed: *seeds}
