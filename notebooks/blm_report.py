@@ -68,7 +68,7 @@ if runs:
     records = records_of(runs, "train", only)
 else:
     data = "agreement/context-proof/III:500"
-    studies = "context_proof matcher matcher_rows ablation_agreement"
+    studies = "context_proof matcher matcher_rows ablation_agreement contrast_agreement"
     records = [
         record
         for study in studies.split()
@@ -76,6 +76,7 @@ else:
         if data.startswith((config := record.summary["config"])["train"])
         if config["split"] == "lexical"
         if study != "ablation_agreement" or config["layer"] == 0
+        if study != "contrast_agreement" or config["pooling"] == "tokens"
     ]
 
 report = ReportRuns(records, data, test, labels)

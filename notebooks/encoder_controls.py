@@ -17,7 +17,7 @@
 # %% [markdown] tags=["conclusion"]
 # Nearly everything, once the words alone no longer give the answer away. On our hardest agreement matrices, the matcher
 # solves almost every problem from XLM-R. From an untrained copy of XLM-R, or from the bare words, it does little better
-# than a guess.
+# than a guess. On spray/load the words are enough, and the encoder adds nothing that we can see.
 
 # %% [markdown]
 # A solver that reads an encoder may owe its score to the encoder's grammar. It may also owe it to the words, which any
@@ -165,6 +165,19 @@ if runs is None:
         that, the matcher gains {f1["matcher"] - 0.25:.2f}.""",
         f1[SINGLE_ROW] < 0.25,
     )
+    [english] = [
+        c for c in scores if c.config["train"] == "spray-load-hard/III"
+    ]
+    other = scores[english]["score"]
+    conclude(
+        f"""**The hard spray/load set gives the other answer.** In it, the frame, the voice and the tense each change at
+        a pace of their own. So it does need the pattern: the matcher scores {plots.as_score(other["matcher"])} with all
+        rows, and {other[SINGLE_ROW]:.2f} with one. But it also scores {plots.as_score(other[LAYER_0])} on layer 0, and
+        {other[UNTRAINED]:.2f} on the untrained encoder. Little words such as *with*, *by* and *will* mark all three
+        features, and any encoder passes those on. This set tests a solver, and not what an encoder knows.""",
+        other[SINGLE_ROW] < 0.35,
+        other[["matcher", *SURFACE]].min() > 0.95,
+    )
 
 # %% [markdown]
 # ## Does it cope with new rules?
@@ -206,11 +219,12 @@ if runs is None:
 # %% [markdown] tags=["conclusion"]
 # ## What was run
 #
-# `blmlib sweep book/studies/hard_agreement.yml` redoes these runs. Each bar is the mean of three seeds. A run has 2,500
-# problems in all, and a fifth of the 60 sets of words is held out for the test. It reads layer 8 of XLM-R in half
-# precision, for at most 30 epochs, and stops after 8 without a gain. A control might creep higher with more problems or
-# more patience. The single row was chosen on development problems, and the set was designed without a look at its test.
-# The lexicon is model-written, and no native speaker has checked it.
+# `blmlib sweep book/studies/hard_agreement.yml` and `hard_spray_load.yml` redo these runs. Each bar is the mean of
+# three seeds. A run has 2,500 problems in all, and a fifth of the sets of words (60 in French, 30 in English) is held
+# out for the test. It reads layer 8 of XLM-R in half precision, for at most 30 epochs, and stops after 8 without a
+# gain. A control might creep higher with more problems or more patience. The single row was chosen on development
+# problems, and the set was designed without a look at its test. The lexicons are model-written, and no native speaker
+# has checked them.
 #
 # [`blmlib report blm`](../book/own_data.md#the-encoder-controls) runs these controls on your own data.
 
@@ -220,4 +234,4 @@ if runs is None:
 # A control with no context cannot show what an encoder adds, and an untrained encoder and layer 0 can. Against those,
 # pre-training has given XLM-R a reliable way to tell a subject and its attractors from the other nouns of a sentence,
 # and to carry their numbers. That holds for a solver that reads every token. It does not show that XLM-R uses this
-# knowledge when it predicts a word.
+# knowledge when it predicts a word. And a set can need its whole pattern and still need no grammar, as spray/load does.

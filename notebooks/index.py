@@ -141,7 +141,7 @@ conclude(
     lead to reading the list of every word, from a middle layer. With the paper's one list, it scores
     {with_interval(matrices.loc["matcher, one vector"])}. But from the *bare words*, the lists that go into the first
     layer and know nothing of each other, it already gets {with_interval(matrices.loc["matcher, layer 0"])}. On [still
-    harder matrices](encoder_controls.ipynb), the bare words give {with_interval(controls[LAYER_0].share())} and an
+    harder French ones](encoder_controls.ipynb), the bare words give {with_interval(controls[LAYER_0].share())} and an
     untrained encoder {with_interval(controls[UNTRAINED].share())}, while the trained one gives
     {with_interval(on_harder.share())}.""",
     f1["matcher"] - f1["matcher, one vector"]

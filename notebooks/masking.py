@@ -16,8 +16,8 @@
 
 # %% [markdown] tags=["conclusion"]
 # Yes, if the discrete unit is live. In our trial on agreement, the solver needs both parts, and makes different
-# mistakes without each. But it took a KL schedule to put the discrete unit to use. In our runs without one, that unit
-# holds next to nothing.
+# mistakes without each. But it took a KL schedule to put the discrete unit to use. In our runs without one, and on
+# spray/load, that unit holds next to nothing.
 
 # %% [markdown]
 # {cite:t}`nastase2023` *mask* a part of the latent, which means that they set it to 0, and watch how the answers change
@@ -87,21 +87,21 @@ if len(states):
     )
 if runs is None:
     smaller = Study(book_runs(but=trial.STUDIES), variants=False)
-    alternations = [
-        cell
-        for cell in smaller.inspected
-        if is_alternation(cell) and cell.config["encoder"] == smaller.encoder
-    ]
+    alternations = [cell for cell in study.inspected if is_alternation(cell)]
     swaps = [
         masking.f1_lost(each, "c", "swapped") for each in smaller.inspected
     ]
     conclude(
-        f"""These runs have the [KL schedule](performance.ipynb). Our smaller runs have none, and on none of their
-        {len(swaps)} tasks does a swap of the discrete part cost as much as 0.02 of F1. On spray/load with XLM-R, that
-        part is at the prior in {collapse_table(alternations)[AT_PRIOR].sum()} of
-        {sum(len(cell.records) for cell in alternations)} runs. So we cannot say what it would hold there.""",
+        f"""These runs have the [KL schedule](performance.ipynb). Even so, only
+        {collapse_table(alternations)["live"].sum()} of the {sum(len(cell.records) for cell in alternations)} on
+        spray/load are live, and the solver does worse there than a control with no context. So we cannot say what a
+        working unit would hold on spray/load. Our smaller runs have no schedule, and on none of their {len(swaps)}
+        tasks does a swap of the discrete part cost as much as 0.02 of F1.""",
         max(swap.value for swap in swaps) < 0.02,
-        all(live_runs(cell)[1] for cell in alternations),
+        all(
+            cell.f1_by_run.mean() < cell.predictions["no_context"].mean()
+            for cell in alternations
+        ),
     )
 
 # %% [markdown]
@@ -150,10 +150,15 @@ if runs is None:
         lost[joint][f"{name} part, swapped"] for name in masking.PARTS.values()
     )
     conclude(
-        f"""After training on type III, a swap of the discrete part costs {discrete.value:.2f} of F1, and a swap of the
-        continuous part {continuous.value:.2f}. So both say something about the problem, and the decoder listens to
-        both.""",
+        f"""After training on type III of agreement, a swap of the discrete part costs {discrete.value:.2f} of F1, and a
+        swap of the continuous part {continuous.value:.2f}. So both say something about the problem, and the decoder
+        listens to both. In the live runs on spray/load, a swap of the discrete part costs next to nothing.""",
         discrete.interval()[0] > 0.05,
+        all(
+            lost[cell]["discrete part, swapped"].value < 0.02
+            for cell in cells
+            if is_alternation(cell)
+        ),
         continuous.interval()[0] > 0.05,
     )
 

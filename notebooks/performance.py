@@ -18,7 +18,8 @@
 # Not when the two are treated alike. We trained the paper's solver on as many agreement problems as the paper did, and
 # made sure that its discrete unit was at work. A joint latent then solved as many problems as a continuous one of the
 # same size, to within about one in a hundred. It is ahead only under the recipe of the authors' code, which adds noise
-# to the continuous latent's test. Our problems are generated and not the authors' own, so this is no refutation.
+# to the continuous latent's test. Our problems are generated and not the authors' own, so this is no refutation. On
+# spray/load we cannot tell, because those problems can be solved without the context.
 
 # %% [markdown]
 # The solver must pass a whole context through [a latent](joint.ipynb) of seven numbers. {cite:t}`nastase2023` report
@@ -42,7 +43,7 @@ import pandas as pd
 
 from blmlib.blm.analysis import evidence, trial
 from blmlib.blm.analysis.captions import system_label
-from blmlib.blm.analysis.conditions import collapse_of, collapse_table
+from blmlib.blm.analysis.conditions import STUCK, collapse_of, collapse_table
 from blmlib.blm.analysis.coverage import every_score, say_left_out, say_limits
 from blmlib.blm.analysis.study import Study, score_table
 from blmlib.blm.analysis.verdicts import MARGIN, NOT_REPRODUCED
@@ -82,14 +83,15 @@ show_table(gate, digits=3, index=False)
 
 # %% tags=["remove-input"]
 if runs is None:
-    by_faults = gate.groupby("gate")["development F1"]
+    on_agreement = gate["setting"].str.startswith("French")
+    by_faults = gate[on_agreement].groupby("gate")["development F1"]
     stuck = by_faults.get_group("the discrete unit collapsed")
     conclude(
-        f"""With the paper's input and this many problems, the solver reaches {stuck.min():.2f}. It reaches
-        {stuck.max():.2f} if it reads the mean of a middle layer's tokens, [standardised](embeddings.ipynb). But in both
-        runs the discrete unit sticks to one category. The cure is a *KL schedule*. For the first two epochs, we make it
-        costly to send information through the continuous units, and costly to favour one category. The discrete unit
-        is then the cheap way through, and it stays in use afterwards. We stop at 12 epochs, since 24 leave too few
+        f"""On agreement, with the paper's input and this many problems, the solver reaches {stuck.min():.2f}. It
+        reaches {stuck.max():.2f} if it reads the mean of a middle layer's tokens, [standardised](embeddings.ipynb). But
+        in both runs the discrete unit sticks to one category. The cure is a *KL schedule*. For the first two epochs, we
+        make it costly to send information through the continuous units, and costly to favour one category. The discrete
+        unit is then the cheap way through, and it stays in use afterwards. We stop at 12 epochs, since 24 leave too few
         errors to compare.""",
         len(stuck) == 2,
         by_faults.size()["passed"] == 2,
@@ -108,6 +110,16 @@ if runs is None:
         with the schedule and {continuous[0, True]:.3f} without it.""",
         continuous[0, True] >= continuous[2, True],
     )
+    [blind] = [cell for cell in tried if cell.system == "no-context"]
+    on_spray_load = gate[~on_agreement]
+    conclude(
+        f"""**On spray/load, no setting passes.** The discrete unit collapses in all {len(on_spray_load)}, whatever the
+        input, the recipe and the length of the schedule. It has nothing to do there, since the right answer has the
+        same form in every problem of a group. A control that never sees the context reaches
+        {plots.as_score(blind.dev_scores.mean())}, which is more than the solver does.""",
+        on_spray_load["gate"].str.contains("collapsed").all(),
+        blind.dev_scores.mean() > on_spray_load["development F1"].max(),
+    )
 
 # %% [markdown]
 # ## Is the joint latent ahead?
@@ -117,7 +129,7 @@ if runs is None:
 # the runs with a live discrete unit count.
 
 # %%
-leads = trial.leads(study)
+leads = trial.leads(study).sort_values("gate", kind="stable")
 leads.index = [
     f"{task_in_words(cell.task)}, {trial.recipe_of(cell)}"
     for cell in leads["joint"]
@@ -167,13 +179,32 @@ if runs is None:
         f"{joint_f1[0]:.2f}" == f"{joint_f1[1]:.2f}",
         continuous[2, False] > released.rival.dev_scores.max() + 0.015,
     )
+    grey = leads[leads["gate"] != ""]
+    equal = grey[grey["recipe"] == "matched"]
+    dead = trial.deciding(leads, "spray-load/ALT-ATL/III:16875", "released")
+    conclude(
+        f"""The grey tasks decide nothing, but they agree. After training on type I or II of agreement, the development
+        problems are too easy for the gate, and on spray/load the discrete unit has mostly collapsed too. Under
+        `matched`, none of the {len(equal)} shows a clear lead. Under `released`, the joint latent leads on spray/load
+        of type III by {dead.value:.3f} ({dead.low:+.3f} to {dead.high:+.3f}), **although its discrete unit says nothing
+        in any run**.""",
+        (equal["low"] < 0).all(),
+        grey.query("train.str.startswith('agreement')")["gate"]
+        .eq("F1 above 0.95")
+        .all(),
+        grey.query("not train.str.startswith('agreement')")["gate"]
+        .str.contains("collapsed")
+        .all(),
+        dead.low > 0 and all(map(collapse_of, dead.joint.records)),
+    )
 
 # %% [markdown]
 # ## How well do the systems do?
 #
 # Equal scores would mean little if neither system used the context. So we set both beside the control with *no
 # context*, and beside the [best shortcut](auditing.ipynb).
-# The continuous latent `5` is the joint one without its discrete unit.
+# The continuous latent `5` is the joint one without its discrete unit. The *plain network*, `ffnn`, is the paper's
+# baseline: three layers with no narrow latent between them.
 
 # %%
 on_task = {
@@ -187,9 +218,11 @@ scores = {
 }
 
 # %% tags=["hide-input"]
-tasks = sorted(scores, key=lambda task: -len(scores[task]))[
-    : figures.MOST_PANELS
-]
+tasks = sorted(scores, key=lambda task: -len(scores[task]))
+if runs is None:
+    tasks = [main.joint.task, dead.joint.task]
+    tasks += [f"agreement/{kind} → agreement/III" for kind in ("II", "I")]
+tasks = tasks[: figures.MOST_PANELS]
 height = 0.9 + 0.33 * max(len(scores[task]) for task in tasks)
 panels = figures.panels(map(task_in_words, tasks), height)
 for axes, task in zip(panels, tasks, strict=True):
@@ -225,6 +258,18 @@ if runs is None:
         small.share()["high"] < 0.5,
         seen > 0.8,
     )
+    over_plain = main.joint.minus(study.twin(main.joint, "ffnn")).bounded()
+    spray_load, on_ii, on_i = (scores[task]["score"] for task in tasks[1:])
+    conclude(
+        f"""The paper's systems hardly differ. The plain network is behind by only {over_plain["score"]:.3f}
+        ({over_plain["low"]:+.3f} to {over_plain["high"]:+.3f}), and `5` scores {f1["score"]["5"]:.2f}. The training
+        problems matter far more. The joint latent scores {on_ii["1x2+5"]:.2f} on the same test after training on as
+        many problems of type II, and {on_i["1x2+5"]:.2f} after the smaller type I. On spray/load it scores
+        {spray_load["1x2+5"]:.2f}, and the control with no context {plots.as_score(spray_load["no-context"])}.""",
+        0 < over_plain["low"] < over_plain["high"] < 0.03,
+        on_i["1x2+5"] < on_ii["1x2+5"] < f1["score"]["1x2+5"] - 0.2,
+        spray_load["no-context"] > spray_load["1x2+5"],
+    )
 
 # %% [markdown] tags=["conclusion"]
 # ## Smaller runs, on the authors' data too
@@ -256,6 +301,19 @@ if runs is None:
         all(map(collapse_of, printed.records)),
         printed.f1_by_run.mean() < printed.predictions["no_context"].mean(),
     )
+    [as_released] = trial.leads(Study(book_runs("released_*"))).itertuples()
+    conclude(
+        f"""**On the authors' spray/load data, their recipe gives the joint latent a lead with no working discrete
+        unit.** With ModernBERT, the paper's input and no schedule, the lead is {as_released.value:.3f}
+        ({as_released.low:+.3f} to {as_released.high:+.3f}) over {as_released.runs} seeds. Yet the discrete unit is
+        stuck in every run. And the joint latent scores {with_interval(as_released.joint.share())}, where the control
+        with no context scores {as_released.joint.predictions["no_context"].mean():.2f}. `released_spray_load.yml`
+        redoes these runs.""",
+        as_released.low > 0,
+        set(map(collapse_of, as_released.joint.records)) == {STUCK},
+        as_released.joint.f1_by_run.mean()
+        < as_released.joint.predictions["no_context"].mean(),
+    )
     of_paper = [cell for cell in smaller.cells if cell.kind == "paper"]
     show_table(
         every_score(of_paper),
@@ -278,8 +336,13 @@ if runs is None:
     III it has {sizes["train"]["problems"]:,} problems for training and {sizes["dev"]["problems"]:,} for development, as
     the paper has, and {sizes[f"test {main.joint.test}"]["problems"]:,} for the test. It departs from the paper in its
     generated problems, its input, its schedules and its 12 epochs in place of 120, and it embeds with XLM-R in half
-    precision. The KL schedule was found in short pilot runs, on development problems. The trial has not been run on
-    spray/load, nor with Electra, which we could not download. `as_published.not-run.yml` is the paper's own grid.""")
+    precision. The KL schedule was found in short pilot runs, on development problems. The joint and the continuous
+    latent have five seeds on type III, and all else there has three.""")
+    say("""`gate_spray_load.yml` and `trial_spray_load.yml` do the same for the group ALT-ATL, with the paper's 10,800
+    training problems. Its type I is the authors' own, and so is the test that goes with that. The encoder there is
+    ModernBERT, at layer 15 of 22, since we could not download the paper's Electra. Because no setting passed the gate,
+    we ran three seeds of the two latents and one of the other systems, and left out the other group.
+    `as_published.not-run.yml` is the paper's own grid.""")
     say(unfinished_note("train", but="shuffled_encoders"))
 show_table(every_score(papers), index=False, folded="Every score of this page")
 if len(states := collapse_table(papers)):
@@ -303,5 +366,5 @@ say_left_out(
 #
 # Given enough problems, the paper's solver learns French agreement matrices well. A discrete unit does not make it
 # better, even when that unit is in use. The released code's test is enough to make it look better, and may be the
-# source of the paper's result. The next pages ask [what it gets wrong](errors.ipynb), and [what the discrete
-# unit is used for](masking.ipynb).
+# source of the paper's result. The spray/load matrices cannot test the claim, as they do not need the context. The next
+# pages ask [what it gets wrong](errors.ipynb), and [what the discrete unit is used for](masking.ipynb).

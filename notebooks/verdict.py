@@ -16,8 +16,8 @@
 
 # %% [markdown] tags=["conclusion"]
 # Its main claim shows only under the recipe of its own code: treated alike, a joint latent does no better than a
-# continuous one. Two of its claims about errors and masking on agreement hold, with reservations. Those about masking
-# on spray/load stay open, because our runs there have no live discrete unit or do not use the context.
+# continuous one. Two lesser claims hold, with reservations. Most of those about masking stay open, on spray/load
+# because our runs there seldom have a live discrete unit, and do not use the context.
 
 # %% [markdown]
 # Here are the claims of {cite:t}`nastase2023`, in our words, with the evidence of the last four pages. Take the claim
@@ -113,28 +113,48 @@ if runs is None:
     main = trial.deciding(trial.leads(studies["the trial"]), "agreement/III")
     conclude(
         """**Not reproduced does not mean refuted.** Every run of ours departs from the paper's conditions. The trial
-        has the paper's size, but generated problems, another input and a KL schedule. It passed its gate, so it could
-        have shown the main effect, and it rules out a lead as large as the margin under those conditions.""",
+        has the paper's size, but generated problems, another input and a KL schedule. On agreement it passed its gate,
+        so it could have shown the main effect, and it rules out a lead as large as the margin under those
+        conditions.""",
         all(all(tests["substitutes"]) for _, tests in results.values()),
         main.verdict
         == overall(results[claims.MAIN_CLAIM][1])
         == NOT_REPRODUCED,
     )
-    [shares] = tests_of("Most agreement errors").head(1).itertuples()
+    [shares], [over_plain], [raised] = (
+        [
+            test
+            for test in tests_of(start).itertuples()
+            if test.cell.task == "agreement/III"
+        ]
+        for start in (
+            "Most agreement errors",
+            "The joint latent beats the FFNN",
+            "Masking a continuous unit",
+        )
+    )
     share_of = {
         label: shares.cell.chose([label]).mean()
         / (1 - shares.cell.f1_by_run.mean())
         for label in ("WNA", "AE")
     }
     conclude(
-        f"""**Two claims on agreement hold as they are worded, and say less than they seem to.** The labels WNA, WN1 and
-        WN2 make {shares.value + 0.5:.0%} of the errors, where guessing would give {shares.guessing + 0.5:.0%}. But WNA
+        f"""**Two claims hold as they are worded, and say less than they seem to.** The joint latent beats the plain
+        network (FFNN), but by only {over_plain.value:.3f}. And after training on type III, the labels WNA, WN1 and WN2
+        make {shares.value + 0.5:.0%} of the errors, where guessing would give {shares.guessing + 0.5:.0%}. But WNA
         alone makes only {share_of["WNA"]:.0%}, and the label AE, which the claim leaves out, makes
-        {share_of["AE"]:.0%}. Masking a continuous unit raises WN2 errors by more than blind damage would, but
-        [masking the discrete part](masking.ipynb) raises them too.""",
+        {share_of["AE"]:.0%}.""",
+        totals.count(HOLDS) == 2,
+        over_plain.verdict == HOLDS and over_plain.value < verdicts.MARGIN,
         share_of["WNA"] < 0.2 < share_of["AE"],
         overall(tests_of("Most agreement errors")) == HOLDS,
-        overall(tests_of("Masking a continuous unit")) == HOLDS,
+    )
+    conclude(
+        """Masking a continuous unit raises WN2 errors by more than blind damage would, but clearly so only after
+        training on type III. And [masking the discrete part](masking.ipynb) raises them too. So that claim stays
+        open.""",
+        raised.verdict == HOLDS,
+        overall(tests_of("Masking a continuous unit")) == OPEN,
     )
     conclude(
         """**The claims about masking on spray/load are untested.** In our runs on those tasks, the discrete part has

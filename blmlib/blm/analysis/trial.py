@@ -23,7 +23,7 @@ from blmlib.display.words import task_in_words
 from blmlib.experiments.cells import repeat_of
 
 # The book's sweeps at the paper's size, or on sets of their own. They would upset what is usual among the others.
-STUDIES = ("gate_*", "trial_*", "hard_*", "contrast_*")
+STUDIES = ("gate_*", "trial_*", "hard_*", "contrast_*", "released_*")
 LOWEST_F1, HIGHEST_F1 = 0.70, 0.95
 FEWEST_RUNS = 3
 WIDEST = 0.03  # of an interval that is to count against the claim
@@ -70,7 +70,7 @@ def setting_of(cell: BlmCell) -> str:
     """What a gate may vary, in words."""
     options = cell.options
     reads = "" if cell.kind == "prompt" else input_of(cell)
-    parts = [task_in_words(cell.task), reads, "KL schedule" if options["kl_fade"] else ""]
+    parts = [task_in_words(cell.task), reads, f"{options['kl_fade']:g}-epoch KL schedule" if options["kl_fade"] else ""]
     return ", ".join(filter(None, [*parts, counted(options["epochs"], "epoch"), options["recipe"]]))
 
 
