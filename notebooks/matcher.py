@@ -136,11 +136,11 @@ if runs is None:
     )
     on_sle = [each for task, each in scores.items() if task.startswith("sle")]
     conclude(
-        f"""The matcher solves nearly every problem of every task, but only one task needs the pattern. On context-proof
-        agreement it scores {with_interval(hardest.loc["matcher"])}, against {hardest["score"][SINGLE_ROW]:.2f} from one
-        row and {hardest["score"]["1x2+5"]:.2f} for the paper's solver. On the authors' agreement, one row already gives
-        {authors["score"][SINGLE_ROW]:.2f}. One row solves context-proof spray/load, and the authors' spray/load needs
-        no context at all.""",
+        f"""The matcher solves nearly every problem of every task, but only on one does a single row fall far short. On
+        context-proof agreement it scores {with_interval(hardest.loc["matcher"])}, against
+        {hardest["score"][SINGLE_ROW]:.2f} from one row and {hardest["score"]["1x2+5"]:.2f} for the paper's solver. On
+        the authors' agreement, one row already gives {authors["score"][SINGLE_ROW]:.2f}. One row solves context-proof
+        spray/load, and the authors' spray/load needs no context at all.""",
         all(each["score"]["matcher"] > 0.95 for each in scores.values()),
         hardest["high"][SINGLE_ROW] < 0.5 < 0.9 < authors["score"][SINGLE_ROW],
         proof_spray["score"][SINGLE_ROW] > 0.99,
@@ -182,8 +182,8 @@ for axes, task in zip(panels, tasks, strict=True):
     axes.set_yticklabels(labels, fontsize="small")
 if tasks:
     figures.show(
-        """The paper's solver, with its joint latent, is blue, and the matcher is red. Neighbours with the same label
-        read the same vectors. A black line is a 95% interval over seeds and sets of words.""",
+        """The paper's solver, with its joint latent, is blue, and the matcher is red. Where their inputs have one name,
+        they read the same vectors. A black line is a 95% interval over seeds and sets of words.""",
         "A bar for each solver and input, in a panel for each kind of test and encoder.",
     )
 else:
@@ -212,19 +212,25 @@ if runs is None:
         f"""**The input matters most.** With new words, the matcher scores {own[FIRST]:.2f} on the paper's vector,
         {own[MEAN]:.2f} on the mean of a middle layer, and {own[TOKENS]:.2f} on all its tokens. **The design matters
         too.** On the same two sentence vectors, the paper's solver scores {paper[FIRST]:.2f} and {paper[MEAN]:.2f}, so
-        the better vector does not help it. It has only about 1,600 problems to learn from here, and [it gains much from
-        more](performance.ipynb).""",
+        the better vector does not help it. It has only about 1,600 problems to learn from here, and on an easier set
+        [it gains much from more](performance.ipynb).""",
         own[TOKENS] - own[MEAN] > own[MEAN] - paper[MEAN] > 0.2,
         paper.max() < 0.25,
     )
     conclude(
-        f"""**New words cost little.** On familiar words, the paper's solver gets at most {familiar["1x2+5"].max():.2f},
-        and the matcher gets {plots.as_score(familiar["matcher"][TOKENS])} from all tokens. **The encoder's training
-        matters, but it is not everything.** From the tokens of an untrained encoder, the matcher still solves
-        {untrained["matcher"][TOKENS]:.2f} of the problems. From layer 0, where a token knows nothing of the other
-        words, it solves {own["all tokens of layer 0, standardised"]:.2f}. The articles and their places give that much
-        away.""",
-        (familiar - new).abs().max() < 0.12,
+        f"""**The new words do not explain the gap.** On familiar words, the paper's solver still gets at most
+        {familiar["1x2+5"].max():.2f}, and the matcher gains little on all tokens. But on the two sentence vectors it
+        rises to {familiar["matcher"][FIRST]:.2f} and {familiar["matcher"][MEAN]:.2f}. So there it leans on the words
+        that it knows, and the two designs lie further apart.""",
+        familiar["1x2+5"].max() < 0.25,
+        familiar["matcher"][TOKENS] - own[TOKENS] < 0.05,
+        (familiar["matcher"] - own)[[FIRST, MEAN]].min() > 0.15,
+    )
+    conclude(
+        f"""**The encoder's training matters, but it is not everything.** From the tokens of an untrained encoder, the
+        matcher still solves {untrained["matcher"][TOKENS]:.2f} of the problems. From layer 0, where a token knows
+        nothing of the other words, it solves {own["all tokens of layer 0, standardised"]:.2f}. The words and their
+        places give that much away.""",
         0.3 < untrained["matcher"][TOKENS] < own[TOKENS] - 0.2,
     )
 

@@ -117,7 +117,7 @@ class CardTest(BaseModel):
             notebooks, head = OPTIONS[name]
             if notebooks is None or (self.heads and self.notebook in notebooks and model.head == head):
                 values[name] = value
-        return [values, *(values | changes for _, changes in self._controls(model.given))]
+        return [values, *({**values, **changes} for _, changes in self._controls(model.given))]
 
     @property
     def control_columns(self) -> list[str]:

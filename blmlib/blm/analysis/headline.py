@@ -82,7 +82,8 @@ def _is_clear(gain: Estimate) -> bool:
 
 
 def _in_words(gain: Estimate) -> str:
-    return "{score:z.2f} ({low:z.2f} to {high:z.2f})".format(**gain.bounded())
+    value, low, high = gain.bounded().values()
+    return f"{value:z.2f} ({low:z.2f} to {high:z.2f})"
 
 
 def describe(control: Control) -> str:

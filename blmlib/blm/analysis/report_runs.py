@@ -112,7 +112,7 @@ class ReportRuns:
         if (curves := self.curves()).empty:
             return ""
         choices = listed(
-            f"layer {row.layer} for the {system_label(row.system)} on the {row.weights} {row.encoder}"
+            f"layer {row.layer} for the {system_label(str(row.system))} on the {row.weights} {row.encoder}"
             for row in curves.query("chosen").itertuples()
         )
         return f"""We trained on layers {listed(sorted(set(curves["layer"])))}, and report the layer with the best
