@@ -123,7 +123,9 @@ rows = [
     if (gain := control.gain_of(cell))
 ]
 if rows:
-    caption = f"""The controls of each system, on {tested}. {intervals} The single row is chosen on development
+    others = [each.cell for own in controls.values() for each in own.values()]
+    covered = captions.intervals_cover([*every_cell, *others])
+    caption = f"""The controls of each system, on {tested}. {covered} The single row is chosen on development
     problems, and the best shortcut on the test problems. A gain is the system's F1 less the control's, paired by
     problem and seed."""
     report_figures.plot_controls(report)

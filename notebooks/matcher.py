@@ -174,7 +174,7 @@ height = 0.9 + 0.42 * max((len(by_task[task]) for task in tasks), default=0)
 panels = figures.panels(map(task_in_words, tasks), height)
 for axes, task in zip(panels, tasks, strict=True):
     table = by_task[task]
-    figures.bars(axes, table.droplevel(1))
+    figures.bars(axes, table.droplevel(1), "share solved")
     labels = (
         plots.wrapped(f"{in_words(system)}: {reads}", 26)
         for system, reads in table.index
@@ -182,8 +182,9 @@ for axes, task in zip(panels, tasks, strict=True):
     axes.set_yticklabels(labels, fontsize="small")
 if tasks:
     figures.show(
-        """The paper's solver, with its joint latent, is blue, and the matcher is red. Where their inputs have one name,
-        they read the same vectors. A black line is a 95% interval over seeds and sets of words.""",
+        """The paper's solver (joint latent) and the matcher. A panel that does not say “new words” has familiar ones.
+        Where their inputs have one name, they read the same vectors. A black line is a 95% interval over seeds and sets
+        of words.""",
         "A bar for each solver and input, in a panel for each kind of test and encoder.",
     )
 else:
