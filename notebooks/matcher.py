@@ -66,7 +66,7 @@ if not ours:
     )
 
 # %% [markdown]
-# ## How does the matcher work?
+# ## The network
 #
 # One small network reads every sentence, in the context and among the candidates. It has several *heads*. Each head
 # $h$ gives every token's vector $x_t$ a weight, and sums what it takes from the tokens. A linear map makes the sums

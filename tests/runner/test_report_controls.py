@@ -59,7 +59,8 @@ def test_all_layers_are_run_on_the_encoder_and_its_twin(bert):
 def test_a_file_with_an_equals_sign_in_its_name_is_that_file(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("k=2.csv").touch()
-    assert named_files(["k=2.csv", "é 2=k=2.csv"]) == {"k=2.csv": "k=2.csv", "é 2": "k=2.csv"}
+    Path("k=3.csv").touch()
+    assert named_files(["k=2.csv", "é 2=k=3.csv"]) == {"k=2.csv": "k=2.csv", "é 2": "k=3.csv"}
 
 
 @pytest.mark.slow
