@@ -45,7 +45,7 @@ def headline(
     task: str,
     solvers: Sequence[BlmCell],
     controls: Mapping[BlmCell, Mapping[str, Control]],
-    tested: str = "the test set",
+    tested: str,
 ) -> Iterator[str]:
     """Paragraphs in Markdown on one task. Its best system is set against the controls of all its systems."""
     trained = [cell for cell in solvers if cell.kind != "prompt"]
