@@ -213,8 +213,8 @@ if runs is None:
         f"""**The input matters most.** With new words, the matcher scores {own[FIRST]:.2f} on the paper's vector,
         {own[MEAN]:.2f} on the mean of a middle layer, and {own[TOKENS]:.2f} on all its tokens. **The design matters
         too.** On the same two sentence vectors, the paper's solver scores {paper[FIRST]:.2f} and {paper[MEAN]:.2f}, so
-        the better vector does not help it. It has only about 1,600 problems to learn from here, and on an easier set
-        [it gains much from more](performance.ipynb).""",
+        the better vector hardly helps it. It has no KL schedule here and only about 1,600 problems to learn from, and
+        on an easier set [it gains much from more](performance.ipynb).""",
         own[TOKENS] - own[MEAN] > own[MEAN] - paper[MEAN] > 0.2,
         paper.max() < 0.25,
     )
@@ -367,4 +367,5 @@ if ours:
 #
 # The numbers of a sentence's nouns can be read from XLM-R's tokens, in the same way for new words as for familiar ones.
 # A single vector for the sentence makes that much harder. So a solver's failure may say more about its input than about
-# the encoder. But a success may be owed to the words alone, and [the next page](encoder_controls.ipynb) rules that out.
+# the encoder. But a success may be owed to the words alone, and [the next page](encoder_controls.ipynb) rules that out
+# for agreement.

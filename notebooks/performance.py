@@ -261,11 +261,12 @@ if runs is None:
     over_plain = main.joint.minus(study.twin(main.joint, "ffnn")).bounded()
     spray_load, on_ii, on_i = (scores[task]["score"] for task in tasks[1:])
     conclude(
-        f"""The paper's systems hardly differ. The plain network is behind by only {over_plain["score"]:.3f}
-        ({over_plain["low"]:+.3f} to {over_plain["high"]:+.3f}), and `5` scores {f1["score"]["5"]:.2f}. The training
-        problems matter far more. The joint latent scores {on_ii["1x2+5"]:.2f} on the same test after training on as
-        many problems of type II, and {on_i["1x2+5"]:.2f} after the smaller type I. On spray/load it scores
-        {spray_load["1x2+5"]:.2f}, and the control with no context {plots.as_score(spray_load["no-context"])}.""",
+        f"""The paper's systems hardly differ. On agreement, the plain network is behind by only
+        {over_plain["score"]:.3f} ({over_plain["low"]:+.3f} to {over_plain["high"]:+.3f}), and `5` scores
+        {f1["score"]["5"]:.2f}. The training problems matter far more. The joint latent scores {on_ii["1x2+5"]:.2f} on
+        the same test after training on as many problems of type II, and {on_i["1x2+5"]:.2f} after the smaller type I.
+        On spray/load it scores {spray_load["1x2+5"]:.2f}, and the control with no context
+        {plots.as_score(spray_load["no-context"])}.""",
         0 < over_plain["low"] < over_plain["high"] < 0.03,
         on_i["1x2+5"] < on_ii["1x2+5"] < f1["score"]["1x2+5"] - 0.2,
         spray_load["no-context"] > spray_load["1x2+5"],
@@ -366,5 +367,5 @@ say_left_out(
 #
 # Given enough problems, the paper's solver learns French agreement matrices well. A discrete unit does not make it
 # better, even when that unit is in use. The released code's test is enough to make it look better, and may be the
-# source of the paper's result. The spray/load matrices cannot test the claim, as they do not need the context. The next
-# pages ask [what it gets wrong](errors.ipynb), and [what the discrete unit is used for](masking.ipynb).
+# source of the paper's result. The paper's spray/load matrices cannot test the claim, as they do not need the context.
+# The next pages ask [what it gets wrong](errors.ipynb), and [what the discrete unit is used for](masking.ipynb).
