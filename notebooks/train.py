@@ -43,6 +43,7 @@ test_limit = None  # at most this many in each test set
 recombine_dev = False  # make type III problems of the development set
 context_rows = None  # the rows that the system sees, such as 7 or 5,6,7
 disturb = None  # further tests, such as words,rows,shift-100
+swaps = 0  # pairs of sentences for the causal test of a rule-reader
 
 encoder = "FacebookAI/xlm-roberta-base"  # a Hugging Face name or a folder
 layer = -1  # 0 is the input embeddings
@@ -52,7 +53,7 @@ vectors = None  # an .npz of your own vectors, in place of the encoder
 standardise = None  # None is True for no-context and the matcher
 shuffle_dimensions = False  # permute the vector before it is folded
 
-system = "1x2+5"  # a latent; ffnn; no-context; matcher; prompt; module:Class
+system = "1x2+5"  # a latent; ffnn; matcher; rule-reader; prompt; module:Class
 shape = None  # such as 32x24; None follows the encoder's width
 kernel = None  # such as 15x15; None follows the shape
 temperature = 0.5  # of the Gumbel-softmax

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import pandas as pd
+from pydantic import NonNegativeInt
 
 from blmlib._moved import keep_old_names
 from blmlib.blm.files.layouts import GROUP_SEPARATOR
@@ -14,6 +15,8 @@ from blmlib.blm.files.verbs import recorded_verbs
 from blmlib.blm.inputs import DATA_FIELDS, ENCODER_FIELDS, TrainInputs
 from blmlib.blm.problems import fingerprint
 from blmlib.blm.questions import asked_of, question_of
+from blmlib.blm.sets.datasets import Generated
+from blmlib.blm.sets.verb_gaps import GapPair, gap_pairs
 from blmlib.blm.solvers.recipes import TIE
 from blmlib.blm.solvers.registry import BUILT_IN, is_built_in_system
 from blmlib.blm.solvers.settings import SolverSettings
@@ -23,7 +26,9 @@ from blmlib.errors import InputError
 from blmlib.experiments.cell_rules import CellRules
 from blmlib.experiments.file_options import READING_FIELDS
 from blmlib.experiments.prompt_options import PROMPT_FIELDS, Prompts
+from blmlib.models.batching import shared_tokenizer
 from blmlib.models.own_vectors import OwnVectors
+from blmlib.models.patching import require_patchable
 from blmlib.models.prompting import Asked, Question
 
 METHOD = 1  # raised whenever a fix changes results, so that older records are not taken for new ones
@@ -67,13 +72,27 @@ class TrainCellRules(CellRules):
 class TrainConfig(Prompts, SolverSettings, TrainInputs):
     """One run of one system. A default must never change: fields at their defaults are left out of the identity."""
 
-    # `disturb` only adds tests. Checksums stand for one's own vectors, and for how the files were read.
-    cell_rules: ClassVar = TrainCellRules(incidental=("disturb", "vectors", *READING_FIELDS))
+    # `disturb` and `swaps` only add tests. Checksums stand for one's own vectors, and for how the files were read.
+    cell_rules: ClassVar = TrainCellRules(incidental=("disturb", "swaps", "vectors", *READING_FIELDS))
     task: ClassVar = "matrices"
     training_fields: ClassVar = (
-        *("layer", "pooling", "vectors", "disturb", "recombine_dev"),
+        *("layer", "pooling", "vectors", "disturb", "swaps", "recombine_dev"),
         *(name for name in SolverSettings.model_fields if name not in ("system", "seed")),
     )
+
+    swaps: NonNegativeInt = 0
+    """For `rule-reader` on generated agreement, how many pairs of sentences the [causal test](#the-causal-test) has."""
+
+    @cached_property
+    def gap_pairs(self) -> list[GapPair]:
+        """The pairs of the causal test, made of the first test set's words."""
+        train, tests = self.data_sets
+        source, problems = [*tests, train][0], next(iter(self.data.tests.values()))
+        if self.system != "rule-reader" or self.pooling != "tokens" or not isinstance(source, Generated):
+            raise InputError("Parameter swaps: it needs system=rule-reader, pooling=tokens and a generated test set.")
+        require_patchable(encoder := self.embedding.encoder)
+        seeds = {group for problem in problems for group in problem.groups}
+        return gap_pairs(source.generator, seeds, shared_tokenizer(encoder), self.swaps, self.data_seed)
 
     @cached_property
     def asked(self) -> dict[str, list[Asked]]:
@@ -100,7 +119,9 @@ class TrainConfig(Prompts, SolverSettings, TrainInputs):
     def check_vectors(self) -> None:
         """Also warn if the matcher, which is made to read tokens, gets only the first."""
         super().check_vectors()
-        if self.is_matcher and self.pooling == "cls" and not self.vectors:
+        if self.swaps:
+            _ = self.gap_pairs
+        if self.system in (*MATCHERS, "rule-reader") and self.pooling == "cls" and not self.vectors:
             layer = "the last layer" if self.layer == -1 else f"layer {self.layer}"
             warnings.warn(
                 f"With pooling=cls, {self.system} reads only the first token of {layer}, and may score far lower than "

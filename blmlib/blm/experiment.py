@@ -14,6 +14,7 @@ from blmlib.blm.building import build_solver
 from blmlib.blm.config import METHOD, TrainConfig, clusters
 from blmlib.blm.files.layouts import GROUP_SEPARATOR
 from blmlib.blm.files.verbs import answer_verbs
+from blmlib.blm.findings import Findings, findings_of
 from blmlib.blm.inputs import naming_the_problem
 from blmlib.blm.problems import CORRECT, Problem, distinct_sentences
 from blmlib.blm.sets import shortcuts
@@ -129,6 +130,12 @@ class Run(TrainingRun):
         }
 
     @cached_property
+    def findings(self) -> Findings:
+        """The variables of a rule reader, or the latents of the two-level system. For any other it is empty."""
+        self.train()
+        return findings_of(self.config, self.solver, self.embedded)
+
+    @cached_property
     def predictions(self) -> pd.DataFrame:
         """A row for each test problem. It names problems by id and holds none of their sentences."""
         table = pd.concat([self._predictions(name) for name in self.data.tests], ignore_index=True)
@@ -232,6 +239,7 @@ class Run(TrainingRun):
             "latent": {name: rounded(inspection.contents()) for name, inspection in self.inspections.items()},
             "kl_per_unit": self.kl_per_unit,
             "variance_per_unit": rounded(self.variance_per_unit),
+            **rounded(self.findings.details()),
         }
         return RunOutput(
             data=self.data.describe(),
@@ -241,7 +249,7 @@ class Run(TrainingRun):
             embedding=config.vector_source.describe(),
             details=details,
             weights=self.solver.state_dict(),
-            tables=self._tables() | ({"disturbed": self.disturbed} if config.disturb else {}),
+            tables=self._tables() | self.findings.tables | ({"disturbed": self.disturbed} if config.disturb else {}),
         )
 
     def _embed(self, sentences: list[str], disturbance: Disturbance | None = None) -> Tensor | Tokens:
@@ -271,7 +279,7 @@ class Run(TrainingRun):
         ours = is_built_in(name) and not self.config.lexicon
         if name in self.inspections and self.inspections[name].by_unit:
             return {"traversals": self.inspections[name].traversals(with_text=ours)}
-        if ours and isinstance(self.solver, Matcher) and isinstance(self.table, Tokens):
+        if ours and type(self.solver) is Matcher and isinstance(self.table, Tokens):
             sentences = [problem.answer for problem in problems[:QUOTED_SENTENCES]]
             tokens = self.table[self.table.lengths.new_tensor([self._row_of[text] for text in sentences])]
             return {"attention": attention_table(self.solver, tokens, sentences, self.config.embedding.encoder)}
@@ -311,6 +319,7 @@ class Run(TrainingRun):
                 "chance": shortcuts.chance(problems),
                 **{str(each): list(credits) for each, credits in self._shortcuts[name].dropna(axis=1).items()},
                 **(self.inspections[name].interventions() if self.inspections else {}),
+                **self.findings.columns.get(name, {}),
                 **{
                     f"factor_{factor}": [problem.factors.get(factor) for problem in problems] for factor in factor_names
                 },

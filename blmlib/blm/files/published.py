@@ -1,6 +1,7 @@
 """The authors' data sets: where they are, and the lexical groups and labels that their files leave out.
 
-BLM-AgrF is by An et al. (2023) and BLM-s/lE by Samo et al. (2023). blmlib ships none of their sentences.
+BLM-AgrF is by An et al. (2023) and BLM-s/lE by Samo et al. (2023). The tables of chunks are by Nastase et al. (2024).
+blmlib ships none of their sentences.
 """
 
 import re
@@ -14,6 +15,8 @@ from blmlib.data.sources import RemoteFile, blob_id
 
 _GITHUB = "https://raw.githubusercontent.com/CLCL-Geneva"
 _AGRF = f"{_GITHUB}/BLM-SNFDisentangling/a184c9a8ab7f77469e49180d475b04b99e9c05c0/data/BLM-AgrF"
+_SENTENCES = f"{_GITHUB}/BLM-SNFDisentangling/4a819a8006cee7c971d901c279bee6e3c412c9a6/data/sentences"
+CHUNKS = "chunks"
 _SLE = f"{_GITHUB}/GenBench/529760b0cc36034ebbba1d405f3e1105a085a7f7/BLMs"
 
 
@@ -24,6 +27,11 @@ def _agrf(kind: str, **blobs: str) -> tuple[RemoteFile, ...]:
 
 def _sle(stem: str, blob: str) -> tuple[RemoteFile, ...]:
     return (RemoteFile(f"{_SLE}/{stem}.jsonl", blob, f"blm/spray_load/{stem}.jsonl"),)
+
+
+def _chunks(language: str, blob: str) -> tuple[RemoteFile, ...]:
+    url = f"{_SENTENCES}/sent_{language}/sequences/sequences.csv"
+    return (RemoteFile(url, blob, f"blm/multilingual/sequences_{language}.csv"),)
 
 
 DOWNLOADS = {
@@ -51,6 +59,10 @@ DOWNLOADS = {
     "sle/ATL-ALT/I": _sle("ATL-ALT_typeI_train", "ba88475a0d2d06e2df5a3555831668df022cb546"),
     "sle/ATL-ALT/train": _sle("ATL-ALT_train", "c30ef73f560d59f2c4e78feee2950a9495e744ed"),
     "sle/ATL-ALT/test": _sle("ATL-ALT_test", "da7fe694e904b2d7f05c184aa40bef2dda303b85"),
+    "chunks/EN": _chunks("EN", "ef45620e5adeac18e9dc797d20cb856aa755f9b1"),
+    "chunks/FR": _chunks("FR", "0e6fd8039587d54343c29cd86c0700c6d76acba9"),
+    "chunks/IT": _chunks("IT", "343ea4d1e03af30e46bb76c1d2c016dd17062c32"),
+    "chunks/RO": _chunks("RO", "506113babcb0bfaf77bf7dd72cd3c69244b1359b"),
 }
 
 
@@ -86,7 +98,7 @@ def with_recovered_labels(problems: list[Problem], path: Path) -> list[Problem]:
 
 def naming_scheme(group: str) -> str:
     """Which of the authors' sets a group's name comes from, or nothing for any other group."""
-    return next((scheme for scheme in ("agrf-", "sle-") if group.startswith(scheme)), "")
+    return next((scheme for scheme in ("agrf-", "sle-", "chunks-") if group.startswith(scheme)), "")
 
 
 def with_known_groups(problems: list[Problem]) -> list[Problem]:

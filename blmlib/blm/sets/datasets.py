@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from blmlib.blm.files.published import DOWNLOADS
+from blmlib.blm.files.chunks import read_chunks
+from blmlib.blm.files.published import CHUNKS, DOWNLOADS
 from blmlib.blm.files.reading import read_files, read_path
 from blmlib.blm.generate.generation import Generator
 from blmlib.blm.generate.templates import TYPES, built_in_templates, read_template
@@ -35,6 +36,8 @@ class Stored:
     def problems(self) -> list[Problem]:
         """The problems, read from their files, which are downloaded first if need be."""
         files = [self.path, *self.more_paths] if self.path else [fetch(remote) for remote in DOWNLOADS[self.name]]
+        if not self.path and self.family == CHUNKS:
+            return read_chunks(files[0])
         problems = read_files(files, self.reading) if len(files) > 1 else read_path(files[0], self.reading)
         Tally(len(problems), unit="problem").say(self.name)
         return problems
@@ -123,7 +126,7 @@ def find_data_set(
             return _generated(generated, data_seed, lexicon)
         if source in DOWNLOADS:
             # The spray/load files come already split, so each is used whole.
-            return Stored(source, "agrf" if source.startswith("agrf/") else source)
+            return Stored(source, family if (family := source.partition("/")[0]) in ("agrf", CHUNKS) else source)
     paths = [_found(name) for name in (names_in(source) if isinstance(source, str) else [source])]
     places = [each.resolve() for each in paths]
     if len(set(places)) < len(places):

@@ -14,10 +14,11 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import adjusted_mutual_info_score, mutual_info_score
 from sklearn.tree import DecisionTreeClassifier
 
+from blmlib.blm.problems import PACE, Problem, grammatical
 from blmlib.errors import InputError
 
 BINS = 20
-FEWEST_ITEMS = 50
+FEWEST_ITEMS, MOST_SENTENCES = 50, 12_000
 
 
 class DCI(NamedTuple):
@@ -129,6 +130,35 @@ def all_scores(codes: np.ndarray, factors: np.ndarray) -> dict[str, float]:
     if codes.shape[1] > 1:
         scores |= {"mig": mig(codes, factors), "sap": sap(codes, factors)}
     return {name: score for name, score in scores.items() if not np.isnan(score)}
+
+
+def answer_factors(problems: Sequence[Problem]) -> pd.DataFrame:
+    """The `distinct_factors` of the problems' answers. The paces describe the matrix, so a latent need not hold them."""
+    known = [grammatical(problem.factors) for problem in problems]
+    order = [name for name in problems[0].factors if not name.endswith(PACE)]
+    return distinct_factors([{name: each[name] for name in order if name in each} for each in known])
+
+
+def beside_shuffled(codes: np.ndarray, factors: np.ndarray) -> dict[str, dict[str, float]]:
+    """`all_scores` as `scores`, and as `shuffled` what they are by luck. Too few items or no factor give neither."""
+    if len(codes) < FEWEST_ITEMS or not factors.size:
+        return {}
+    shuffled = np.random.default_rng(0).permutation(factors)
+    return {"scores": all_scores(codes, factors), "shuffled": all_scores(codes, shuffled)}
+
+
+def of_both_levels(
+    problems: Sequence[Problem], of_answers: np.ndarray, of_candidates: np.ndarray, factors: pd.DataFrame
+) -> dict[str, dict[str, dict[str, float]]]:
+    """The scores of the codes that predict each problem's `answer`, and of those that each candidate `sentence` gets.
+
+    `factors` are those of the candidates.
+    """
+    numbers = np.array([pd.factorize(factors[name])[0] for name in factors]).T
+    return {
+        "answer": beside_shuffled(of_answers, answer_factors(problems).to_numpy()),
+        "sentence": beside_shuffled(of_candidates[:MOST_SENTENCES], numbers[:MOST_SENTENCES]),
+    }
 
 
 def _require_tables(codes: np.ndarray, factors: np.ndarray, gap: str = "") -> None:

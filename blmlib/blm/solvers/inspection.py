@@ -9,7 +9,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from blmlib.blm.problems import PACE, Problem, grammatical
+from blmlib.blm.problems import Problem, grammatical
 from blmlib.blm.solvers import disentanglement
 from blmlib.blm.solvers.batches import EmbeddedProblems
 from blmlib.blm.solvers.matcher import Matcher
@@ -126,12 +126,7 @@ class Inspection:
         found: dict[str, Any] = {"variance": self.variance()}
         if len(units) < disentanglement.FEWEST_ITEMS or not self.by_unit:
             return found
-        known = [grammatical(problem.factors) for problem in self.problems]
-        # The paces describe the matrix. The other factors describe its answer, which is all that a latent must hold.
-        order = [name for name in self.problems[0].factors if not name.endswith(PACE)]
-        factors = disentanglement.distinct_factors(
-            [{name: each[name] for name in order if name in each} for each in known]
-        )
+        factors = disentanglement.answer_factors(self.problems)
         labels_by_factor: dict[str, Any] = {str(name): factors[name].to_numpy() for name in factors}
         groups = [problem.groups for problem in self.problems]
         if all(len(group) == 1 for group in groups) and 1 < len(set(groups)) <= len(groups) / 2:
@@ -140,11 +135,7 @@ class Inspection:
             name: dict(zip(names, disentanglement.shared_information(units, values), strict=True))
             for name, values in labels_by_factor.items()
         }
-        if factors.shape[1]:
-            shuffled = np.random.default_rng(0).permutation(factors.to_numpy())
-            found["scores"] = disentanglement.all_scores(units, factors.to_numpy())
-            found["shuffled"] = disentanglement.all_scores(units, shuffled)
-        return found
+        return found | disentanglement.beside_shuffled(units, factors.to_numpy())
 
     @cached_property
     @torch.no_grad()

@@ -25,14 +25,15 @@ class Matcher(nn.Module):
     mean: Tensor
     scale: Tensor
     visible: Tensor
+    heads, head_size = HEADS, HEAD_SIZE
 
     def __init__(self, context_length: int, rows: list[int], mean: Tensor, scale: Tensor) -> None:
         super().__init__()
         self.register_buffer("mean", mean.clone())
         self.register_buffer("scale", scale.clone())
         self.register_buffer("visible", torch.tensor([float(row in rows) for row in range(context_length)]))
-        self.per_token = nn.Linear(len(mean), HEADS * (1 + HEAD_SIZE))
-        self.to_code = nn.Linear(HEADS * HEAD_SIZE, CODE_SIZE)
+        self.per_token = nn.Linear(len(mean), self.heads * (1 + self.head_size))
+        self.to_code = nn.Linear(self.heads * self.head_size, CODE_SIZE)
         self.row_steps = nn.Parameter(torch.zeros(context_length))
         self.offset = nn.Parameter(torch.randn(CODE_SIZE) / 10)
 
@@ -47,18 +48,25 @@ class Matcher(nn.Module):
         return Prediction(predicted), self.read(candidates)
 
     def read(self, sentences: Tokens | Tensor) -> Tensor:
-        """(...) sentences -> (..., CODE_SIZE). A sentence vector is read as a sentence of one token."""
+        """(...) sentences -> (..., CODE_SIZE)."""
+        return self.to_code(self.pool(sentences).flatten(-2))
+
+    def pool(self, sentences: Tokens | Tensor) -> Tensor:
+        """(...) sentences -> (..., heads, head_size). A sentence vector is read as a sentence of one token."""
         tokens = sentences if isinstance(sentences, Tokens) else Tokens.of_vectors(sentences)
         attention, values = self.attend(tokens)
-        return self.to_code(tokens.sum(attention[..., None] * values).flatten(-2))
+        return tokens.sum(attention[..., None] * values)
 
     def attend(self, tokens: Tokens) -> tuple[Tensor, Tensor]:
-        """Each head's weight on each token (tokens, HEADS), which sum to 1 in a sentence, and what it takes from it."""
+        """Each head's weight on each token (tokens, heads), which sum to 1 in a sentence, and what it takes from it."""
+        relevance, values = self.project(tokens.vectors).split([self.heads, self.heads * self.head_size], dim=1)
+        return tokens.softmax(relevance), values.unflatten(1, (self.heads, self.head_size))
+
+    def project(self, vectors: Tensor) -> Tensor:
+        """(tokens, width) -> each head's relevance, and then each head's values."""
         # Standardising the weights is far less work than standardising the tokens.
         weight = self.per_token.weight / self.scale
-        outputs = nn.functional.linear(tokens.vectors, weight, self.per_token.bias - weight @ self.mean)
-        relevance, values = outputs.split([HEADS, HEADS * HEAD_SIZE], dim=1)
-        return tokens.softmax(relevance), values.unflatten(1, (HEADS, HEAD_SIZE))
+        return nn.functional.linear(vectors, weight, self.per_token.bias - weight @ self.mean)
 
 
 @dataclass(frozen=True)

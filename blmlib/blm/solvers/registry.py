@@ -11,8 +11,11 @@ from blmlib.blm.solvers.batches import Batch
 from blmlib.blm.solvers.latents import LatentSpec
 from blmlib.blm.solvers.matcher import Matcher, MatcherObjective
 from blmlib.blm.solvers.recipes import loss_terms
+from blmlib.blm.solvers.rule_loss import rule_terms
+from blmlib.blm.solvers.rule_reader import RuleReader
 from blmlib.blm.solvers.system import System
 from blmlib.blm.solvers.systems import EncoderDecoder, FeedForward, NoContext, Prediction, spread
+from blmlib.blm.solvers.two_level import KL_WEIGHT, SentenceAutoencoder, TwoLevel, sentence_loss, two_level_terms
 from blmlib.errors import InputError
 from blmlib.experiments.parameters import import_class
 
@@ -62,12 +65,13 @@ class MatcherSystem(System):
 
     reads, standardises, batch_size = "either", True, 10
     control: ClassVar[str | None] = "matcher-no-context"
+    reader: ClassVar[type[Matcher]] = Matcher
 
     def build(self, context_length: int, rows: list[int] | None, training_vectors: Tensor) -> nn.Module:
         seen, width = list(range(context_length)) if rows is None else rows, training_vectors.shape[1]
         if self.settings.standardises:
-            return Matcher(context_length, seen, training_vectors.mean(0), spread(training_vectors))
-        return Matcher(context_length, seen, torch.zeros(width), torch.ones(width))
+            return self.reader(context_length, seen, training_vectors.mean(0), spread(training_vectors))
+        return self.reader(context_length, seen, torch.zeros(width), torch.ones(width))
 
     def loss(self, prediction: Prediction, candidates: Tensor, batch: Batch) -> dict[str, Tensor]:
         return MatcherObjective(self.settings.candidate_weight).terms(prediction, candidates, batch)
@@ -83,6 +87,48 @@ class MatcherNoContextSystem(MatcherSystem):
 
     def build(self, context_length: int, rows: list[int] | None, training_vectors: Tensor) -> nn.Module:
         return super().build(context_length, [], training_vectors)
+
+
+class RuleReaderSystem(MatcherSystem):
+    """Discrete variables, each with a rule. Its control is the matcher's twin, which can learn all that it could."""
+
+    reader = RuleReader
+
+    def loss(self, prediction: Prediction, candidates: Tensor, batch: Batch) -> dict[str, Tensor]:
+        return rule_terms(prediction, batch, self.settings.candidate_weight)
+
+    def details(self, solver: Any) -> dict[str, Any]:
+        return {"variables": solver.sizes}
+
+
+class TwoLevelSystem(System):
+    """The authors' later system: one autoencoder for each sentence, and another over the sentences' latents."""
+
+    def __init__(self, settings: Any) -> None:
+        super().__init__(settings)
+        if settings.kl_weight is None:
+            self.kl_weight = KL_WEIGHT
+
+    def network(self, rows: int, width: int) -> nn.Module:
+        return TwoLevel(rows, self.settings.layout_for(width), self.recipe.continuous_noise_at_test)
+
+    def loss(self, prediction: Prediction, candidates: Tensor, batch: Batch) -> dict[str, Tensor]:
+        return two_level_terms(self.recipe, self.kl_weight, prediction, candidates, batch)
+
+    def details(self, solver: Any) -> dict[str, Any]:
+        return {**solver.system.layout._asdict(), "kl_weight": self.kl_weight}
+
+
+class SentenceSystem(TwoLevelSystem):
+    """The lower level of `two-level` alone, for problems whose context is one sentence."""
+
+    def network(self, rows: int, width: int) -> nn.Module:
+        if rows != 1:
+            raise InputError(f"sentence-vae reads one sentence, and not {rows}. Use chunks/EN, or context_rows.")
+        return SentenceAutoencoder(self.settings.layout_for(width), noise_at_test=self.recipe.continuous_noise_at_test)
+
+    def loss(self, prediction: Prediction, candidates: Tensor, batch: Batch) -> dict[str, Tensor]:
+        return {"loss": sentence_loss(prediction, candidates, batch.correct, batch.offered, self.kl_weight)}
 
 
 class PromptSystem(System):
@@ -101,6 +147,9 @@ BUILT_IN: dict[str, type[System]] = {
     "no-context": NoContextSystem,
     "matcher": MatcherSystem,
     "matcher-no-context": MatcherNoContextSystem,
+    "rule-reader": RuleReaderSystem,
+    "two-level": TwoLevelSystem,
+    "sentence-vae": SentenceSystem,
     "prompt": PromptSystem,
 }
 _registered: dict[str, type[System]] = {}

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import torch
 from torch import Tensor, nn
@@ -39,6 +39,14 @@ class Loss(Protocol):
 
     def terms(self, prediction: Prediction, candidates: Tensor, batch: Batch) -> dict[str, Tensor]:
         """The loss of a batch and its parts, from a solver's output."""
+
+
+@runtime_checkable
+class Pruned(Protocol):
+    """A solver that decides after each epoch which of its parts to keep."""
+
+    def prune(self, train: EmbeddedProblems) -> None:
+        """Decide it on the training problems."""
 
 
 @dataclass(frozen=True)
@@ -95,7 +103,12 @@ def train_solver(
     def batch_loss(items: Tensor) -> dict[str, Tensor]:
         return loss_of(solver, objective, train[items])
 
-    return fit(solver, len(train), batch_loss, check_dev(solver, objective, dev), schedule, checkpoint, keep)
+    def check() -> dict[str, float]:
+        if isinstance(solver, Pruned):
+            solver.prune(train)
+        return check_dev(solver, objective, dev)()
+
+    return fit(solver, len(train), batch_loss, check, schedule, checkpoint, keep)
 
 
 @torch.no_grad()

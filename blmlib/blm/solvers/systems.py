@@ -1,7 +1,7 @@
 """The networks that turn a context into a predicted answer vector (Nastase and Merlo 2023), and a control."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -19,6 +19,19 @@ class Prediction(NamedTuple):
 
     vector: Tensor
     code: Code | None = None
+
+
+class WithWorkings(Prediction):
+    """A prediction that also carries what else its system's loss needs."""
+
+    workings: Any
+
+    @classmethod
+    def of(cls, vector: Tensor, code: Code | None, workings: Any) -> "WithWorkings":
+        """It still unpacks as a vector and a code."""
+        prediction = cls(vector, code)
+        prediction.workings = workings
+        return prediction
 
 
 class ArrayLayout(NamedTuple):
