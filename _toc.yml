@@ -28,6 +28,11 @@ parts:
           - file: notebooks/explorer
           - file: notebooks/matcher
           - file: notebooks/encoder_controls
+      - file: book/rules
+        sections:
+          - file: notebooks/rule_reader
+          - file: notebooks/two_level
+          - file: notebooks/causal_test
       - file: book/part_one
   - caption: "Part two: Is it systematic?"
     chapters:

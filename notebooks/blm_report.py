@@ -44,6 +44,7 @@ from blmlib.blm.analysis.headline import first_screen
 from blmlib.blm.analysis.mistakes import error_shares, plot_errors
 from blmlib.blm.analysis.report_runs import ReportRuns
 from blmlib.blm.analysis.study import BlmCell, score_table, with_best_shortcut
+from blmlib.blm.analysis.variable_tables import variables_of
 from blmlib.blm.sets.datasets import Stored
 from blmlib.display import plots
 from blmlib.display.exports import (
@@ -53,7 +54,7 @@ from blmlib.display.exports import (
     scored,
     wide,
 )
-from blmlib.display.pages import heading, plain, say
+from blmlib.display.pages import heading, plain, say, show_table, show_text
 from blmlib.display.prose import counted
 from blmlib.experiments import stats
 from blmlib.experiments.parameters import require_known
@@ -422,6 +423,33 @@ if rows:
         say(f"**Warning.** {plain(collapses)}")
 else:
     say("*No system here has a latent.*")
+
+# %% tags=["hide-input"]
+readers = [
+    (task, cell)
+    for task, cells in solvers.items()
+    for cell in cells
+    if cell.system == "rule-reader"
+]
+if readers:
+    heading("What did the rule reader find?")
+    table = pd.concat(
+        variables_of(cell).assign(encoder=task) for task, cell in readers
+    ).set_index("encoder")
+    caption = f"""The variables that each run of the rule reader kept, on {tested}. A variable is named after the factor
+    that it follows on the development problems. Its information is the normalised mutual information with that
+    factor on the test candidates, and next is the highest with any other. True to name is the share of test candidates
+    in which its value means what it did in development."""
+    table = table.reset_index().rename(columns={"true_to_name": "true to name"})
+    blank = "a variable that follows no known factor, or data without factors"
+    exhibits.table("variables", table, caption, blank=blank)
+for task, cell in readers:
+    hard = plots.with_interval(cell.share("hard"))
+    say(f"On {plain(task)}, it solves {hard} with no tie to break.")
+    if explanation := report.explanation(cell):
+        say("This is how its first run answered the first test problem:")
+        show_table(explanation.table)
+        show_text(str(explanation))
 
 # %% [markdown]
 # ## Methods

@@ -33,6 +33,7 @@ import pandas as pd
 from IPython.display import HTML
 
 import blmlib
+from blmlib.blm.analysis.explanation import explain
 from blmlib.blm.analysis.explorer import Explorer, Reading
 from blmlib.blm.analysis.static_explorer import static_explorer
 from blmlib.blm.building import Trained, load_solver
@@ -48,7 +49,8 @@ plots.use_style()
 # %% [markdown]
 # ## Which solver is it?
 #
-# If you set the parameter `record`, it is the solver of that run. Otherwise we train a joint latent on a few hundred
+# If you set the parameter `record`, it is the solver of that run, which may be a [rule reader](rule_reader.ipynb).
+# Otherwise we train a joint latent on a few hundred
 # [French agreement matrices](matrices.ipynb). That is enough to play with, and too little to draw conclusions from.
 
 # %%
@@ -97,7 +99,8 @@ Explorer(trained, listed)
 
 # %%
 problem = listed[0]
-reading = Reading(trained, problem.context, problem.answers)
+read = explain if trained.config.system == "rule-reader" else Reading
+reading = read(trained, problem.context, problem.answers)
 ranking = reading.ranking()  # or ranking({"z1": 2.0, "c1": None})
 show_table(ranking, digits=4, index=False, folded="The ranking")
 

@@ -255,7 +255,8 @@ figures.show(
 # figure.
 #
 # - **Part one** [builds the solver](../book/solving.md), [builds data](../book/building.md) that it cannot cheat on,
-#   and [tests the paper's claims](../book/testing.md). [Its summary](../book/part_one.md) has the main table.
+#   [tests the paper's claims](../book/testing.md), and builds [a solver that explains itself](../book/rules.md).
+#   [Its summary](../book/part_one.md) has the main table.
 # - **Part two** tests models [on longer chains](../book/reasoning.md), [under shuffles and
 #   shifts](../book/disturbing.md), and [after training without word order](../book/learning.md). It has [a
 #   summary](../book/part_two.md) too.

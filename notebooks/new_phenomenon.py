@@ -28,7 +28,7 @@ import pandas as pd
 from IPython.display import Markdown
 
 import blmlib
-from blmlib.display.pages import say, show_table
+from blmlib.display.pages import conclude, say, show_table
 from blmlib.runner.notebooks import book_root
 
 folder = book_root() / "book/examples"
@@ -91,6 +91,7 @@ section("spelling")
 #
 # The last row is the answer, so this context has five sentences. The frames cycle, and the patient's number changes
 # after row 3. Each wrong candidate is the answer with something changed, under a label of your own.
+# Step 8 explains the second set.
 
 # %% tags=["remove-input"]
 section("sets")
@@ -142,24 +143,37 @@ with tempfile.TemporaryDirectory() as scratch:
 show_table(report.table)
 
 # %% tags=["remove-input"]
-best = max(
-    finding.value for finding in report.findings.values() if finding.baseline
-)
+best = report.best_shortcut.value
 say(f"""Without the context, the best shortcut scores {best:.2f}. Guessing between the singular and the plural
 inchoative scores {report.findings["possible answers"].value:.2f}.""")
 
 # %% [markdown]
 # The audit has found the leak of [the published designs](auditing.ipynb) in ours: most wrong candidates keep the
-# answer's number, and so point to it. To close it, replace `wrong` by `crossed`, with the change of number in one
-# list and the other changes in a second.
-#
+# answer's number, and so point to it. The template's second set, `context-proof`, closes the leak. In place of `wrong`
+# it has `crossed`, with the change of number in one list and the other changes in a second.
+
+# %%
+mended = blmlib.audit(f"{folder}/causative.yml/context-proof/III")
+show_table(mended.table)
+
+# %% tags=["remove-input"]
+conclude(
+    f"""Now the best shortcut scores {mended.best_shortcut.value:.2f}, which is a guess between the two numbers. Only
+    the context can tell which is wanted. One row of it is still enough, as the flag says: to change that, give two
+    features paces of their own, as the [hard sets](encoder_controls.ipynb) do.""",
+    mended.best_shortcut.value < 0.56,
+    best > 0.7,
+    mended.flagged == ["single row"],
+)
+
+# %% [markdown]
 # From a terminal, the same steps and a training run are:
 #
 # ```sh
 # blmlib copy mine
-# blmlib generate mine/book/examples/causative.yml/III causative.xlsx
+# blmlib generate mine/book/examples/causative.yml/context-proof/III causative.xlsx
 # blmlib check causative.xlsx
-# blmlib run train -p train mine/book/examples/causative.yml/III -p split lexical -p folds 4 -p epochs 20
+# blmlib run train -p train mine/book/examples/causative.yml/context-proof/III -p split lexical -p folds 4 -p epochs 20
 # ```
 #
 # A fault in either file is reported with its place, such as the lexicon row whose gender no phrase knows.

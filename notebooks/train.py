@@ -138,6 +138,9 @@ show_source(EncoderDecoder.forward)
 if config.is_matcher:
     say("""**This run trains the matcher**, which has a network and a loss of its own. The book's chapter *A solver for
     unseen words* explains both.""")
+elif config.system in ("rule-reader", "two-level", "sentence-vae"):
+    say(f"""**This run trains {config.system}**, which has a network and a loss of its own. The book explains both, in
+    its chapters *From vectors to rules*.""")
 elif config.is_prompted:
     say("""**This run prompts a language model**, so nothing is trained. The model's answer is the candidate, or the
     letter, that it finds likeliest after this text:""")

@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
@@ -9,6 +10,7 @@ from torch import Tensor, nn
 
 from blmlib.blm.config import TrainConfig
 from blmlib.blm.solvers.registry import needs_import
+from blmlib.blm.solvers.variables import Meaning, meanings_in
 from blmlib.errors import InputError
 from blmlib.experiments.runs import read_record
 from blmlib.models.own_vectors import OwnVectors
@@ -21,6 +23,14 @@ class Trained:
     solver: nn.Module
     config: TrainConfig
     context_length: int
+    meanings: Sequence[Meaning] = ()  # of a rule reader's variables
+
+    def require_fitting(self, context: Sequence[str], candidates: Sequence[str]) -> None:
+        """Refuse a problem that this solver cannot answer."""
+        if len(context) != self.context_length:
+            raise InputError(f"This solver reads contexts of {self.context_length} sentences, not {len(context)}.")
+        if len(candidates) < 2:
+            raise InputError(f"A problem needs at least two candidates, not {len(candidates)}.")
 
 
 def build_solver(config: TrainConfig, context_length: int, training_vectors: Tensor) -> nn.Module:
@@ -71,4 +81,4 @@ def load_solver(folder: str | os.PathLike[str], encoder: str | os.PathLike[str] 
         raise InputError(
             f"{folder}: the weights do not fit the recorded settings with {length} context rows."
         ) from None
-    return Trained(solver.eval(), config, length)
+    return Trained(solver.eval(), config, length, meanings_in(summary))

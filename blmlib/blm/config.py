@@ -85,14 +85,12 @@ class TrainConfig(Prompts, SolverSettings, TrainInputs):
 
     @cached_property
     def gap_pairs(self) -> list[GapPair]:
-        """The pairs of the causal test, made of the first test set's words."""
-        train, tests = self.data_sets
-        source, problems = [*tests, train][0], next(iter(self.data.tests.values()))
+        """The pairs of the causal test. Nothing is fitted to them, so they are made of all the training set's words."""
+        source = self.data_sets[0]
         if self.system != "rule-reader" or self.pooling != "tokens" or not isinstance(source, Generated):
-            raise InputError("Parameter swaps: it needs system=rule-reader, pooling=tokens and a generated test set.")
+            raise InputError("Parameter swaps: it needs system=rule-reader, pooling=tokens and a generated set.")
         require_patchable(encoder := self.embedding.encoder)
-        seeds = {group for problem in problems for group in problem.groups}
-        return gap_pairs(source.generator, seeds, shared_tokenizer(encoder), self.swaps, self.data_seed)
+        return gap_pairs(source.generator, shared_tokenizer(encoder), self.swaps, self.data_seed)
 
     @cached_property
     def asked(self) -> dict[str, list[Asked]]:

@@ -12,10 +12,11 @@ from torch import nn
 from blmlib.blm.config import TrainConfig
 from blmlib.blm.problems import Problem
 from blmlib.blm.sets.factors import candidate_factors
-from blmlib.blm.solvers import disentanglement, swaps
+from blmlib.blm.solvers import disentanglement
 from blmlib.blm.solvers.batches import EmbeddedProblems
 from blmlib.blm.solvers.rule_reader import RuleReader
 from blmlib.blm.solvers.solving import BATCH
+from blmlib.blm.solvers.swaps import CausalTest
 from blmlib.blm.solvers.systems import Solver
 from blmlib.blm.solvers.two_level import TwoLevel
 from blmlib.blm.solvers.variables import Meaning, Variables
@@ -24,7 +25,7 @@ from blmlib.models.patching import PatchedModel
 from blmlib.models.training import seeded
 
 Embed = Callable[[list[Problem]], EmbeddedProblems]
-DIRECTION_PROBLEMS = 300  # the first row of each
+DIRECTION_PROBLEMS = 200  # the first row of each
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ def findings_of(config: TrainConfig, solver: nn.Module, embed: Embed) -> Finding
     tests = {name: Variables(solver, test, embed(test), meanings) for name, test in data.tests.items()}
     tables = {"readings": pd.concat([each.readings().assign(test=name) for name, each in tests.items()])}
     if config.swaps:
-        tables["swaps"] = _swaps(config, solver, meanings, embed).assign(test=next(iter(tests)))
+        tables["swaps"] = _swaps(config, solver, meanings).assign(test=next(iter(tests)))
     columns = {name: each.columns() for name, each in tests.items()}
     return Findings(meanings, columns, {name: each.contents() for name, each in tests.items()}, tables)
 
@@ -71,12 +72,10 @@ def _latents(solver: Solver, problems: list[Problem], embedded: EmbeddedProblems
     return disentanglement.of_both_levels(problems, of_answers, of_sentences, candidate_factors(problems))
 
 
-def _swaps(config: TrainConfig, solver: RuleReader, meanings: list[Meaning], embed: Embed) -> pd.DataFrame:
-    sample, encoder, pairs = config.data.train[:DIRECTION_PROBLEMS], config.embedding.encoder, config.gap_pairs
-    embedded, texts = embed(sample), [problem.context[0] for problem in sample]
+def _swaps(config: TrainConfig, solver: RuleReader, meanings: list[Meaning]) -> pd.DataFrame:
+    spec, pairs = config.embedding, config.gap_pairs
     words = {word for pair in pairs for word in (pair.own.agrees, pair.own.disagrees)}
-    model, ids = PatchedModel(encoder, words, embedded.table.device), tokenise(texts, encoder)
-    tokens = embedded.look_up(embedded.context[:, 0])
-    directions = swaps.directions_of(solver, meanings, model, tokens, [ids[text] for text in texts])
+    ids = tokenise([problem.context[0] for problem in config.data.train[:DIRECTION_PROBLEMS]], spec.encoder)
+    model = PatchedModel(spec.encoder, words, solver.kept.device)
     with seeded(config.seed, "swaps"):
-        return swaps.swap_table(model, pairs, directions)
+        return CausalTest(solver, meanings, model, spec.layer, [*ids.values()]).table(pairs)

@@ -80,8 +80,8 @@ class TrainInputs(ReadsFiles):
     layer: int = -1
     """The encoder's layer. 0 is the input embeddings, and -1 the last layer."""
     pooling: Literal["cls", "mean", "last", "tokens"] = "cls"
-    """`cls` (the first token), `mean` (special tokens included) or `last`. The matcher also takes `tokens`, which is
-    every token's vector.
+    """`cls` (the first token), `mean` (special tokens included) or `last`. The matcher and the rule reader also take
+    `tokens`, which is every token's vector.
     """
     precision: Literal["float32", "float16", "bfloat16"] = "float32"
     """The [number format](hardware.md#half-precision) for embedding: `float32`, `bfloat16`, or on a GPU `float16`."""

@@ -23,6 +23,7 @@ DARK = "#555555"
 PALETTE = [BLUE, ORANGE, GREEN, RED, PURPLE, SKY]
 _COLOURS = {
     **{"ffnn": PURPLE, "matcher": RED, "prompt": SKY, "no-context": DARK, "matcher-no-context": DARK},
+    **{"rule-reader": BLUE, "two-level": SKY, "sentence-vae": SKY},
     **dict.fromkeys(("bilstm-mean", "bilstm-attention", "rn", "mac"), ORANGE),
     **{"bert": PURPLE, "bert-lstm": PURPLE, "gat": BLUE, "composer": RED, "rules": GREEN},
     **{"sp": BLUE, "spr": SKY, "lp": RED, "lpr": ORANGE, "np": GREEN},

@@ -8,6 +8,9 @@ _WORDS = {
     "ffnn": "plain network",
     "no-context": "no context",
     "matcher-no-context": "matcher, no context",
+    "rule-reader": "rule reader",
+    "two-level": "two-level VAE",
+    "sentence-vae": "sentence VAE",
     "chance": "guessing",
     "roberta-large-mnli": "RoBERTa-large",
     "bart-large-mnli": "BART-large",
@@ -25,17 +28,28 @@ _WORDS = {
     "ocnli/dev.json": "OCNLI (Chinese)",
     "examples/nli": "the example pairs",
 }
+LANGUAGES = {"en": "English", "it": "Italian", "es": "Spanish"}
 _SETS = {
     "agrf": "the authors' agreement",
     "agreement": "French agreement",
     "agreement/context-proof": "context-proof agreement",
     "agreement-hard": "hard agreement",
     "spray-load/context-proof": "context-proof spray/load",
+    **{f"agreement-{code}": f"{language} agreement" for code, language in LANGUAGES.items()},
+    **{f"agreement-{code}/context-proof": f"context-proof {name} agreement" for code, name in LANGUAGES.items()},
+    "causative-drop/context-proof": "causative and object drop",
     "spray-load-hard": "hard spray/load",
     **{f"spray-load/{group}": f"spray/load {group}" for group in ("ALT-ATL", "ATL-ALT")},
     **{f"sle/{group}": f"the authors' spray/load {group}" for group in ("ALT-ATL", "ATL-ALT")},
 }
 _SPLITS = {", lexical split": ", new words", ", rules split": ", new words and rules", " → test": " → III"}
+_FACTORS = {
+    "subject_number": "subject's number",
+    "verb_number": "verb's number",
+    "attractor1_number": "first attractor's number",
+    "attractor2_number": "second attractor's number",
+}
+_LEVELS = {"sg": "singular", "pl": "plural", "none": "absent"}
 _LATENTS = {r"\d+x\d+\+\d+": "joint latent", r"\d+x\d+": "discrete latent", r"\d+": "continuous latent"}
 
 
@@ -62,6 +76,16 @@ def task_in_words(task: str) -> str:
     for code, words in _SPLITS.items():
         task = task.replace(code, words)
     return ", ".join(map(_model_in_words, task.split(", ")))
+
+
+def factor_in_words(factor: str) -> str:
+    """A factor of a set as a sentence names it, without an article."""
+    return _FACTORS.get(factor, factor.replace("_", " "))
+
+
+def level_in_words(level: str) -> str:
+    """One value of a factor."""
+    return _LEVELS.get(level, level)
 
 
 def _model_in_words(name: str) -> str:

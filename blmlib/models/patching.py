@@ -37,13 +37,13 @@ class PatchedModel:
 
     @torch.no_grad()
     def states(self, ids: Sequence[int]) -> Tensor:
-        """(layers, tokens, width): what each block receives for one sentence."""
+        """(layers, tokens, width): what each block receives for one sentence, and then what the last gives."""
         received: list[Tensor] = []
         with ExitStack() as hooks:
             for block in self.blocks:
                 hooks.enter_context(block.register_forward_pre_hook(lambda _, given: received.append(given[0][0])))
-            self.model.base_model(input_ids=torch.tensor([ids], device=self.device))
-        return torch.stack(received)
+            last = self.model.base_model(input_ids=torch.tensor([ids], device=self.device)).last_hidden_state
+        return torch.stack([*received, last[0]])
 
     @torch.no_grad()
     def logits(self, ids: Sequence[int], layer: int, states: Tensor, place: int, words: Sequence[int]) -> Tensor:

@@ -60,7 +60,7 @@ sets:
   standard:
     sizes: {II: 1000, III: 1000}
     paces: {number: [3]}           # rows 1-3 have one number, and rows 4-6 the other
-    rows:
+    rows: &rows
       - {frame: causative}
       - {frame: passive}
       - {frame: inchoative}
@@ -73,3 +73,13 @@ sets:
       - {label: ByAgent, set: {frame: by_agent}}
       - {label: AgentAlone, set: {frame: agent_alone}}
       - {label: Swapped, set: {frame: swapped}}
+
+  context-proof:                   # every wrong candidate comes in both numbers, so none points to the answer's
+    sizes: {II: 1000, III: 1000}
+    paces: {number: [3]}
+    rows: *rows
+    crossed:
+      - [{label: Number, set: {number: other}}]
+      - - {label: Participle, set: {participle: disagrees}}
+        - {label: ByAgent, set: {frame: by_agent}}
+        - {label: Swapped, set: {frame: swapped}}

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from blmlib import read_problems
+from blmlib.blm.analysis.explanation import explain
 from blmlib.blm.analysis.explorer import Reading
 from blmlib.blm.analysis.static_explorer import static_explorer
 from blmlib.blm.building import load_solver
@@ -42,4 +43,21 @@ def test_the_browsers_ranking_is_the_librarys(tab, small_run, bert, tmp_path, mo
             assert ("is right" in tab.get_by_role("status").last.inner_text()) == (expected.index[0] == problem.correct)
             orders.add((number, *expected.index))
     assert len(orders) > len(problems), "no dial changed a ranking"
+    assert not tab.locator("b").count() and tab.faults == []
+
+
+def test_the_browser_sets_a_rule_readers_variables_as_the_library_does(tab, small_run, bert, tmp_path, monkeypatch):
+    monkeypatch.setenv("BLMLIB_CACHE", str(tmp_path / "cache"))
+    (run := Run(TrainConfig.check(small_run | {"system": "rule-reader", "pooling": "tokens"}))).record()
+    trained, [problem] = load_solver(run.folder, bert), read_problems("agreement/III:1")
+    problem = replace(problem, answers=(MARKUP, *problem.answers[1:]))
+    tab.set_content(static_explorer(trained, [problem]))
+    found = explain(trained, problem.context, problem.answers)
+    assert tab.locator("ul li").all_text_contents() == found.in_words()
+    for value in (0, 1, None):
+        tab.get_by_label(found.title(0), exact=True).select_option(
+            index=trained.solver.sizes[0] if value is None else value
+        )
+        cosines = tab.locator("tbody tr").evaluate_all("rows => rows.map(row => Number(row.dataset.cosine))")
+        assert cosines == pytest.approx(list(found.ranking({"v1": value})["cosine"]), abs=1e-6)
     assert not tab.locator("b").count() and tab.faults == []

@@ -46,6 +46,8 @@ STUDIES = [
     f"{MATRICES} pooling=mean system=5 recipe=released context_rows=6,7",
     f"{MATRICES} pooling=cls system=ffnn",
     f"{MATRICES} pooling=tokens system=matcher",
+    f"{MATRICES} pooling=tokens system=rule-reader",
+    f"{MATRICES} pooling=mean system=two-level",
     *(f"{KINSHIP} system={system}{' encoder=MASKED' if 'bert' in system else ''}" for system in SYSTEMS[:-1]),
     "clutrr_train train=kinship/train/1.2:20 test=kinship/test/1.2:4 system=prompt encoder=WRITER",
     "train train=agreement/I:40 test_limit=2 system=prompt encoder=WRITER context_rows=7",

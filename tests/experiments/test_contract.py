@@ -28,7 +28,7 @@ MANUAL = {page.name: page.read_text("utf-8") for page in sorted(ROOT.glob("book/
 # The only fields, besides device and runs, in which the runs of one cell may differ.
 READING = {"columns", "classes", "encoding", "quoting"}
 POOLED = {
-    "train": {"seed", "fold", "disturb", "vectors", *READING},
+    "train": {"seed", "fold", "disturb", "swaps", "vectors", *READING},
     "clutrr_train": {"seed", *READING},
     "proofs_train": {"seed", *READING},
     "nli": {"seed", "pattern", *READING},

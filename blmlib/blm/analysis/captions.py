@@ -39,6 +39,11 @@ ERRORS = {
     "WAlt": "the verb has the other frame",
     "WVoice": "the voice is wrong",
     "WTense": "the tense is wrong",
+    "Swapped": "the agent and the patient have changed places",
+    "Passive": "the verb is passive",
+    "Transitive": "the verb has an object",
+    "ActiveBy": "an active verb has its other noun after “by”",
+    "Class": "the verb is of the other class",
     "Tie": "two candidates scored the same",
 }
 

@@ -9,11 +9,13 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from blmlib.blm.analysis.explanation import Explanation, explain
 from blmlib.blm.building import Trained
 from blmlib.blm.problems import CORRECT, Problem
 from blmlib.blm.solvers.inspection import MOST_UNITS
 from blmlib.blm.solvers.latents import LatentSpec
 from blmlib.blm.solvers.recipes import similarity
+from blmlib.blm.solvers.rule_reader import RuleReader
 from blmlib.blm.solvers.systems import EncoderDecoder, Solver
 from blmlib.display.plots import BLUE, GREY
 from blmlib.errors import BlmlibError, InputError, shorten, suggest
@@ -45,10 +47,7 @@ class Reading:
 
     def __init__(self, trained: Trained, context: Sequence[str], candidates: Sequence[str]) -> None:
         solver, self.system = _encoder_decoder(trained)
-        if len(context) != trained.context_length:
-            raise InputError(f"This solver reads contexts of {trained.context_length} sentences, not {len(context)}.")
-        if len(candidates) < 2:
-            raise InputError(f"A problem needs at least two candidates, not {len(candidates)}.")
+        trained.require_fitting(context, candidates)
         spec, latent = trained.config.embedding, self.system.latent
         vectors = embed_views([*context, *candidates], [spec])[spec].to(self.system.to_latent.weight.device)
         with torch.no_grad():
@@ -86,9 +85,9 @@ class Explorer(widgets.VBox):
     """A widget to show as a cell's last line. `problems` fill its list, and its text boxes take any other problem."""
 
     def __init__(self, trained: Trained, problems: Sequence[Problem]) -> None:
-        latent = checked_latent(trained, problems)
+        dials = dials_of(trained, problems)
         self.trained, self.problems = trained, problems[:LISTED_PROBLEMS]
-        self.reading: Reading | None = None
+        self.reading: Reading | Explanation | None = None
         wide = {"layout": widgets.Layout(width="98%")}
         names = [(f"{n + 1}. {shorten(problem.context[0])}", n) for n, problem in enumerate(self.problems)]
         self.choice = widgets.Dropdown(options=names, description="problem", **wide)
@@ -96,14 +95,14 @@ class Explorer(widgets.VBox):
         self.candidates = widgets.Textarea(description="candidates", rows=len(problems[0].answers), **wide)
         self.solve = widgets.Button(description="Solve", tooltip="Read the text boxes, and reset the latent")
         self.values = {
-            unit: widgets.IntSlider(max=latent.categories - 1, description=unit)
-            if unit[0] == "c"
+            unit: widgets.IntSlider(max=values - 1, description=unit)
+            if values
             else widgets.FloatSlider(min=-SLIDER_REACH, max=SLIDER_REACH, step=0.01, description=unit)
-            for unit in latent.unit_names
+            for unit, values in dials.items()
         }
-        self.masks = {unit: widgets.Checkbox(description="mask", indent=False) for unit in latent.unit_names}
+        self.masks = {unit: widgets.Checkbox(description="mask", indent=False) for unit in dials}
         self.result = widgets.HTML()
-        sliders = [widgets.HBox([self.values[unit], self.masks[unit]]) for unit in latent.unit_names]
+        sliders = [widgets.HBox([self.values[unit], self.masks[unit]]) for unit in dials]
         super().__init__([self.choice, self.context, self.candidates, self.solve, *sliders, self.result])
         self.choice.observe(self._load_chosen_problem, "value")
         self.solve.on_click(self._read_text_boxes)
@@ -126,8 +125,9 @@ class Explorer(widgets.VBox):
 
     def _read_text_boxes(self, _: Any = None) -> None:
         self.reading, self.result.value = None, "Embedding…"
+        read = explain if isinstance(self.trained.solver, RuleReader) else Reading
         try:
-            reading = Reading(self.trained, _lines(self.context.value), _lines(self.candidates.value))
+            reading = read(self.trained, _lines(self.context.value), _lines(self.candidates.value))
         except BlmlibError as error:
             self.result.value = f"<b>{html.escape(str(error))}</b>"
             return
@@ -147,7 +147,19 @@ class Explorer(widgets.VBox):
         # A label says how a candidate fails its own context, so it is void once the context is edited.
         unedited = _lines(self.context.value) == list(problem.context)
         labels = dict(zip(problem.answers, problem.labels, strict=True)) if unedited else {}
-        self.result.value = _as_html(self.reading.ranking(self.changes), labels)
+        reasons = self.reading.in_words() if isinstance(self.reading, Explanation) else []
+        items = "".join(f"<li>{html.escape(line)}</li>" for line in reasons)
+        listed = f'<ul class="tex2jax_ignore mathjax_ignore">{items}</ul>' if reasons else ""
+        self.result.value = listed + _as_html(self.reading.ranking(self.changes), labels)
+
+
+def dials_of(trained: Trained, problems: Sequence[Problem]) -> dict[str, int]:
+    """How many values each unit or variable has, and 0 for a continuous one, if an explorer can show the solver."""
+    if isinstance(trained.solver, RuleReader):
+        _require_problems(problems)
+        return {f"v{number}": size for number, size in enumerate(trained.solver.sizes, 1)}
+    latent = checked_latent(trained, problems)
+    return {unit: latent.categories if unit[0] == "c" else 0 for unit in latent.unit_names}
 
 
 def checked_latent(trained: Trained, problems: Sequence[Problem]) -> LatentSpec:
@@ -155,15 +167,19 @@ def checked_latent(trained: Trained, problems: Sequence[Problem]) -> LatentSpec:
     latent = _encoder_decoder(trained)[1].latent
     if len(latent.unit_names) > MOST_UNITS:
         raise InputError(f"The explorer shows at most {MOST_UNITS} units, and {latent} has more.")
+    _require_problems(problems)
+    return latent
+
+
+def _require_problems(problems: Sequence[Problem]) -> None:
     if not problems:
         raise InputError("The explorer needs at least one problem to start from.")
-    return latent
 
 
 def _encoder_decoder(trained: Trained) -> tuple[Solver, EncoderDecoder]:
     solver = trained.solver
     if not isinstance(solver, Solver) or not isinstance(solver.system, EncoderDecoder):
-        raise InputError(f"The explorer needs a system with a latent, and {trained.config.system} has none.")
+        raise InputError(f"The explorer needs a system with a latent, and {trained.config.system} has none to show.")
     return solver, solver.system
 
 

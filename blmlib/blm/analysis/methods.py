@@ -7,23 +7,27 @@ from blmlib.blm.analysis.cell import BlmCell, type_of
 from blmlib.blm.analysis.controls import LAYER_0, SINGLE_ROW, SURFACE, UNTRAINED, Control
 from blmlib.blm.analysis.coverage import units_of
 from blmlib.blm.config import ALONE, MATCHERS
-from blmlib.blm.files.published import DOWNLOADS
+from blmlib.blm.files.published import CHUNKS, DOWNLOADS
 from blmlib.blm.solvers.latents import LatentSpec
 from blmlib.blm.solvers.matcher import CODE_SIZE, HEADS
 from blmlib.blm.solvers.recipes import RECIPES
 from blmlib.blm.solvers.registry import BUILT_IN, is_built_in_system
+from blmlib.blm.solvers.rule_reader import SIZES
 from blmlib.data.storage import file_checksum, find_data
 from blmlib.display.prompt_prose import how_it_was_asked, what_was_asked_again
 from blmlib.display.prose import as_paragraph, between, cite, counted, listed, software_used
+from blmlib.display.words import LANGUAGES
 from blmlib.experiments.cells import config_of, defaults_of
 from blmlib.experiments.file_options import READING_FIELDS
 
-_AGREEMENT = """subject-verb agreement in French across attractors, which are nouns between the subject and its verb.
+_AGREEMENT = """subject-verb agreement in {} across attractors, which are nouns between the subject and its verb.
 The grammatical number of these nouns and of the subject changes from sentence to sentence in a regular pattern"""
 _SPRAY_LOAD = """the English spray/load alternation, as in “sprayed paint onto the wall” and “sprayed the wall with
 paint”. The context shows a verb in one of the two frames and in variants of it, and the answer has the other frame"""
 _SPRAY_LOAD_HARD = """the English spray/load alternation, as in “sprayed paint onto the wall” and “sprayed the wall with
 paint”. The frame, the voice and the tense each change from sentence to sentence in a regular pattern"""
+_CAUSATIVE_DROP = """two English alternations, in which a verb loses its agent (“the gate opened”) or its patient (“the
+artist painted”). The context shows a verb in several frames, and the answer is intransitive"""
 _TYPES = {
     "I": "the sentences of a problem are made of the same words",
     "II": "some words are replaced by substitutes",
@@ -96,6 +100,18 @@ def systems(cells: Sequence[BlmCell]) -> Iterator[str]:
         yield f"""The matcher is a small network that blmlib provides. It pools the vectors of a sentence with {HEADS}
         attention heads into a code of {CODE_SIZE} numbers, in the same way for the context and the candidates. Its
         prediction is a sum of the context's codes, with one learnt weight for each row, plus a learnt offset."""
+    if "rule-reader" in ran:
+        yield f"""The rule reader is a small network that blmlib provides. Each of {len(SIZES)} attention heads reads a
+        sentence into a discrete variable of two or three values. For each variable, the answer's value is predicted
+        from the context's by a learnt prior over the ways to split the rows between two values, which starts by
+        favouring steady alternations. After each epoch, the variables that do not help on the training problems are
+        left out. The candidate that matches the most variables is chosen, and ties go to the surest reading. Factors
+        are used only after training, to name the variables on the development problems."""
+    if "two-level" in ran or "sentence-vae" in ran:
+        yield f"""The sentence VAE {cite("nastase2024")} compresses a sentence's vector into five Gaussian units, and
+        decodes those. We left out the ReLU at the end of the authors' decoders."""
+    if "two-level" in ran:
+        yield "The two-level system compresses the context's latents again, and decodes the answer's vector from that."
     for name in (name for name in ran if not is_built_in_system(name)):
         yield f"The system {name} is our own. [Describe {name} here.]"
     if set(ran) != {"prompt"}:
@@ -165,10 +181,19 @@ def _phenomenon(recorded: str, shown: str, lexicon: str | None) -> Iterator[str]
     if not is_known(recorded):
         yield f"[Say here which phenomenon the problems of {shown} test, and how they were made.]"
         return
-    agreement = recorded.startswith(("agrf", "agreement"))
-    is_hard = "-hard/" in recorded
-    source = f"BLM-AgrF {cite('an2023')}" if agreement else f"BLM-s/lE {cite('samo2023')}"
-    yield f"The problems test {_AGREEMENT if agreement else _SPRAY_LOAD_HARD if is_hard else _SPRAY_LOAD}."
+    family, is_hard = recorded.partition("/")[0], "-hard/" in recorded
+    if family == CHUNKS:
+        yield f"""In {shown}, the context is one sentence, and the answer is another with the same phrases in the same
+        numbers. We made the problems from published sentences {cite("nastase2024languages")}."""
+        return
+    if agreement := family.startswith(("agrf", "agreement")):
+        topic = _AGREEMENT.format(LANGUAGES.get(family.rpartition("-")[2], "French"))
+        source = f"BLM-AgrF {cite('an2023')}"
+    elif family == "causative-drop":
+        topic, source = _CAUSATIVE_DROP, f"the idea of two Italian sets {cite('nastase2024italian')}"
+    else:
+        topic, source = _SPRAY_LOAD_HARD if is_hard else _SPRAY_LOAD, f"BLM-s/lE {cite('samo2023')}"
+    yield f"The problems test {topic}."
     if is_hard and agreement:
         yield "Each sentence also names who says it, in varying places and with nouns of either number."
     if recorded in DOWNLOADS:
@@ -258,11 +283,17 @@ def _loss_of(cell: BlmCell) -> str:
     if cell.system in MATCHERS:
         alone = " plus a binary cross-entropy on each candidate alone" if cell.config["candidate_weight"] else ""
         return f"the cross-entropy over a problem's candidates{alone}"
+    if cell.system == "rule-reader":
+        return """cross-entropies over a problem's candidates, for the variables together and for each alone, plus the
+        matcher's loss and penalties on variables that overlap or that treat the candidates unlike the context"""
+    if cell.system == "sentence-vae":
+        return "a max-margin loss on normalised dot products, plus the KL divergence of the latent from the prior"
     if not is_built_in_system(cell.system):
         return ""
     recipe, weight = RECIPES[cell.config["recipe"]], cell.summary["model"].get("kl_weight")
     loss = f"a max-margin loss on {'cosines' if recipe.cosine else 'dot products'}, "
     loss += f"{'summed' if recipe.sum_margins else 'averaged'} over the wrong candidates"
+    loss += ", plus a like loss for each sentence of the context" if cell.system == "two-level" else ""
     part = "the latent" if recipe.discrete_kl else "any continuous units"
     return f"{loss}, plus {weight:.2g} times the KL divergence of {part} from the prior" if weight else loss
 

@@ -9,6 +9,7 @@ import pandas as pd
 from blmlib.blm.analysis.captions import DataNames, sizes, system_label
 from blmlib.blm.analysis.cell import BlmCell
 from blmlib.blm.analysis.controls import UNTRAINED, Control, controls_of, layers_of, strongest, without_controls
+from blmlib.blm.analysis.explanation import Explanation, explanations_of
 from blmlib.blm.analysis.study import Study
 from blmlib.blm.problems import fingerprint
 from blmlib.blm.sets.audit import Report, audit
@@ -90,6 +91,12 @@ class ReportRuns:
     def controls(self) -> dict[BlmCell, dict[str, Control]]:
         """The controls of each of `solvers`, by kind."""
         return {cell: controls_of(cell, self.everything) for cells in self.solvers.values() for cell in cells}
+
+    def explanation(self, cell: BlmCell) -> Explanation | None:
+        """A rule reader's answer to its first test problem, unless the page cannot find the runs' data again."""
+        if not self._data or len(self._labels) > 1 or self.config["lexicon"]:
+            return None
+        return explanations_of(cell, train=self._data, test=self._test)[0]
 
     def curves(self) -> pd.DataFrame:
         """A row for each task, system, encoder or twin, and layer, for the systems that ran on several layers."""

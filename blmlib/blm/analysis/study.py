@@ -204,7 +204,7 @@ def _order(cell: BlmCell) -> tuple[Any, ...]:
     if system[0].isdigit():
         rank = 3 if "+" in system else 2 if "x" in system else 1
     else:
-        rank = {"ffnn": 0, "no-context": 4, "matcher": 5, "matcher-no-context": 6}.get(system, 7)
+        rank = {"ffnn": 0, "no-context": 4, "matcher": 5, "rule-reader": 5, "matcher-no-context": 6}.get(system, 7)
     return rank, len(system), cell.name
 
 

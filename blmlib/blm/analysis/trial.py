@@ -23,7 +23,7 @@ from blmlib.display.words import task_in_words
 from blmlib.experiments.cells import repeat_of
 
 # The book's sweeps at the paper's size, or on sets of their own. They would upset what is usual among the others.
-STUDIES = ("gate_*", "trial_*", "hard_*", "contrast_*", "released_*")
+STUDIES = ("gate_*", "trial_*", "hard_*", "contrast_*", "released_*", "rules_*", "two_level*")
 LOWEST_F1, HIGHEST_F1 = 0.70, 0.95
 FEWEST_RUNS = 3
 WIDEST = 0.03  # of an interval that is to count against the claim

@@ -18,7 +18,7 @@ def read_chunks(path: Path) -> list[Problem]:
     """
     header, *rows = (cells[1:] for _, cells in tabbed_lines(path))
     patterns = {name: column for column, name in enumerate(header) if name.split()[0][-1] == name[-1]}
-    rng, problems = random.Random(0), []
+    rng, problems = random.Random(0), list[Problem]()
     for start in range(0, len(rows), ROWS_IN_A_GROUP):
         group = rows[start : start + ROWS_IN_A_GROUP]
         for given, source in permutations(group, 2):

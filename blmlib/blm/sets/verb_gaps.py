@@ -1,6 +1,5 @@
 """Pairs of sentences with a gap for the verb. They have the same words, and every noun in the other number."""
 
-from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from blmlib.blm.generate.generation import Generator
@@ -28,8 +27,8 @@ class GapPair(NamedTuple):
     donor: Gap
 
 
-def gap_pairs(generator: Generator, seeds: Collection[str], tokenizer: Any, count: int, seed: int) -> list[GapPair]:
-    """Up to `count` pairs of the words of `seeds`, in which the verb's two forms differ in exactly one token."""
+def gap_pairs(generator: Generator, tokenizer: Any, count: int, seed: int) -> list[GapPair]:
+    """Up to `count` pairs in which the verb's two forms differ in exactly one token."""
     language, features = generator.language, generator.language.template.features
     if {*features.get(SUBJECT, ())} != {*_OTHER} or {*features.get(AGREEMENT, ())} != {"right", "wrong"}:
         raise InputError(
@@ -48,7 +47,7 @@ def gap_pairs(generator: Generator, seeds: Collection[str], tokenizer: Any, coun
 
     forms = [dict(zip(features, form, strict=True)) for form in sorted({p.candidates[0] for p in generator.patterns})]
     forms = [form for form in forms if all(form[name] in _OTHER for name in numbers)]
-    choices = [(words, form) for words in language.word_sets if words.seed in seeds for form in forms]
+    choices = [(words, form) for words in language.word_sets for form in forms]
     pairs = []
     for words, form in shuffled(choices, "gaps", seed):
         own, donor = gap(words, form), gap(words, form | {name: _OTHER[form[name]] for name in numbers})
@@ -57,5 +56,5 @@ def gap_pairs(generator: Generator, seeds: Collection[str], tokenizer: Any, coun
         if len(pairs) == count:
             break
     if not pairs:
-        raise InputError("Parameter swaps: no verb of the test's words has two forms that differ in one token.")
+        raise InputError("Parameter swaps: no verb of the lexicon has two forms that differ in one token.")
     return pairs

@@ -133,7 +133,7 @@ def all_scores(codes: np.ndarray, factors: np.ndarray) -> dict[str, float]:
 
 
 def answer_factors(problems: Sequence[Problem]) -> pd.DataFrame:
-    """The `distinct_factors` of the problems' answers. The paces describe the matrix, so a latent need not hold them."""
+    """The `distinct_factors` of the problems' answers. The paces describe the matrix, and are left out."""
     known = [grammatical(problem.factors) for problem in problems]
     order = [name for name in problems[0].factors if not name.endswith(PACE)]
     return distinct_factors([{name: each[name] for name in order if name in each} for each in known])

@@ -29,9 +29,9 @@ class BlmSolver(ClassifierMixin, TransformerMixin, BaseEstimator):
     :param epochs: The most passes over the training problems.
     :param patience: Stop after this many epochs without a better development F1. `None` never stops early.
     :param lr: The learning rate of Adam.
-    :param batch_size: The problems in a batch. `None` is 100, or 10 for the matcher.
+    :param batch_size: The problems in a batch. `None` is 100, or 10 for the matcher and the rule reader.
     :param standardise: Whether to scale each dimension by the training sentences' mean and deviation. `None` does so
-        only for `no-context` and the matcher.
+        only for `no-context`, the matcher and the rule reader.
     :param shuffle_dimensions: Whether to permute the vector's dimensions, by the seed, before it is folded into an
         array.
     :param shape: The array that a vector is folded into, such as `32x24`. `None` takes the squarest one.

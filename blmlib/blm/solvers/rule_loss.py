@@ -14,7 +14,6 @@ WEIGHTS = {
     "together": 1.0,
     "each": 6.0,
     "unlike_rows": 15.0,
-    "unused": 2.0,
     "overlap": 1.0,
     "scaffold": 1.0,
 }
@@ -25,9 +24,8 @@ def rule_terms(prediction: Prediction, batch: Batch, candidate_weight: float) ->
     """The batch means of `loss` and of its unweighted parts.
 
     The right candidate should win by the `kept` variables, by all `together`, and by `each` alone. No variable should
-    take other values on the candidates than on the rows (`unlike_rows`), leave a third value `unused`, or follow
-    another (`overlap`). The `scaffold` counts for more while many problems are unsolved, since it is
-    better at finding a missing factor.
+    take other values on the candidates than on the rows (`unlike_rows`), or follow another (`overlap`). The `scaffold`
+    counts for more while many problems are unsolved, since it is better at finding a missing factor.
     """
     assert isinstance(prediction, WithWorkings)
     found: Workings = prediction.workings

@@ -14,14 +14,14 @@ from blmlib.models.randomness import normal_like
 from blmlib.models.tokens import Tokens
 
 # How many values each variable has. The last CHECKS start with one value in all rows, to mark what no row is like.
-SIZES, CHECKS = (2, 2, 2, 2, 2, 2, 2, 3, 3, 3, 2, 2), 2
+SIZES, CHECKS = (2, 2, 2, 2, 2, 2, 3, 3, 3, 3, 3, 2, 2), 2
 SHARPNESS, CHECK_BIAS, BIAS_GAIN = 2.0, 3.0, 30.0
 NOISE = 1.1  # on each token in training, in standard deviations. With less, a variable may mix two factors.
 GAIN = 3.0  # the matcher's weights are stored this much smaller here, so that Adam moves them that much faster
 MOMENTUM = 0.05
 CONFIDENCE = 0.01  # its weight beside the hard codes is so small that it only breaks ties
 # In shares of the training problems: what a variable must solve to be kept, and a third value or a check besides.
-PRICE, VALUE_PRICE, CHECK_PRICE = 0.02, 0.005, 0.02
+PRICE, VALUE_PRICE, CHECK_PRICE = 0.03, 0.005, 0.02
 PRUNED_ON = 400  # problems
 
 
@@ -54,11 +54,11 @@ class RuleReader(Matcher):
         for weights in self.parameters():
             weights.data /= GAIN
         self.per_token.weight.data /= 10  # so that each head starts by looking at all tokens alike
-        self.rows, self.rules = sorted(set(rows)), Rules(self.heads, [*sorted(set(rows)), context_length])
+        self.register_buffer("allowed", torch.arange(self.head_size) < torch.tensor(SIZES)[:, None])
+        self.rows, self.rules = sorted(set(rows)), Rules(self.allowed, [*sorted(set(rows)), context_length])
         self.bias = nn.Parameter(torch.zeros(self.heads, self.head_size))
         self.bias.data[-CHECKS:, 0] = CHECK_BIAS / BIAS_GAIN
         self.register_buffer("kept", torch.zeros(self.heads, dtype=torch.bool))
-        self.register_buffer("allowed", torch.arange(self.head_size) < torch.tensor(SIZES)[:, None])
         self.register_buffer("unsolved", torch.zeros(()))
         self.register_buffer("row_mean", torch.zeros_like(self.bias))
         self.register_buffer("row_variance", torch.ones_like(self.bias))

@@ -22,11 +22,15 @@ class Rule(NamedTuple):
 
 
 class Rules(nn.Module):
-    """For each of `variables`, a learnt prior over all rules. `places` are the rows seen, and then the answer's row."""
+    """For each variable, a learnt prior over all rules.
+
+    `allowed` (variables, values) says which values each has. `places` are the rows seen, and then the answer's row.
+    """
 
     splits: Tensor
+    pairs: Tensor
 
-    def __init__(self, variables: int, places: list[int]) -> None:
+    def __init__(self, allowed: Tensor, places: list[int]) -> None:
         super().__init__()
         if len(places) - 1 > MOST_ROWS:
             raise InputError(
@@ -34,13 +38,14 @@ class Rules(nn.Module):
             )
         splits = [(0, *rest) for rest in product((0, 1), repeat=len(places) - 1)]
         self.register_buffer("splits", torch.tensor(splits, dtype=torch.float), persistent=False)
-        # Where rows are hidden, several paces may look alike. The quickest then names the rule.
-        self.paces = {
-            tuple((place // pace - places[0] // pace) % 2 for place in places): pace
-            for pace in range(max(places), 0, -1)
-        }
-        is_steady = torch.tensor([split in self.paces or not any(split) for split in splits])
-        self.prior = nn.Parameter((is_steady * HEAD_START / PRIOR_GAIN).repeat(variables, 1))
+        paces = range(1, max(places) + 1)
+        steady = [tuple((place // pace - places[0] // pace) % 2 for place in places) for pace in paces]
+        # Where rows are hidden, several paces may look alike, and then none names the rule.
+        self.paces = {split: pace for pace, split in zip(paces, steady, strict=True) if steady.count(split) == 1}
+        is_steady = torch.tensor([split in steady or not any(split) for split in splits])
+        self.prior = nn.Parameter((is_steady * HEAD_START / PRIOR_GAIN).repeat(len(allowed), 1))
+        pairs = allowed[:, :, None] & allowed[:, None] & ~torch.eye(allowed.shape[1], dtype=torch.bool)
+        self.register_buffer("pairs", pairs[:, None], persistent=False)
 
     def forward(self, rows: Tensor) -> Tensor:
         """The rows' probabilities (batch, rows, variables, values) -> the answer's (batch, variables, values)."""
@@ -52,8 +57,7 @@ class Rules(nn.Module):
         fits, second = (rows + MISREADING).log().transpose(1, 2), self.splits[:, :-1]
         logits = ((1 - second) @ fits)[..., :, None] + (second @ fits)[..., None, :]
         logits = logits + (PRIOR_GAIN * self.prior).log_softmax(-1)[..., None, None]
-        same = torch.eye(rows.shape[-1], dtype=torch.bool, device=rows.device)
-        return logits.masked_fill(same, -torch.inf).flatten(2).softmax(-1).view(logits.shape)
+        return logits.masked_fill(~self.pairs, -torch.inf).flatten(2).softmax(-1).view(logits.shape)
 
     def likeliest(self, rows: Tensor, answers: list[int]) -> list[Rule]:
         """For one context (rows, variables, values), each variable's likeliest rule of those that give `answers`."""

@@ -26,14 +26,15 @@ class SolverSettings(Parameters):
 
     standardise: bool | None = None
     """Whether to scale each dimension by the training sentences' mean and deviation. `None` does so only for
-    `no-context` and the matcher.
+    `no-context`, the matcher and the rule reader.
     """
     shuffle_dimensions: bool = False
     """Whether to permute the vector's dimensions, by the seed, before it is folded into an array."""
 
     system: str = Field("1x2+5", validate_default=True)
-    """A latent (`5`, `1x2`, `1x2+5`), `ffnn`, `no-context`, or blmlib's own solver `matcher` and its twin
-    `matcher-no-context`. `prompt` [asks a language model](prompting.md). For your own system, write `module:Class`.
+    """A latent (`5`, `1x2`, `1x2+5`), `ffnn`, `no-context`, or the authors' later `two-level` and `sentence-vae`.
+    blmlib's own solvers are `matcher`, with its twin `matcher-no-context`, and `rule-reader`. `prompt` [asks a language
+    model](prompting.md). For your own system, write `module:Class`.
     """
     shape: str | None = None
     """The array that a vector is folded into, such as `32x24`. `None` takes the squarest one."""
@@ -55,7 +56,7 @@ class SolverSettings(Parameters):
     candidate_weight: NonNegativeFloat = 1.0
     """The weight of the matcher's loss on each candidate."""
     batch_size: PositiveInt | None = None
-    """The problems in a batch. `None` is 100, or 10 for the matcher."""
+    """The problems in a batch. `None` is 100, or 10 for the matcher and the rule reader."""
     lr: PositiveFloat = 0.001
     """The learning rate of Adam."""
     warmup: float | None = Field(None, gt=0, lt=1)

@@ -1,14 +1,14 @@
-"""The causal test: give a sentence another's value along one direction, and see which verb the encoder then prefers."""
+"""The causal test: give a variable another sentence's value, and see which verb the encoder then prefers."""
 
-from collections.abc import Sequence
-from difflib import SequenceMatcher
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
-import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor, nn
 
-from blmlib.blm.sets.verb_gaps import SUBJECT, GapPair
+from blmlib.blm.sets.verb_gaps import SUBJECT, Gap, GapPair
 from blmlib.blm.solvers.rule_reader import RuleReader
 from blmlib.blm.solvers.variables import Meaning
 from blmlib.models.patching import PatchedModel
@@ -17,68 +17,100 @@ from blmlib.models.tokens import Tokens
 from blmlib.progress import progress_bar
 
 READ, MEANS = "read", "means"  # the two kinds of direction
-NOTHING, RANDOM, EVERYTHING = "nothing", "random", "everything"
-Directions = dict[tuple[str, str], Tensor]  # by kind and factor, each as (layers, width)
+NOTHING, RANDOM, EVERYTHING, DONOR = "nothing", "random", "everything", "donor"
 
 
-def swapped(states: Tensor, donors: Tensor, direction: Tensor) -> Tensor:
-    """h + u uᵀ (h' - h), where u is `direction` (width,) at length 1. The states are (tokens, width)."""
-    unit = nn.functional.normalize(direction, dim=0)
-    return states + ((donors - states) @ unit)[:, None] * unit
+def swapped(states: Tensor, attention: Tensor, gap: Tensor, direction: Tensor | None = None) -> Tensor:
+    """Move the tokens (tokens, width) that have `attention` (tokens,) until their weighted mean has closed the `gap`.
 
-
-def counterparts(ids: Sequence[int], donor: Sequence[int]) -> list[int]:
-    """For each token, its place in the donor. Tokens that differ are spread between those that match."""
-    blocks = SequenceMatcher(None, ids, donor, autojunk=False).get_matching_blocks()
-    anchors = [(block.a + step, block.b + step) for block in blocks for step in range(block.size)]
-    places, theirs = zip(*anchors, strict=True)
-    return np.interp(range(len(ids)), places, theirs).round().astype(int).tolist()
-
-
-@torch.no_grad()
-def directions_of(
-    solver: RuleReader, meanings: Sequence[Meaning], model: PatchedModel, tokens: Tokens, ids: Sequence[Sequence[int]]
-) -> Directions:
-    """Two directions from singular to plural, for each variable that is the number of a noun.
-
-    `READ` is the variable's own weights, the same at each layer. `MEANS` is found anew at each layer: the difference
-    between the sentences that the variable calls plural and singular, in the tokens that it attends to. `tokens` and
-    `ids` are those of some training sentences.
+    With a `direction` (width,), the gap is closed along it alone.
     """
-    pooled = solver.pool(tokens)[None]
-    codes = solver.probabilities(pooled, pooled)[0][0, :, solver.kept].argmax(-1)
-    attention = solver.attend(tokens)[0][:, solver.kept].split(tokens.lengths.tolist())
-    attended = torch.stack([weights.T @ model.states(each) for weights, each in zip(attention, ids, strict=True)])
-    found = {}
-    for variable, ((factor, values), weights) in enumerate(zip(meanings, solver.directions(), strict=True)):
-        if factor and factor != "verb_number" and {"sg", "pl"} <= set(values):
-            singular, plural = values.index("sg"), values.index("pl")
+    if direction is not None:
+        unit = nn.functional.normalize(direction, dim=0)
+        gap = (gap @ unit) * unit
+    return states + torch.outer(attention / attention.square().sum(), gap)
+
+
+@dataclass(frozen=True)
+class CausalTest:
+    """`solver` reads `layer` of `model`. `sentences` are the token ids of some training sentences."""
+
+    solver: RuleReader
+    meanings: Sequence[Meaning]
+    model: PatchedModel
+    layer: int
+    sentences: Sequence[Sequence[int]]
+
+    @cached_property
+    def nouns(self) -> dict[str, int]:
+        """The variable for each noun's number. Of two with one name, that is the first."""
+        found: dict[str, int] = {}
+        for variable, (factor, values) in enumerate(self.meanings):
+            if factor and factor != "verb_number" and {"sg", "pl"} <= set(values):
+                found.setdefault(factor, variable)
+        return found
+
+    @cached_property
+    def directions(self) -> dict[tuple[str, str], Tensor]:
+        """By kind and factor, the (layers, width) directions from singular to plural.
+
+        `READ` is the variable's own weights, the same at each layer. `MEANS` is found anew at each layer: the
+        difference between the sentences that the variable calls plural and singular, in the tokens that it attends to.
+        """
+        attended, codes = map(torch.stack, zip(*(self._read(ids)[2:] for ids in self.sentences), strict=True))
+        found = {}
+        for factor, variable in self.nouns.items():
+            singular, plural = map(self.meanings[variable].values.index, ("sg", "pl"))
             means = [attended[codes[:, variable] == value, :, variable].mean(0) for value in (singular, plural)]
+            weights = self.solver.directions()[variable]
             found[READ, factor] = (weights[plural] - weights[singular]).expand_as(means[0])
-            found[MEANS, factor] = means[1] - means[0]
-    return found
+            if (difference := means[1] - means[0]).isfinite().all():  # else no sentence had one of the values
+                found[MEANS, factor] = difference
+        return found
 
+    def table(self, pairs: Sequence[GapPair]) -> pd.DataFrame:
+        """A row for each pair, layer and swap. `margin` is the logit of the donor's verb less that of its own."""
+        rows = []
+        with progress_bar("Swapping directions", len(pairs), " pairs") as bar:
+            for item, (group, own, donor) in enumerate(pairs):
+                rows += [(item, group, *row) for row in self._margins(own, donor)]
+                bar.update()
+        return pd.DataFrame(rows, columns=["item", "group", "layer", "kind", "swapped", "margin"])
 
-def swap_table(model: PatchedModel, pairs: Sequence[GapPair], directions: Directions) -> pd.DataFrame:
-    """A row for each pair, layer and swap. `margin` is the logit of the donor's verb less that of the sentence's own.
+    def _margins(self, own: Gap, donor: Gap) -> Iterator[tuple[int, str, str, float]]:
+        (states, attention, ours, _), (donors, _, theirs, _) = self._read(own.ids), self._read(donor.ids)
 
-    The random direction is no swap, which would hardly move a token. It moves each token as far as the larger of the
-    subject's two swaps does.
-    """
-    rows = []
-    with progress_bar("Swapping directions", len(pairs), " pairs") as bar:
-        for item, (group, own, donor) in enumerate(pairs):
-            ours, theirs = model.states(own.ids), model.states(donor.ids)[:, counterparts(own.ids, donor.ids)]
-            for layer, (states, donors) in enumerate(zip(ours, theirs, strict=True)):
-                changed = {name: swapped(states, donors, each[layer]) for name, each in directions.items()}
-                moves = [(each - states).norm(dim=1) for (_, factor), each in changed.items() if factor == SUBJECT]
-                if moves:
-                    unit = nn.functional.normalize(normal_like(states[0]), dim=0)
-                    changed["", RANDOM] = states + torch.stack(moves).amax(0)[:, None] * unit
-                changed |= {("", EVERYTHING): donors} | ({} if layer else {("", NOTHING): states})
-                words = own.disagrees, own.agrees
-                logits = model.logits(own.ids, layer, torch.stack([*changed.values()]), own.place, words)
-                for (kind, what), margin in zip(changed, (logits[:, 0] - logits[:, 1]).tolist(), strict=True):
-                    rows.append((item, group, layer, kind, what, round(margin, 2)))
-            bar.update()
-    return pd.DataFrame(rows, columns=["item", "group", "layer", "kind", "swapped", "margin"])
+        def margins(sentence: Gap, layer: int, changed: Sequence[Tensor]) -> list[float]:
+            words = own.disagrees, own.agrees
+            logits = self.model.logits(sentence.ids, layer, torch.stack([*changed]), sentence.place, words)
+            return [round(margin, 2) for margin in (logits[:, 0] - logits[:, 1]).tolist()]
+
+        last = len(states) - 2
+        yield 0, "", NOTHING, margins(own, last, [states[last]])[0]
+        yield 0, "", DONOR, margins(donor, last, [donors[last]])[0]
+        for layer in range(last + 1) if SUBJECT in self.nouns else ():
+            changed = self._swaps(layer, states[layer], attention, theirs[layer] - ours[layer])
+            for (kind, what), margin in zip(changed, margins(own, layer, [*changed.values()]), strict=True):
+                yield layer, kind, what, margin
+
+    def _swaps(self, layer: int, states: Tensor, attention: Tensor, gaps: Tensor) -> dict[tuple[str, str], Tensor]:
+        """A swap along a random direction would hardly move a token, so that goes as far as the swap of everything."""
+        changed = {
+            (kind, factor): swapped(states, attention[self.nouns[factor]], gaps[self.nouns[factor]], each[layer])
+            for (kind, factor), each in self.directions.items()
+        }
+        weights, gap = attention[self.nouns[SUBJECT]], gaps[self.nouns[SUBJECT]]
+        push = gap.norm() * nn.functional.normalize(normal_like(gap), dim=0)
+        return changed | {("", RANDOM): swapped(states, weights, push), ("", EVERYTHING): swapped(states, weights, gap)}
+
+    @torch.no_grad()
+    def _read(self, ids: Sequence[int]) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """The states (layers, tokens, width), the attention (variables, tokens), its means, and each variable's value.
+
+        The means are (layers, variables, width). All layers are weighted by the attention at the solver's own.
+        """
+        states, kept = self.model.states(ids), self.solver.kept
+        tokens = Tokens(states[self.layer], states.new_full((1, 1), len(ids), dtype=torch.long))
+        attention, pooled = self.solver.attend(tokens)[0][:, kept].T, self.solver.pool(tokens)
+        values = self.solver.probabilities(pooled, pooled)[0][0, 0, kept].argmax(-1)
+        return states, attention, attention @ states, values

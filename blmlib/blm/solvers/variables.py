@@ -1,6 +1,6 @@
 """A look inside a trained rule reader: what each variable stands for, and what follows when it is set."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -100,7 +100,7 @@ class Variables:
             if not shared.max() >= NAMED_FROM:
                 meanings.append(Meaning(None, [None] * size))
                 continue
-            commonest = pd.crosstab(unit, self.factors[shared.idxmax()]).idxmax(axis=1)
+            commonest = pd.crosstab(unit, self.factors[shared.idxmax()]).idxmax(axis=1).astype(str).to_dict()
             meanings.append(Meaning(str(shared.idxmax()), [commonest.get(value) for value in range(size)]))
         return meanings
 
@@ -114,7 +114,9 @@ class Variables:
         problem offers no such candidate.
         """
         before, trials = self._chosen(self.predicted), [list[bool]() for _ in self.problems]
-        forms = [[{name: each[name] for name in self.factors} for each in p.answer_factors] for p in self.problems]
+        forms = [
+            [{name: each[name] for name in map(str, self.factors)} for each in p.answer_factors] for p in self.problems
+        ]
         for variable, (factor, values) in enumerate(self.meanings):
             for value, level in enumerate(values):
                 after = self._chosen(self.predicted.index_fill(1, torch.tensor(variable), value))
@@ -131,3 +133,8 @@ def closeness(probabilities: Tensor, predicted: Tensor) -> Tensor:
     """(..., candidates, variables, values) and (..., variables) -> (..., candidates): the solver's own cosines."""
     places = predicted[..., None, :, None].expand(*probabilities.shape[:-1], 1)
     return with_confidence(probabilities.double()).gather(-1, places)[..., 0].mean(-1)
+
+
+def meanings_in(summary: Mapping[str, Any]) -> list[Meaning]:
+    """Those that a record holds. A run of any other system has none."""
+    return [Meaning(**each) for each in summary.get("meanings", [])]

@@ -138,3 +138,19 @@ def test_a_users_report_audits_the_file_as_the_runs_read_it(small_run, tmp_path,
     facts = ["Problems read: 30. Rows left out: none.", "In 3 of the 3 items of mine.csv, tiny-bert gets the very same"]
     facts += ["The best shortcut is “position”", "best shortcut 1.00", "treat problems as independent"]
     assert [fact for fact in facts if fact not in text] == []
+
+
+def test_the_report_shows_a_rule_readers_variables_and_one_answer(small_run, monkeypatch, quiet_figures):
+    Run(TrainConfig.check(small_run | {"system": "rule-reader", "pooling": "tokens"})).record()
+    shown = []
+    monkeypatch.setattr(pages, "display", lambda output: shown.append(output.data))
+    run_cells(Notebook.find("blm_report"), {"runs": small_run["runs"], "data": small_run["train"]})
+    text = as_read(" ".join(shown))
+    facts = (
+        "What did the rule reader find?",
+        "true to name",
+        "with no tie to break",
+        "; so row 8 is",
+        "13 attention heads",
+    )
+    assert [fact for fact in facts if fact not in text] == []
