@@ -207,7 +207,7 @@ conclude(
     variables["next"].max() < 0.01,
     list(best.index[best.min(axis=1) >= 0.9]) == ["subject_number"],
 )
-spare = variables.groupby("seed")["values"].sum() > 9
+spare = variables.groupby("seed")["values"].sum().to_numpy() > 2 + 2 + 2 + 3
 by_run = reader.predictions.groupby("run")["steered"].mean()
 conclude(
     f"""Do the variables act as their names say? We set each in turn to each of its other values, as you did above. In
