@@ -20,6 +20,7 @@ from blmlib.blm.solvers.swaps import CausalTest
 from blmlib.blm.solvers.systems import Solver
 from blmlib.blm.solvers.two_level import TwoLevel
 from blmlib.blm.solvers.variables import Meaning, Variables
+from blmlib.models.devices import repeatable
 from blmlib.models.embedding import tokenise
 from blmlib.models.patching import PatchedModel
 from blmlib.models.training import seeded
@@ -47,7 +48,7 @@ def findings_of(config: TrainConfig, solver: nn.Module, embed: Embed) -> Finding
     """Variables are named on the development problems, and held to those names on each test set."""
     data = config.data
     if isinstance(solver, Solver) and isinstance(solver.system, TwoLevel):
-        with seeded(config.seed, "test"):
+        with seeded(config.seed, "test"), repeatable(next(solver.parameters()).device):
             return Findings(codes={name: _latents(solver, test, embed(test)) for name, test in data.tests.items()})
     if not isinstance(solver, RuleReader):
         return Findings()
