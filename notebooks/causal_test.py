@@ -120,6 +120,7 @@ for axes, lines in zip(
     axes.set(
         xlabel="layer of the swap", ylabel="share that follows", ylim=(0, 1.05)
     )
+    axes.locator_params(axis="x", integer=True)
     figures.legend_below(axes)
 figures.show(
     "How often XLM-R prefers the donor's verb after a swap. A band is a 95% interval over seeds and sets of words.",

@@ -60,8 +60,8 @@ cells = [cell for cell in every_test if cell.test == FRENCH]
 # ## What does an answer look like?
 #
 # This is the first test problem that the first run solves, on [context-proof French agreement](auditing.ipynb). Every
-# row has words of its own, and the solver has seen none of these nouns. To follow the French, watch the articles: *le*,
-# *la*, *l'* and *du* are singular, and *les* and *des* plural.
+# row has words of its own, and the solver has met none of these sets of words. To follow the French, watch the
+# articles: *le*, *la*, *l'* and *du* are singular, and *les* and *des* plural.
 
 # %%
 explanations = explanations_of(reader)

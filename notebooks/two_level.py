@@ -16,7 +16,7 @@
 #
 # Not on words that it has never met. The *two-level* system first squeezes each sentence into five numbers, and then
 # solves the matrix from those. On our context-proof matrices it does little better than the paper's first solver, and
-# none of its units stands for one fact of grammar. That is our version, trained more briefly than the authors'.
+# none of its units stands for one fact of grammar. That is our version of it, after a short training.
 
 # %% [markdown]
 # A *VAE* is a network that must pass its input through a small, noisy [latent](continuous.ipynb). {cite:t}`nastase2024`
@@ -52,7 +52,7 @@ def one(cells: list, **settings: object) -> object:
 # %% [markdown]
 # ## Does the lower level learn a sentence's shape?
 #
-# The authors test it on *chunks*, the phrases that a sentence is made of. Given *The key to the cabinets is lost*, it
+# The authors test it on *chunks*, the phrases that a sentence is made of. Given *The lamp near the desks is old*, it
 # must pick another sentence with a singular subject and one plural attractor, such as *The dog near the trees barks*.
 # There are 14 such shapes, and we offer all of them. The sentences are the authors' own {cite:p}`nastase2024languages`:
 # 32 sets of words, in four languages. A random split has the same sentences in training and test, so we also hold out
@@ -117,9 +117,10 @@ conclude(
 # of the tokens that the rule reader reads. Beside it stands the paper's joint latent, on the same vectors.
 #
 # Two scores from [the chapter on latents](latents.ipynb) say how cleanly a code stands for the factors. *MIG* is high
-# if one unit tells of a factor and no other does, so a duplicate lowers it. *DCI* has three parts, and we show the
-# first, *disentanglement*, which is high if each unit serves one factor. Both run from 0 to 1. We score the code of
-# each candidate *sentence*, and the code that predicts the *answer*. The joint latent has only the second.
+# if one unit tells of a factor and no other does, so a duplicate lowers it. *DCI* has three parts. They are high if
+# each unit serves one factor, if each factor needs one unit, and if the factors can be read at all. All run from 0 to
+# 1. We score the code of each candidate *sentence*, and the code that predicts the *answer*. The joint latent has only
+# the second.
 
 # %%
 runs = book_runs("contrast_agreement", "two_level", "rules_agreement")
