@@ -133,7 +133,7 @@ class Run(TrainingRun):
     def findings(self) -> Findings:
         """The variables of a rule reader, or the latents of the two-level system. For any other it is empty."""
         self.train()
-        return findings_of(self.config, self.solver, self.embedded)
+        return Findings() if self.config.is_prompted else findings_of(self.config, self.solver, self.embedded)
 
     @cached_property
     def predictions(self) -> pd.DataFrame:
