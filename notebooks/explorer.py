@@ -33,8 +33,7 @@ import pandas as pd
 from IPython.display import HTML
 
 import blmlib
-from blmlib.blm.analysis.explanation import explain
-from blmlib.blm.analysis.explorer import Explorer, Reading
+from blmlib.blm.analysis.explorer import Explorer, reading_of
 from blmlib.blm.analysis.static_explorer import static_explorer
 from blmlib.blm.building import Trained, load_solver
 from blmlib.blm.config import TrainConfig
@@ -94,13 +93,12 @@ Explorer(trained, listed)
 # %% [markdown]
 # ## Which units can change the answer?
 #
-# `Reading` does the same from Python. We take the first problem, and ask for its ranking. Then we move each continuous
-# unit from -3 to 3, and note where the right candidate stands against the best wrong one.
+# `reading_of` does the same from Python. We take the first problem, and ask for its ranking. Then we move each
+# continuous unit from -3 to 3, and note where the right candidate stands against the best wrong one.
 
 # %%
 problem = listed[0]
-read = explain if trained.config.system == "rule-reader" else Reading
-reading = read(trained, problem.context, problem.answers)
+reading = reading_of(trained, problem.context, problem.answers)
 ranking = reading.ranking()  # or ranking({"z1": 2.0, "c1": None})
 show_table(ranking, digits=4, index=False, folded="The ranking")
 

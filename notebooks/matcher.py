@@ -79,7 +79,7 @@ if not ours:
 # leave little room for anything but the pattern.
 
 # %% tags=["remove-input"]
-show_source(matcher.Matcher.forward, matcher.Matcher.read)
+show_source(matcher.Matcher.forward, matcher.Matcher.read, matcher.Matcher.pool)
 
 # %% [markdown]
 # The loss has two parts. One ranks the candidates of a problem. But type I candidates share their words, so ranking

@@ -125,9 +125,8 @@ class Explorer(widgets.VBox):
 
     def _read_text_boxes(self, _: Any = None) -> None:
         self.reading, self.result.value = None, "Embedding…"
-        read = explain if isinstance(self.trained.solver, RuleReader) else Reading
         try:
-            reading = read(self.trained, _lines(self.context.value), _lines(self.candidates.value))
+            reading = reading_of(self.trained, _lines(self.context.value), _lines(self.candidates.value))
         except BlmlibError as error:
             self.result.value = f"<b>{html.escape(str(error))}</b>"
             return
@@ -153,10 +152,16 @@ class Explorer(widgets.VBox):
         self.result.value = listed + _as_html(self.reading.ranking(self.changes), labels)
 
 
+def reading_of(trained: Trained, context: Sequence[str], candidates: Sequence[str]) -> Reading | Explanation:
+    """One problem as either kind of solver reads it. Both results have `units` and a `ranking`."""
+    read = explain if isinstance(trained.solver, RuleReader) else Reading
+    return read(trained, context, candidates)
+
+
 def dials_of(trained: Trained, problems: Sequence[Problem]) -> dict[str, int]:
     """How many values each unit or variable has, and 0 for a continuous one, if an explorer can show the solver."""
     if isinstance(trained.solver, RuleReader):
-        _require_problems(problems)
+        require_problems(problems)
         return {f"v{number}": size for number, size in enumerate(trained.solver.sizes, 1)}
     latent = checked_latent(trained, problems)
     return {unit: latent.categories if unit[0] == "c" else 0 for unit in latent.unit_names}
@@ -167,11 +172,12 @@ def checked_latent(trained: Trained, problems: Sequence[Problem]) -> LatentSpec:
     latent = _encoder_decoder(trained)[1].latent
     if len(latent.unit_names) > MOST_UNITS:
         raise InputError(f"The explorer shows at most {MOST_UNITS} units, and {latent} has more.")
-    _require_problems(problems)
+    require_problems(problems)
     return latent
 
 
-def _require_problems(problems: Sequence[Problem]) -> None:
+def require_problems(problems: Sequence[Problem]) -> None:
+    """An explorer opens on the first."""
     if not problems:
         raise InputError("The explorer needs at least one problem to start from.")
 

@@ -10,7 +10,7 @@ from typing import Any
 from torch import Tensor
 
 from blmlib.blm.analysis.explanation import Explanation, explain
-from blmlib.blm.analysis.explorer import SLIDER_REACH, Reading, checked_latent, dials_of
+from blmlib.blm.analysis.explorer import SLIDER_REACH, Reading, checked_latent, require_problems
 from blmlib.blm.building import Trained
 from blmlib.blm.problems import Problem
 from blmlib.blm.solvers.rule_reader import RuleReader, with_confidence
@@ -22,7 +22,7 @@ SHOWN_CANDIDATES = 6  # of a rule reader, whose sets have many
 def static_explorer(trained: Trained, problems: Sequence[Problem]) -> str:
     """HTML in which a reader chooses one of the first `problems`, moves or masks the latent, and sees the ranking."""
     if isinstance(trained.solver, RuleReader):
-        dials_of(trained, problems)
+        require_problems(problems)
         found = ((each, explain(trained, each.context, each.answers)) for each in problems[:MOST_PROBLEMS])
         return rule_explorer([replace(explanation, problem=problem) for problem, explanation in found])
     latent, problems = checked_latent(trained, problems), problems[:MOST_PROBLEMS]

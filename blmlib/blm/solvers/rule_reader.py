@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from blmlib.blm.solvers.batches import EmbeddedProblems
 from blmlib.blm.solvers.matcher import Matcher
 from blmlib.blm.solvers.rules import Rules
+from blmlib.blm.solvers.solving import Pruned
 from blmlib.blm.solvers.systems import Prediction, WithWorkings
 from blmlib.models.randomness import normal_like
 from blmlib.models.tokens import Tokens
@@ -36,7 +37,7 @@ class Workings(NamedTuple):
     unsolved: Tensor  # (): the share of the training problems that the kept variables missed
 
 
-class RuleReader(Matcher):
+class RuleReader(Matcher, Pruned):
     """Each attention head gives one variable. All are trained, and only those that are `kept` choose the answer.
 
     The matcher's own layers are a scaffold: they lead the heads to what matters, and have no part in an answer.
@@ -73,12 +74,12 @@ class RuleReader(Matcher):
         rows, offered = self.pool(context), self.pool(candidates)
         codes = [self.to_code(each.flatten(-2)) for each in (rows, offered)]
         scaffold = Prediction(GAIN * self.row_weights @ codes[0] + self.offset), codes[1]
-        rows, offered = self.probabilities(offered, rows[:, self.rows])
+        rows, offered = self.probabilities(rows[:, self.rows], offered)
         predicted = self.rules(rows if self.training else hard(rows))
         workings = Workings(rows, predicted, offered, self.kept, scaffold, self.unsolved)
         return WithWorkings.of(self.as_vectors(hard(predicted)), None, workings), self.as_vectors(offered)
 
-    def probabilities(self, candidates: Tensor, rows: Tensor) -> tuple[Tensor, Tensor]:
+    def probabilities(self, rows: Tensor, candidates: Tensor) -> tuple[Tensor, Tensor]:
         """What the heads pooled -> the probability of each value, for the rows and then for the candidates.
 
         Logits are standardised over the rows alone. With the candidates too, a variable would gain by being unsure of

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol, runtime_checkable
+from typing import Protocol
 
 import torch
 from torch import Tensor, nn
@@ -41,12 +41,12 @@ class Loss(Protocol):
         """The loss of a batch and its parts, from a solver's output."""
 
 
-@runtime_checkable
-class Pruned(Protocol):
+class Pruned(nn.Module):
     """A solver that decides after each epoch which of its parts to keep."""
 
     def prune(self, train: EmbeddedProblems) -> None:
         """Decide it on the training problems."""
+        raise NotImplementedError
 
 
 @dataclass(frozen=True)
