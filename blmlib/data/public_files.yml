@@ -14,10 +14,23 @@
   url: "https://raw.githubusercontent.com/cmnfriend/O-LoRA/b51298af353f5846122467f07ef31cf29a61ab1c/CL_Benchmark/NLI/MNLI/{}"
   files:
     mnli/train_3k_olora.json: [train.json, 7051cb0145c7dd70572581b9a0021a68ba4099fc]
-- what: "ANLI 1.0: the development set of round 1"
+- what: "ANLI 1.0: the development sets of its three rounds"
   url: "https://dl.fbaipublicfiles.com/anli/anli_v1.0.zip"
   files:
     anli/R1/dev.jsonl: [anli_v1.0/R1/dev.jsonl, 11c80e04591bc4b0d9909e22799d5d9bcb550787]
+    anli/R2/dev.jsonl: [anli_v1.0/R2/dev.jsonl, 689bedc88e5cd76fd35e9a4663e3484b55d8f838]
+    anli/R3/dev.jsonl: [anli_v1.0/R3/dev.jsonl, a17101b91c49b2d27b4014e3a3d9941d4e6308de]
+- what: "SNLI: the first 500 pairs of the hard part of the test set"
+  url: "https://nlp.stanford.edu/projects/snli/{}"
+  lines: 500
+  files:
+    snli/snli_1.0_test_hard.jsonl: [snli_1.0_test_hard.jsonl, af7f88b7779fc4d92fda20eb6ed6f728c2e0ad70]
+- what: "MNLI: the hard part of the mismatched development set, tokenised"
+  url: "https://raw.githubusercontent.com/m43/focal-loss-against-heuristics/0381b4b2e7c8/data/raw/MNLIMismatchedHardWithHardTest/{}"
+  files:
+    mnli/dev_mismatched_hard/labels.test: [labels.test, 45fc311fe2744d01ecd705ef4a99aa611c1dea58]
+    mnli/dev_mismatched_hard/s1.test: [s1.test, b0a9d9a51ff043e5e430885f7024bb7d7c861597]
+    mnli/dev_mismatched_hard/s2.test: [s2.test, 3db0ffa3b17c9718fc648b91215d3ecfc7d5398c]
 - what: "OCNLI: 3,000 training pairs, and the development set"
   url: "https://raw.githubusercontent.com/CLUEbenchmark/OCNLI/b53efdee1725/data/ocnli/{}"
   files:

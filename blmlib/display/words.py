@@ -39,7 +39,9 @@ _WORDS = {
     "convnet": "ConvNet",
     "mnli/dev_matched.jsonl": "MNLI",
     "snli/dev.jsonl": "SNLI",
-    "anli/R1/dev.jsonl": "ANLI",
+    "mnli/dev_mismatched_hard": "MNLI, hard pairs",
+    "snli/snli_1.0_test_hard.jsonl": "SNLI, hard pairs",
+    **{f"anli/R{number}/dev.jsonl": f"ANLI round {number}" for number in (1, 2, 3)},
     "ocnli/dev.json": "OCNLI (Chinese)",
     "examples/nli": "the example pairs",
 }

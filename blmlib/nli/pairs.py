@@ -10,6 +10,7 @@ from pathlib import Path
 
 from blmlib.data.corpora import Entry, Fields, locate, read_entries, require_used
 from blmlib.data.labels import MOST_CLASSES, NO_LABEL, Labels, class_name, refuse_number
+from blmlib.data.opening import open_text
 from blmlib.data.reading import Reading, Tally
 from blmlib.data.storage import digest, short_name
 from blmlib.data.textfiles import clean
@@ -29,6 +30,7 @@ _FIELDS = Fields(
     required=[("premise", "hypothesis", "label"), ("text", "label")],
     unquoted=lambda columns: "sentence1_parse" in columns or columns == ["index", "sentence1", "sentence2", "label"],
 )
+_ALIGNED_FILES = {"premise": "s1", "hypothesis": "s2", "label": "labels"}
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,7 @@ def read_pairs(
 
     Those labelled `-`, on which the annotators did not agree, are left out.
 
-    :param path: The file, or `examples/nli` for blmlib's own few pairs.
+    :param path: The file, a folder in InferSent's layout, or `examples/nli` for blmlib's own few pairs.
     :param columns: Other names for the columns, as in `premise=first,label=gold`.
     :param pattern: Splits a column that holds both sentences, as in `P: {premise} H: {hypothesis}`.
     :param classes: What the labels mean, as in `0=entailment,1=neutral`.
@@ -101,7 +103,8 @@ def read_set(
     """`read_pairs` with the set's name for a record. `role` is the parameter that gave `name`."""
     path = Path(__file__).parent / "data/pairs.csv" if name == EXAMPLES else locate(name, role)
     labels, patterns, pairs = Labels(classes), _compile_patterns(pattern), []
-    entries = read_entries(path, _FIELDS, Reading(columns, classes, encoding, quoting))
+    reading = Reading(columns, classes, encoding, quoting)
+    entries = _aligned_entries(path, encoding) if path.is_dir() else read_entries(path, _FIELDS, reading)
     for item, entry in enumerate(entries, 1):
         if label := labels.class_of(entry.cells["label"], entry.where):
             if not labels.names(entry.cells["label"]):
@@ -174,6 +177,28 @@ def _stated_classes(encoder: Encoder) -> list[str]:
 def _meaning(name: str) -> str:
     """The usual class that a name such as `entails` or `contradicts` stands for, or else the name."""
     return next((usual for usual in USUAL_ORDER if name[:6] == usual[:6]), name)
+
+
+def _aligned_entries(folder: Path, encoding: str | None) -> list[Entry]:
+    """InferSent's layout: the files `s1.*`, `s2.*` and `labels.*`, which have a line for each pair."""
+    sides = {}
+    for role, stem in _ALIGNED_FILES.items():
+        if len(files := list(folder.glob(f"{stem}.*"))) != 1:
+            raise InputError(
+                f"{folder} is a folder, with {len(files)} files named {stem}.*. Name one file of pairs, or a folder "
+                "with one file each of s1.*, s2.* and labels.*."
+            )
+        with open_text(files[0], encoding) as stream:
+            sides[role] = [clean(line) for line in stream]
+        while sides[role] and not sides[role][-1]:
+            sides[role].pop()
+    if len({len(lines) for lines in sides.values()}) > 1:
+        counts = ", ".join(f"{_ALIGNED_FILES[role]} has {len(lines):,}" for role, lines in sides.items())
+        raise InputError(f"{folder}: its three files need a line for each pair, but {counts}.")
+    return [
+        Entry(f"{folder}, line {number}", dict(zip(sides, cells, strict=True)), {}, in_table=False)
+        for number, cells in enumerate(zip(*sides.values(), strict=True), 1)
+    ]
 
 
 def _compile_patterns(pattern: str | None) -> list[re.Pattern[str]]:

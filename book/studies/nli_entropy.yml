@@ -18,6 +18,8 @@ grid:
   - {entropy_weight: [0, 1]}
   # Added after λ = 1 had left acceptance above chance. The paper's code sums the entropy over batches of 8.
   - {entropy_weight: 8, choose_by_acceptance: true}
+  # Added after λ = 8 had just missed the aim. Of the two, the one with the higher development score is judged.
+  - {entropy_weight: 32, choose_by_acceptance: true}
 checksums:
   mnli/train_10k_llmsknow.csv: af3d1b8cddb9690730dd4dc045c0b337d3c2bd83
   mnli/train_3k_olora.json: 7051cb0145c7dd70572581b9a0021a68ba4099fc

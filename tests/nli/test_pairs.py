@@ -106,6 +106,7 @@ def test_label_order_is_read_and_never_guessed():
     ("name", "labelled", "unlabelled"),
     [
         ("mnli/dev_matched.jsonl", 9815, 0),
+        ("mnli/dev_mismatched_hard", 4530, 0),
         ("snli/dev.jsonl", 9842, 0),
         ("snli/snli_1.0_test_hard.jsonl", 500, 0),
         ("anli/R1/dev.jsonl", 1000, 0),
@@ -142,3 +143,32 @@ def test_a_treebank_loses_ranges_and_empty_nodes(tmp_path):
     ]
     with pytest.raises(InputError, match="sentence 1: not CoNLL-U"):
         read_treebank(written(tmp_path, "b.conllu", "1\tword\n"))
+
+
+@pytest.mark.parametrize(("ending", "encoding"), [("\n", "utf-8"), ("\r\n", "utf-8-sig"), ("\r", "utf-16")])
+def test_three_aligned_files_are_read_line_by_line(tmp_path, ending, encoding):
+    sides = {
+        "s1": [PAIR.premise, "Nobody agreed.", "It rained\x85 and\u2028snowed."],
+        "s2": [PAIR.hypothesis, "They did.", "It was dry."],
+        "labels": ["entailment", "-", "contradiction", "", ""],
+    }
+    for stem, lines in sides.items():
+        (tmp_path / f"{stem}.dev").write_bytes(ending.join(lines).encode(encoding))
+    pairs = read_pairs(tmp_path)
+    assert pairs == [PAIR, Pair(sides["s1"][2], "It was dry.", "contradiction")]
+    assert [pair.item for pair in pairs] == [1, 3]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("s2.dev", "One.\n", "s1 has 2, s2 has 1, labels has 2"),
+        ("s2.dev", "\nTwo.\n", "line 1, hypothesis: the sentence is empty"),
+        ("s1.train", "One.\nTwo.\n", r"2 files named s1\.\*"),
+    ],
+)
+def test_aligned_files_that_do_not_line_up_are_refused(tmp_path, name, text, message):
+    for each, lines in {"s1.dev": "A.\nB.\n", "s2.dev": "C.\nD.\n", "labels.dev": "e\nn\n", name: text}.items():
+        written(tmp_path, each, lines)
+    with pytest.raises(InputError, match=message):
+        read_pairs(tmp_path)
