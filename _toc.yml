@@ -70,6 +70,7 @@ parts:
           - file: notebooks/word_finetune
           - file: notebooks/order_results
           - file: notebooks/downstream
+          - file: notebooks/downstream_results
           - file: notebooks/word_probe
           - file: notebooks/sentence_probe
           - file: notebooks/verb_probe
@@ -107,6 +108,7 @@ parts:
         sections:
           - file: book/data
           - file: book/storage
+          - file: book/upgrading
       - file: book/troubleshooting
   - caption: Reference
     chapters:
@@ -119,7 +121,6 @@ parts:
       - file: book/translating
       - file: book/pretraining
         sections:
-          - file: notebooks/downstream_results
           - file: notebooks/shuffled_encoders
       - file: notebooks/speed
       - file: book/library

@@ -46,8 +46,8 @@ show_table(pd.DataFrame(nouns).T[["sg", "pl", "gender", "kind"]])
 
 # %% [markdown]
 # The rows are the subject and its first and second [attractor](matrices.ipynb), and *sg* and *pl* are the singular and
-# the plural. The star in `*hibou` says that the article is not shortened before this word, as it does in a French
-# dictionary.
+# the plural. The star in `*hibou` does not mean ungrammatical. As in a French dictionary, it says that *le* is not
+# shortened before this word.
 #
 # ## How do words become a sentence?
 #
@@ -174,9 +174,9 @@ conclude(
 # %% tags=["remove-input"]
 conclude(
     f"""With {len(language.seeds)} seeds, three types of clause and {len(patterns)} patterns, blmlib can make
-    {generator.capacity():,} different problems. It usually draws {len(problems):,}, as many as the paper has. We know
-    the seed and the factors of every sentence, and no form of the answer is commoner than another. Next we do the same
-    for [a pattern of meaning](alternation_data.ipynb).""",
+    {generator.capacity():,} different problems. It usually draws {len(problems):,}, as many as the paper has of type I.
+    We know the seed and the factors of every sentence, and no form of the answer is commoner than another. Next we do
+    the same for [a pattern of meaning](alternation_data.ipynb).""",
     counts.stack().nunique() == 1,
     generator.capacity() == 3 * len(patterns) * len(language.seeds),
 )

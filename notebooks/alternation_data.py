@@ -38,10 +38,10 @@ from blmlib.experiments.stats import share_interval
 plots.use_style()
 
 # %% [markdown]
-# ## What does such a matrix look like?
+# ## What does a spray/load matrix look like?
 #
-# {cite:t}`samo2023` open a matrix with one frame, and ask for the other. The six sentences in between are passives,
-# which show that both the theme and the location can be the verb's object.
+# {cite:t}`samo2023` open a matrix with one frame, and ask for the other. We call these the *spray/load* matrices. The
+# six sentences in between are passives, which show that both the theme and the location can be the verb's object.
 
 # %%
 generator = Generator("spray-load", "ALT-ATL")

@@ -143,10 +143,11 @@ if runs is None:
 #
 # The published files list the edges of the noise, but not their types. A system that reads the story does not need
 # them, but a graph network must be given something. The paper's code gives every such edge the type of one and the same
-# relation, so the network is told things that are false, such as that a woman is somebody's son. `untyped=son` does the
-# same, and our default gives those edges a type of their own. The composer cannot see such an edge at all, so its
-# scores on the published puzzles say nothing about noise. Our generated puzzles have the true type on every edge, and
-# enough patterns for an interval. Their chains are also ones that training has, so compare scores within a row.
+# relation, so the network is told things that are false, such as that a woman is somebody's son. The row with *false
+# types* does the same (`untyped=son`), and our default gives those edges a type of their own. The composer cannot see
+# such an edge at all, so its scores on the published puzzles say nothing about noise. Our generated puzzles have the
+# true type on every edge, and enough patterns for an interval. Their chains are also ones that training has, so compare
+# scores within a row.
 
 # %%
 graphs = ours.rows.query("train == 'clutrr/clean/train' and length == 3")

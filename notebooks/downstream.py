@@ -64,11 +64,7 @@ import pandas as pd
 from blmlib.display import figures, plots
 from blmlib.display.pages import conclude, plain, say, show_table
 from blmlib.experiments.scores import score
-from blmlib.pretraining.downstream import (
-    DownstreamConfig,
-    DownstreamRun,
-    block_ends,
-)
+from blmlib.pretraining.downstream import DownstreamConfig, DownstreamRun
 
 plots.use_style()
 
@@ -107,7 +103,9 @@ for role, part in config.described().items():
 # %%
 fit = run.train()
 history = pd.DataFrame(fit.history)
-show_table(history[["epoch", "loss", "dev_loss", "dev_score"]], index=False)
+shown = history[["epoch", "loss", "dev_loss", "dev_score"]]
+headings = ["epoch", "training loss", "development loss", "development score"]
+show_table(shown.set_axis(headings, axis=1), index=False)
 
 # %% [markdown]
 # ## Does a shuffle change its score?
@@ -150,22 +148,11 @@ if not config.model_dump(exclude_defaults=True, exclude={"runs", "device"}):
         and scores["shuffled"]["score"] < 0.6,
     )
 
-# %% [markdown]
-# ## A measure of how fast the task is learnt
-#
-# With enough examples, a poor encoder can catch up. *Description length* rewards learning early. Imagine sending the
-# training labels to someone who has the sentences and the encoder. The first 64 cost their full price. For each later
-# block, you both fine-tune on all that was sent, and a label costs $-\log_2 p(\text{label})$ bits.
-
-# %% tags=["hide-input"]
+# %% tags=["remove-input"]
 if config.description_length:
     show_table(run.blocks, digits=0, index=False)
-    say(f"The labels cost {run.blocks['bits'].sum():,.0f} bits in all.")
-else:
-    ends = ", ".join(map(str, block_ends(10_000)))
-    say(
-        f"This run does not measure it. For 10,000 items, blocks end at {ends}."
-    )
+    say(f"""The training labels cost {run.blocks["bits"].sum():,.0f} bits in all. That is their [description
+    length](../book/pretraining.md), and less is better.""")
 
 # %% [markdown]
 # ## What we learnt
@@ -177,7 +164,8 @@ else:
 # blmlib run downstream -p task cola -p train CoLA/train.tsv -p test CoLA/dev.tsv -p encoder FacebookAI/roberta-base
 # ```
 #
-# [A report](downstream_results.ipynb) compares records like the one that this cell writes.
+# [The next chapter](downstream_results.ipynb) does so for all eight, and reads records like the one that this cell
+# writes.
 
 # %%
 is_new = run.record()

@@ -69,7 +69,8 @@ if runs is None:
 # ## Which rules are broken?
 #
 # For each label, we count the test problems on which a system chose a candidate with that label. A candidate that
-# breaks several rules counts under each.
+# breaks several rules counts under each. In the book's own records, agreement is from the trial, and spray/load from
+# our smaller runs on the authors' data.
 
 # %%
 shares = {task: error_shares(cells) for task, cells in tasks.items()}

@@ -12,7 +12,7 @@
 # ---
 
 # %% [markdown]
-# # What does each unit of the latent do?
+# What happens if you turn a unit yourself?
 #
 # Each unit pushes the solver's prediction towards some candidates and away from others. The other pages average that
 # over thousands of problems. Here you can take one problem, turn the dials of the [latent](joint.ipynb) yourself, and

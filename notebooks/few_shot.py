@@ -109,7 +109,7 @@ if not beats_control(run.predictions.query("shift == 0")):
 # %% tags=["conclusion", "remove-input"]
 if not config.model_dump(exclude_defaults=True, exclude={"runs", "device"}):
     conclude(
-        """That is the case here. With these four examples, GPT-2 gives one answer to nearly every review already, and
+        """With these four examples, GPT-2 gives one answer to nearly every review already, and
         the shift only completes the habit. A nearly flat line like this one must not be read as "the shift is
         harmless".""",
         not beats_control(run.predictions.query("shift == 0")),

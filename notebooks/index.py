@@ -57,7 +57,8 @@
 #
 # **Part one** rebuilds and tests the solver of {cite:t}`nastase2023`. It squeezes a matrix into a summary of a few
 # numbers, called a *latent*, and predicts the answer from that. The paper's main claim is that it does better if the
-# latent is *joint*: part of it a choice between categories, and part of it ordinary continuous numbers.
+# latent is *joint*: part of it a choice between categories, and part of it ordinary continuous numbers. Its rival is a
+# latent that is all continuous.
 #
 # ![The solver's parts, from the context to the chosen candidate.](../book/figures/system.svg)
 #
@@ -159,7 +160,8 @@ conclude(
 conclude(
     f"""**A solver can find the grammar for itself.** [Our rule reader](rule_reader.ipynb) is told only which answers
     are right. It comes to describe each sentence by four symbols, which turn out to be the numbers of its nouns and its
-    verb. With those it scores {with_interval(reader.share())}, and can say why it chose each answer.""",
+    verb. It scores {with_interval(reader.share())}, or {with_interval(reader.share("hard"))} if ties between those
+    symbols count as misses, and can say why it chose each answer.""",
     variables_of(reader).groupby("seed")["factor"].nunique().eq(4).all(),
     reader.share()["score"] > 0.9,
 )
@@ -177,19 +179,20 @@ shortcut = longer.drop_duplicates(["content", "item"])["ends"].mean()
 chains.loc["first and last word", "score"] = shortcut
 conclude(
     f"""**Longer chains defeat most reasoners.** A father's sister is an aunt, and such steps can be chained. We trained
-    networks on chains of two and three family facts. A graph network solves {short["solved"].mean():.0%} of the
-    puzzles on a few chains that are as short, but only {with_interval(chains.loc["gat"])} of [the longer
-    ones](clutrr_length.ipynb). A shortcut that ignores the middle of the chain gets {shortcut:.2f}. A network that we
-    built to combine rules gets {with_interval(chains.loc["composer"])}. Both networks are handed the facts. A published
-    one that must read them from a story gets {with_interval(chains.loc["bilstm-attention"])}, and [ours with a reader
-    in front](clutrr_reader.ipynb) gets {with_interval(chains.loc["reader-composer"])}.""",
+    networks on chains of two and three family facts. A graph network solves {short["solved"].mean():.0%} of the test
+    puzzles that are as short, but only {with_interval(chains.loc["gat"])} of [the longer ones](clutrr_length.ipynb). A
+    shortcut that ignores the middle of the chain gets {shortcut:.2f}. A network that we built to combine rules gets
+    {with_interval(chains.loc["composer"])}. Both networks are handed the facts. A published one that must read them
+    from a story gets {with_interval(chains.loc["bilstm-attention"])}, and [ours with a reader in
+    front](clutrr_reader.ipynb) gets {with_interval(chains.loc["reader-composer"])}.""",
     chains["high"]["gat"] < 0.6 < 0.95 < chains["low"]["composer"],
 )
 
 [roberta] = [
     cell
     for cell in nli.read_cells(records)
-    if (cell.model, cell.test[:4]) == ("roberta-large-mnli", "mnli")
+    if (cell.model, cell.test)
+    == ("roberta-large-mnli", "mnli/dev_matched.jsonl")
 ]
 shuffles = pd.DataFrame(
     {

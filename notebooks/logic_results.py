@@ -191,7 +191,7 @@ if runs is None:
 # %% [markdown]
 # ## Does one right answer lead to another?
 #
-# The other two probes start from a pair of new words that a network has answered rightly, and change it. One replaces,
+# Two more tests start from a pair of new words that a network has answered rightly, and change it. One replaces,
 # adds or removes a single function word. The other swaps the two sentences, which turns *entails* into *is entailed*
 # and leaves the other relations alone. A network that always said "independent" would pass most of these pairs. So we
 # also count only the *telling* ones: those whose label changes with the word, or that are not independent when swapped.
@@ -233,11 +233,12 @@ if runs is None:
     )
     least = int(100 * swapped[networks].min()) / 100
     conclude(
-        f"""The networks are consistent. After a right answer, they get at least {least}
-        of the telling swaps right. They follow a telling change of one word in only {changed[networks].min():.2f} to
-        {changed[networks].max():.2f} of the cases. That is weak evidence against them, since the new label often
-        depends on how two new words are related, which they cannot know. The control gets {changed[CONTROL]:.2f} there,
-        and it is less consistent than they are. It is built to pass the test on identical words, and not these.""",
+        f"""The networks are consistent. After a right answer, they get at least {least} of the telling swaps right.
+        They follow a telling change of one word in only {changed[networks].min():.2f} to {changed[networks].max():.2f}
+        of the cases. That is weak evidence against them, since the new label often depends on how two new words are
+        related, which they cannot know. The control follows {changed[CONTROL]:.2f} of those changes, but gets only
+        {swapped[CONTROL]:.2f} of the telling swaps right. It is built to pass the test on identical words, and not
+        these.""",
         swapped[networks].min() > 0.95 and swapped[CONTROL] < 0.9,
         changed[[*networks, CONTROL]].max() < 0.8,
     )
@@ -249,9 +250,10 @@ if runs is None:
 # sample of 250, so their majority and ceiling differ a little from those of a whole block.
 #
 # `blmlib sweep book/studies/natural_logic.yml` redoes the book's runs, and `blmlib run logic_results -p runs FOLDER`
-# makes this page from yours. Each has the paper's small condition: 20 blocks with 51,840 pairs for training, and 20 new
-# blocks. There are three seeds. Our networks are 64 wide and train for 6 epochs, where the paper's are 600 wide and
-# train for 20. We did not run its large condition of 185 blocks. [The manual](../book/logic.md) has the details.
+# makes this page from yours. Each of the book's runs has the paper's small condition: 20 blocks with 51,840 pairs for
+# training, and 20 new blocks. There are three seeds. Our networks are 64 wide and train for 6 epochs, where the paper's
+# are 600 wide and train for 20. We did not run its large condition of 185 blocks. [The manual](../book/logic.md) has
+# the details.
 
 # %% [markdown] tags=["conclusion"]
 # ## What we learnt

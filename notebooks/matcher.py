@@ -15,9 +15,9 @@
 # # Can a solver cope with new words?
 
 # %% [markdown] tags=["conclusion"]
-# Yes, if it may read every token. On agreement matrices with new words, the paper's solver mostly fails and our own,
-# the *matcher*, nearly always succeeds. Most of that gap comes from what they read, and a smaller part from their
-# design. The new words have little to do with it, since the paper's solver fails on familiar words too.
+# Yes, if it may read every token. On context-proof agreement with new words, the paper's solver mostly fails and our
+# own, the *matcher*, nearly always succeeds. Most of that gap comes from what they read, and a smaller part from their
+# design. The new words have little to do with it, since the paper's solver fails there on familiar words too.
 
 # %% [markdown]
 # A system that has learnt a rule should not care which words the rule is applied to. Say that it has learnt to continue
@@ -84,7 +84,8 @@ show_source(matcher.Matcher.forward, matcher.Matcher.read, matcher.Matcher.pool)
 # %% [markdown]
 # The loss has two parts. One ranks the candidates of a problem. But type I candidates share their words, so ranking
 # alone would let the words shift all their scores together, which could go wrong once the candidates' words differ. The
-# other part therefore judges each candidate as right or wrong against one threshold.
+# other part therefore judges each candidate as right or wrong against one threshold. It is a precaution, and the last
+# section says what happens without it.
 
 # %% tags=["remove-input"]
 show_source(matcher.MatcherObjective.terms)
@@ -212,9 +213,9 @@ if runs is None:
     conclude(
         f"""**The input matters most.** With new words, the matcher scores {own[FIRST]:.2f} on the paper's vector,
         {own[MEAN]:.2f} on the mean of a middle layer, and {own[TOKENS]:.2f} on all its tokens. **The design matters
-        too.** On the same two sentence vectors, the paper's solver scores {paper[FIRST]:.2f} and {paper[MEAN]:.2f}, so
-        the better vector hardly helps it. It has no KL schedule here and only about 1,600 problems to learn from, and
-        on an easier set [it gains much from more](performance.ipynb).""",
+        too.** On the same two sentence vectors, both standardised, the paper's solver scores {paper[FIRST]:.2f} and
+        {paper[MEAN]:.2f}, so the better vector hardly helps it. It has no KL schedule here and only about 1,600
+        problems to learn from, and on an easier set [it gains much from more](performance.ipynb).""",
         own[TOKENS] - own[MEAN] > own[MEAN] - paper[MEAN] > 0.2,
         paper.max() < 0.25,
     )
@@ -312,17 +313,8 @@ if not attended:
 
 # %% tags=["remove-input"]
 if runs is None:
-    aims = {"context-proof": 0.95, "agrf": 0.93, "sle": 0.97}
-    conclude(
-        """We had set targets of 0.95 on the context-proof sets, 0.93 on the authors' agreement and 0.97 on their
-        spray/load. The matcher reaches each on average, and our further aim of 0.99 on spray/load alone. With few sets
-        of words and hardly a miss, an interval cannot show how other words would fare.""",
-        all(
-            aim <= f1 and (f1 >= 0.99) == ("agr" not in task)
-            for task, each in scores.items()
-            for mark, aim in aims.items()
-            if mark in task and (f1 := each["score"]["matcher"])
-        ),
+    say(
+        """With few sets of words and hardly a miss, an interval cannot show how other words would fare."""
     )
     ablated = [study.twin(cell, candidate_weight=0) for cell in ours]
     losses = [

@@ -36,10 +36,10 @@ plots.use_style()
 # %% [markdown]
 # ## What does one look like?
 #
-# Here is a matrix about subject-verb agreement in French. Its seven sentences are the *context*. The first says "The
-# cat under the cart is very hungry", and the fifth says "The cat under the farmer's cart is very hungry". *Le* and *la*
-# mean "the" before a singular noun, and *les* before a plural one. The verb is *a* in the singular and *ont* in the
-# plural.
+# Here is a matrix about subject-verb agreement in French. Its seven sentences, or *rows*, are the *context*. The first
+# says "The cat under the cart is very hungry", and the fifth says "The cat under the farmer's cart is very hungry".
+# *Le* and *la* mean "the" before a singular noun, and *les* before a plural one. The verb is *a* in the singular and
+# *ont* in the plural.
 
 # %%
 problems = blmlib.read_problems("agreement/I:4608")

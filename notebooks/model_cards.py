@@ -20,7 +20,7 @@
 # matrix.
 
 # %% [markdown]
-# A *report card* holds every test of the book that applies to a model, each beside a control. We made one for six
+# A *report card* holds a model's scores on a fixed set of the book's tests, each beside a control. We made one for six
 # models of 120 to 250 million weights. Yours [is set beside them](../book/card.md), on the same items.
 #
 # | model | kind | how it is tested |
@@ -95,10 +95,10 @@ figures.show(
 )
 blimp = scores.loc["BLiMP", "score"]
 conclude(
-    f"""Every model beats the better baseline on every test. On BLiMP they score from {span(blimp)}, and the baselines
-    about {scores.loc["BLiMP", "control"].max():.2f}. A masked model sees the end of the sentence too, so on SyntaxGym
-    it has another task than a causal one. SmolLM2 is last on all four, and the next section shows that this is partly
-    our doing.""",
+    f"""All five models that score sentences beat the better baseline on every test. On BLiMP they score from
+    {span(blimp)}, and the baselines about {scores.loc["BLiMP", "control"].max():.2f}. A masked model sees the end of
+    the sentence too, so on SyntaxGym it has another task than a causal one. SmolLM2 is last on all four, and the next
+    section shows that this is partly our doing.""",
     (grammar["verdict"] == "above").all(),
     all(
         rows["score"].idxmin()[1] == "SmolLM2"
@@ -261,8 +261,9 @@ conclude(
 #
 # This study is scaled down to small models, to the samples that the figures name, to one wording of each prompt with no
 # examples, and to three shuffles of each pair. A difference counts as clear if it holds item by item, at p < 0.05 after
-# Holm's correction over a model's tests. The card's trained matcher and probes were not run. These commands make the
-# records again, in under an hour on two cores:
+# Holm's correction over a model's tests. The two masked models also filled a gap with a verb, and the table below has
+# those scores. The card's trained matcher and probes were not run. These commands make the records again, in under an
+# hour on two cores:
 #
 # ```sh
 # blmlib report model answerdotai/ModernBERT-base FacebookAI/roberta-base \

@@ -118,8 +118,8 @@ if runs is None:
     conclude(
         f"""It depends on the task. With 100 sentences, shuffled words keep {with_ends(kept[tagging])} of the gain in
         tagging, and {with_ends(kept[swaps])} on swaps. In parsing they do no better than the untrained model, though
-        three seeds leave that share very uncertain. Shuffled pairs of words, which leave some neighbours together, keep
-        more on all three.""",
+        three seeds leave that share very uncertain. Shuffled runs of two words, which leave some neighbours together,
+        keep more on all three.""",
         0.55 < kept[tagging]["value"] < 0.65 and kept[tagging]["high"] < 1,
         kept[parsing]["low"]
         < kept[parsing]["value"]
@@ -157,11 +157,15 @@ if len(company):
 if runs is None:
     others = company.drop(str(tagging))
     conclude(
-        f"""In tagging it partly is, with a lead of {with_ends(company.loc[str(tagging)])}. In parsing and on swaps, the
-        lead is never more than {others["value"].max():.2f}, and random words do about as well. A likely reason is that
-        every corpus keeps the pieces of a word in order. That teaches a model to look at the next token, which is just
-        what those tasks need. We have not tested that reason.""",
+        f"""In tagging it partly is: the lead of {with_ends(company.loc[str(tagging)])} is about a third of what natural
+        text gains there. In parsing and on swaps, random words do about as well, and the lead is never more than
+        {others["value"].max():.2f}. A likely reason is that every corpus keeps the pieces of a word in order. That
+        teaches a model to look at the next token, which is just what those tasks need. We have not tested that
+        reason.""",
         company["low"][str(tagging)] > 0,
+        0.25
+        < company["value"][str(tagging)] / gains[tagging]["value"]["natural"]
+        < 0.4,
         (others["value"].abs() < 0.03).all(),
     )
 
@@ -323,15 +327,17 @@ if runs is None:
         that test says nothing about these models, and we stopped there.""",
         zorro["natural"]["score"] < zorro["untrained"]["high"],
     )
-    say("""Five things limit the result.
-
-- We chose the tasks because they need order, and we chose the way of pre-training in short unrecorded trials on
-  development data. Finding swaps is also much like the natural model's own pre-training.
-- Each task has one learning rate, chosen on development data. The shuffled model's scores depend much on it.
-- Every model that has positions, even the untrained one, starts with a built-in liking for nearby tokens. That may make
-  the untrained model a harder control than usual, and the shares smaller.
-- We added the runs of random words on 4,000 sentences after seeing the other test scores of two seeds.
-- The intervals are not corrected for the number of comparisons.""")
+    for limit in (
+        """Five things limit the result. First, we chose the tasks because they need order, and we chose the way of
+        pre-training in short unrecorded trials on development data. Finding swaps is also much like the natural model's
+        own pre-training. Second, each task has one learning rate, chosen on development data, and the shuffled model's
+        scores depend much on it.""",
+        """Third, every model that has positions, even the untrained one, starts with a built-in liking for nearby
+        tokens. That may make the untrained model a harder control than usual, and the shares smaller. Fourth, we added
+        the runs of random words on 4,000 sentences after seeing the other test scores of two seeds. Last, the intervals
+        are not corrected for the number of comparisons.""",
+    ):
+        say(limit)
 
 # %% [markdown]
 # ## What we learnt

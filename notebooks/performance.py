@@ -66,7 +66,8 @@ papers = [cell for cell in study.cells if cell.kind == "paper"] or study.cells
 # Two systems must be equal if both solve everything, or if neither learns. And a joint latent is only a smaller
 # continuous one if its discrete unit has *collapsed*, which means that it says the same for every problem. So a setting
 # must first pass a *gate*: both systems score between 0.70 and 0.95, and the discrete unit is *live*. The gate looks at
-# development problems only, and we fixed it before any run of the trial.
+# development problems only, and we fixed it before any run of the trial. We tried it on several settings, which differ
+# in the solver's input and in how it is trained.
 
 # %%
 tried = Study(runs or book_runs("gate_*")).cells
@@ -79,7 +80,7 @@ gate = pd.DataFrame(
     }
     for cell in joint
 )
-show_table(gate, digits=3, index=False)
+show_table(gate, digits=3, index=False, folded="Every setting that we tried")
 
 # %% tags=["remove-input"]
 if runs is None:
@@ -126,7 +127,8 @@ if runs is None:
 #
 # Both systems answer the same problems, so we can take their difference problem by problem. We call it none if its
 # whole interval lies within a *margin* of 0.02, which is two problems in a hundred. Where a task passes the gate, only
-# the runs with a live discrete unit count.
+# the runs with a live discrete unit count. From here on, a *seed* is a run's random start, and we call the lexical
+# seeds *sets of words*.
 
 # %%
 leads = trial.leads(study).sort_values("gate", kind="stable")
@@ -135,6 +137,7 @@ leads.index = [
     for cell in leads["joint"]
 ]
 shown = leads[["runs", "value", "low", "high", "gate"]]
+shown.columns = ["seeds", "joint's lead", "from", "to", "gate"]
 show_table(shown.replace({"gate": {"": "passed"}}), digits=3)
 
 # %% tags=["hide-input"]

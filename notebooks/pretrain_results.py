@@ -92,9 +92,9 @@ show_table(table.rename(in_words))
 if runs is None:
     conclude(
         f"""A shuffle makes the model of natural text {ratios["natural"]["score"]:.0f} times as unsure. The model of
-        shuffled pairs of words minds it a little. The model of shuffled words is even slightly more at home in shuffled
-        text. The model without positions gets the very same tokens both times, so its ratio must be exactly 1, which
-        checks our code.""",
+        shuffled runs of two words minds it a little. The model of shuffled words is even slightly more at home in
+        shuffled text. The model without positions gets the very same tokens both times, so its ratio must be exactly 1,
+        which checks our code.""",
         ratios["natural"]["low"] > 5,
         1 < ratios["shuffle-2"]["low"] < ratios["shuffle-2"]["high"] < 3,
         0.9 < ratios["shuffle-1"]["score"] < 1,

@@ -223,8 +223,8 @@ for run in results.runs.query("proof != 'np'").head(1).itertuples():
     quoted = quoted.merge(run.record.predictions, on=["test", "item"])
     for example in quoted[quoted["fault"] != ""].head(1).itertuples():
         say(
-            f"""Here is the model *{plain(in_words(run.system))}* on a chain of {example.length}. Its first fault:
-            {example.fault}."""
+            f"""Here is what one model (*{plain(in_words(run.system))}*) wrote for a chain of {example.length}. Its
+            first fault: {example.fault}."""
         )
         say(f"> {plain(example.prompt)} **{plain(example.text)}**")
 

@@ -22,9 +22,9 @@
 
 # %% [markdown]
 # [The last chapter](train.ipynb) trained a solver on a few hundred problems of our own. Here the same solver, with a
-# joint latent, gets all 2,304 problems of the French agreement set BLM-AgrF {cite:p}`an2023`. Like [the matrix of the
-# first chapter](matrices.ipynb), each keeps the same words throughout, which the authors call *type I*. Training on
-# them takes longer than a book should, so this page reads the records of earlier runs.
+# joint latent, gets the 2,304 simplest problems of the French agreement set BLM-AgrF {cite:p}`an2023`. Like [the matrix
+# of the first chapter](matrices.ipynb), each keeps the same words throughout, which the authors call *type I*. Training
+# on them takes longer than a book should, so this page reads the records of earlier runs.
 
 # %% tags=["parameters", "hide-input"]
 # Parameters
@@ -181,7 +181,7 @@ if runs is None:
         """The solver beats its control in all four tests, so it does use the context. How well it does depends on
         whether it has met the words. And a shortcut solves every one of these problems with no context at all. To learn
         more, we need [data of our own](../book/building.md). Whether the joint latent beats a continuous one is a
-        question for [the study that follows that](performance.ipynb).""",
+        question for [a later study](performance.ipynb).""",
         all(solver[name]["low"] > control[name]["high"] for name in scores),
         all(table["score"][BEST_SHORTCUT] == 1 for table in scores.values()),
     )

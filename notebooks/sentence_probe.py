@@ -70,9 +70,9 @@ plots.use_style()
 # | `past_present` | the main verb's tense |
 # | `subj_number`, `obj_number` | the number of its subject or object |
 #
-# For the last three, the word that decides is never in two parts, so it cannot be learnt by heart. `top_constituents`,
-# `odd_man_out` and `coordination_inversion` need SentEval's own files. A derived task is far smaller than the original,
-# and its scores are not comparable with published ones.
+# For the last three, no deciding verb or noun of the test occurs in training, so the answers cannot be learnt by heart.
+# `top_constituents`, `odd_man_out` and `coordination_inversion` need SentEval's own files. A derived task is far
+# smaller than the original, and its scores are not comparable with published ones.
 
 # %%
 config = sentence_probes.SentenceProbeConfig.from_notebook(globals())

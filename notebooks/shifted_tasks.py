@@ -62,8 +62,8 @@ with warnings.catch_warnings(record=True) as met:
 # trained at one shift and tested at all. If the first token is *pinned*, it keeps its own position throughout.
 #
 # A row of the grid counts only if its model learnt the task. So we set its score where it was trained beside that of a
-# *bag of words*, a simple classifier that knows no positions. Its *loss* is how much lower it scores at the other
-# shifts.
+# *bag of words*, a simple classifier that knows no positions. The model's *fall* is how much lower it scores at the
+# other shifts. The grid's *diagonal* holds the squares that are tested where they were trained.
 
 # %%
 found = {name: grid.by_training_shift() for name, grid in grids.items()}
@@ -84,7 +84,7 @@ for name, axes in figures.each_panel(
 HEADINGS = {
     "trained": "score there",
     "lead": "lead over the bag of words",
-    "loss": "loss elsewhere",
+    "loss": "fall elsewhere",
 }
 for name in grids:
     table = pd.DataFrame(

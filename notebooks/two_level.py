@@ -14,9 +14,9 @@
 # %% [markdown]
 # # Does the authors' later system find the grammar?
 #
-# Not on words that it has never met. The *two-level* system first squeezes each sentence into five numbers, and then
-# solves the matrix from those. On our context-proof matrices it does little better than the paper's first solver, and
-# none of its units stands for one fact of grammar. That is our version of it, after a short training.
+# Not in our version of it. The *two-level* system first squeezes each sentence into five numbers, and then solves the
+# matrix from those. On our context-proof matrices, with new words, it does little better than the paper's first solver,
+# and none of its units stands for one fact of grammar. We trained it only briefly.
 
 # %% [markdown]
 # A *VAE* is a network that must pass its input through a small, noisy [latent](continuous.ipynb). {cite:t}`nastase2024`
@@ -118,9 +118,9 @@ conclude(
 #
 # Two scores from [the chapter on latents](latents.ipynb) say how cleanly a code stands for the factors. *MIG* is high
 # if one unit tells of a factor and no other does, so a duplicate lowers it. *DCI* has three parts. They are high if
-# each unit serves one factor, if each factor needs one unit, and if the factors can be read at all. All run from 0 to
-# 1. We score the code of each candidate *sentence*, and the code that predicts the *answer*. The joint latent has only
-# the second.
+# each unit serves one factor, if each factor needs one unit, and if the factors can be read at all. All of these scores
+# lie between 0 and 1. We score the code of each candidate *sentence*, and the code that predicts the *answer*. The
+# joint latent has only the second.
 
 # %%
 runs = book_runs("contrast_agreement", "two_level", "rules_agreement")

@@ -67,13 +67,12 @@ plots.use_style()
 config = VerbProbeConfig.from_notebook(globals())
 run = VerbProbeRun(config)
 rows = run.predictions
-shown = run.pairs.reset_index(drop=True).assign(
-    sentence=lambda pairs: pairs["before"] + "___" + pairs["after"],
-    percent_good=100 * np.exp(rows["good_score"]),
-    percent_bad=100 * np.exp(rows["bad_score"]),
-)
-columns = ["sentence", "good", "bad", "percent_good", "percent_bad"]
-show_table(shown.groupby("condition").head(1)[columns][:5], 4, index=False)
+pairs = run.pairs.reset_index(drop=True)
+shown = pd.DataFrame({"sentence": pairs["before"] + "___" + pairs["after"]})
+for form, name in {"good": "right form", "bad": "wrong form"}.items():
+    chances = np.exp(rows[f"{form}_score"])
+    shown[name] = pairs[form] + chances.map(" (P = {:.2g})".format)
+show_table(shown.groupby(pairs["condition"]).head(1)[:5], index=False)
 
 # %% [markdown]
 # ## How often is it right?

@@ -16,14 +16,14 @@
 
 # %% [markdown] tags=["conclusion"]
 # Its main claim shows only under the recipe of its own code: treated alike, a joint latent does no better than a
-# continuous one. Two lesser claims hold, with reservations. Most of those about masking stay open, on spray/load
-# because our runs there seldom have a live discrete unit, and do not use the context.
+# continuous one. Two lesser claims hold, with reservations. Most claims about masking stay open. On spray/load, our
+# solvers seldom have a live discrete unit, and do not use the context.
 
 # %% [markdown]
 # Here are the claims of {cite:t}`nastase2023`, in our words, with the evidence of the last four pages. Take the claim
 # that the joint latent beats a continuous one. We measure the difference between their scores. If its interval lies
-# above 0, the claim *holds*. If the interval rules out a gain of 0.02, the claim is *not reproduced*. If it allows
-# both, we *cannot tell*. No verdict is written by hand.
+# above 0 and reaches 0.02, the claim *holds*. If the interval rules out a gain as large as that, the claim is *not
+# reproduced*. If it allows both, we *cannot tell*. No verdict is written by hand.
 
 # %% tags=["parameters", "hide-input"]
 # Parameters
@@ -167,7 +167,7 @@ if runs is None:
 # %% [markdown]
 # Three more remarks of the paper are not put to a verdict: that Electra does better than XLM-R, that the second
 # spray/load group makes structural errors when training varies little, and that WN2 and LexPrep fall by more than other
-# errors. We did not run Electra, and [the errors report](errors.ipynb) shows the other two.
+# errors. We did not run Electra, and [the chapter on errors](errors.ipynb) shows the other two.
 #
 # The paper also builds on some things that it does not test. These checks are ours.
 
@@ -200,14 +200,14 @@ for every problem. A task with fewer than two other runs gives no verdict.""")
 #
 # **A substitute cannot refute a claim.** A task is a *substitute* if its data, size, split, encoder, input, schedule or
 # test type is not the paper's. One task against a claim under the paper's own conditions makes it **does not hold**.
-# Substitutes make it **not reproduced**, if at least as many are against it as for it. A claim holds if
-# more tasks are for it than are against it, too wide, or no better than guessing.
+# Substitutes make it **not reproduced**, if at least as many are against it as for it. A claim holds if the tasks for
+# it outnumber those that are against it, too wide or no better than guessing. Other open tasks are not counted.
 #
 # The margin was fixed before any run. The rules on collapse, guessing and substitutes were chosen after we had seen the
 # smaller runs, and before the trial. So were the trial's gate, and the choice of the task that decides the main claim.
 #
 # These are tests of the claims, and no replication of the paper's runs. Its figures use Electra and its released code's
-# recipe; [the first report](performance.ipynb) gives our settings. The column
+# recipe; [the chapter on the trial](performance.ipynb) gives our settings. The column
 # *substitutes* says what else stood in on each task. The column *counts* gives our labels for the paper's: on the
 # authors' 2023 files, its WN2 is [probably our WN1](errors.ipynb).
 

@@ -15,7 +15,7 @@
 # ---
 
 # %% [markdown]
-# # Can a model learn to parse from a few sentences?
+# # Can a model learn to parse in a few steps?
 
 # %% [markdown] tags=["conclusion"]
 # A pre-trained one can. After 100 steps of training on a tiny grammar, MiniLM finds the head of most words in new

@@ -1,3 +1,3 @@
-"""A model's report card: every test of the book that applies to it, in as much time as there is.
+"""A model's report card: those of a fixed set of tests that apply to it, in as much time as there is.
 `tests` says what a card holds, `making` runs it as sweeps of the experiments, and `card` reads it.
 """

@@ -176,5 +176,7 @@ tests:
         controls: {control: commonest for the word, untrained: untrained model, layer_0: layer 0}
 # What the book does with a model, and no card does.
 elsewhere:
-  fine-tuning: it trains the whole model. Use blmlib run downstream
+  fine-tuning: it trains the whole model. Use blmlib run downstream or word_finetune
+  translation: it needs a translator and reference translations. Use blmlib run translation
+  few-shot prompts at a shift: it needs several draws of examples. Use blmlib run few_shot
   the paper's latent solvers: each needs several seeds. Use blmlib report blm

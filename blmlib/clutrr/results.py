@@ -33,6 +33,7 @@ _IN_WORDS = FORMATS | {
     f"{READER}, labels=facts": "reader-composer, from facts",
     f"{READER}, hints_only=True": "composer with the hint alone",
     "gat": "graph network",
+    "gat, untyped=son": "graph network, false types",
     "rules": "written rules",
     "ends": "first and last word",
 }

@@ -1,4 +1,7 @@
-"""Figures that Sinha et al. (2021) published for 100 permutations: OCNLI in the paper, and the rest with its code."""
+"""Figures that Sinha et al. (2021) published for 100 permutations.
+
+Those for OCNLI, for rounds 2 and 3 of ANLI and for people are in the paper, and the rest come with its code.
+"""
 
 from collections.abc import Sequence
 
@@ -30,8 +33,16 @@ _FIGURES = {
         "convnet": [0.265, 0.708, 0.316, 0.648, 0.218],
         "bilstm": [0.261, 0.671, 0.340, 0.648, 0.271],
     },
+    "anli/R2/dev.jsonl": {"roberta-large-mnli": [0.271, 0.889, 0.359, 0.465, 0.292]},
+    "anli/R3/dev.jsonl": {"roberta-large-mnli": [0.268, 0.902, 0.397, 0.480, 0.308]},
     "ocnli/dev.json": {"infersent": [0.573, 0.931, 0.615, 0.771, 0.265]},
 }
+# Two experts labelled 200 permutations that RoBERTa had accepted. Each score has its published margin of error.
+PEOPLE = pd.DataFrame(
+    [[0.581, 0.068, 0.649, 0.102, 0.515, 0.089], [0.378, 0.064, 0.411, 0.098, 0.349, 0.087]],
+    ["first expert", "second expert"],
+    pd.MultiIndex.from_product([["all", "solved", "failed"], ["score", "margin"]]),
+)
 
 
 def published_for(cell: NliCell) -> pd.Series | None:

@@ -17,3 +17,20 @@ FINETUNED = (
     )
     / 100
 )
+
+# The appendix's table of the naturally pre-trained model, by the text of fine-tuning and then that of the test.
+CROSSED = (
+    pd.DataFrame(
+        {
+            "cola": [52.44, 4.77, 0.0, 1.4],
+            "mnli": [86.08, 68.11, 82.99, 79.96],
+            "mrpc": [89.09, 75.94, 79.71, 79.17],
+            "paws": [94.49, 62.22, 72.03, 65.15],
+            "qnli": [92.45, 81.08, 89.32, 87.51],
+            "rte": [73.62, 56.72, 57.9, 59.07],
+            "sst-2": [93.75, 80.78, 89.12, 86.11],
+        },
+        ["natural → natural", "natural → shuffled", "shuffled → natural", "shuffled → shuffled"],
+    ).T
+    / 100
+)

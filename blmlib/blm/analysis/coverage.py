@@ -38,7 +38,7 @@ def say_left_out(study: Study, shown: Iterable[BlmCell], why: str) -> None:
     """List every cell of the study that is not among `shown`, with its score. `why` is a sentence in Markdown."""
     names = {(cell.task, cell.name) for cell in shown}
     if rest := [cell for cell in study.cells if (cell.task, cell.name) not in names]:
-        say(f"""*This page leaves out {len(rest)} of the folder's {len(study.cells)} cells, where a cell is one system
+        say(f"""*This page leaves out {len(rest)} of the study's {len(study.cells)} cells, where a cell is one system
         with one set of options on one task.* {why}""")
         show_table(every_score(rest), index=False, folded="The cells that are left out")
 
