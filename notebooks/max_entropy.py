@@ -15,9 +15,9 @@
 # # Can a model be taught to doubt shuffled sentences?
 
 # %% [markdown] tags=["conclusion"]
-# It can be taught to doubt them, at almost no cost in accuracy. But doubting is not the same as rejecting. Our small
-# model becomes as unsure of shuffled pairs as it can be, and still gives them the right label more often than a guesser
-# would.
+# Yes, at almost no cost in accuracy. But doubting is not yet rejecting. With a light demand for doubt, our small model
+# is as unsure of shuffled pairs as it can be, and still gives half of them the right label. Only a heavy demand brings
+# that share close to a guesser's third.
 
 # %% [markdown]
 # A model that [accepts shuffled pairs](nli_results.ipynb), such as *cat the dog The chased*, was never told not to. Its
@@ -121,14 +121,18 @@ for cell, cost in costs.items():
 
 # %% tags=["remove-input"]
 if runs is None:
-    usual, mild, strong = (row for _, row in scores["acceptance"].iterrows())
+    usual, mild, strong, heavy = (
+        row for _, row in scores["acceptance"].iterrows()
+    )
     conclude(
-        f"""So accuracy holds, and acceptance falls from {with_interval(usual)} to {with_interval(mild)}. A weight of 8
-        brings it to {with_interval(strong)}. That is still clearly above the third that guessing gives.""",
-        [cell.config["entropy_weight"] for cell in compared] == [0, 1, 8],
-        all(cost["low"] < 0 < cost["high"] for cost in costs.values()),
-        strong["low"] > 1 / 3 and strong["high"] < mild["low"],
-        mild["high"] < usual["low"],
+        f"""So accuracy hardly suffers, though a loss of about three points is not ruled out. With a weight of 1,
+        acceptance falls from {with_interval(usual)} to {with_interval(mild)}. A weight of 8 brings it to
+        {with_interval(strong)}, and 32 to {with_interval(heavy)}. That is only just above the third that guessing
+        gives.""",
+        [cell.config["entropy_weight"] for cell in compared] == [0, 1, 8, 32],
+        all(-0.035 < cost["low"] < 0 < cost["high"] for cost in costs.values()),
+        heavy["low"] > 1 / 3 and heavy["high"] < 0.38 < strong["low"],
+        strong["high"] < mild["low"] and mild["high"] < usual["low"],
     )
 
 # %% [markdown]
@@ -163,12 +167,11 @@ if twins:
 
 # %% tags=["remove-input"]
 if runs is None:
-    rise = doubt.iloc[1:] - doubt.iloc[0]
     conclude(
-        """It has. On shuffled pairs, the doubt is now all but the greatest possible. On respaced pairs it has hardly
-        moved, so the model did not take the cheap way.""",
+        """It has. On shuffled pairs, the doubt is now all but the greatest possible. Respacing adds no doubt to that
+        about the pairs as written, so the model did not take the cheap way.""",
         doubt["shuffled"].iloc[1:].min() > math.log(3) - 0.02,
-        rise["respaced"].abs().max() < 0.05,
+        (doubt["respaced"] - doubt["as written"]).abs().max() < 0.01,
     )
 
 # %% [markdown]
@@ -190,10 +193,13 @@ show_table(answers)
 if runs is None:
     liked, share = answers.idxmax(axis=1), answers.max(axis=1)
     conclude(
-        f"""The usual model spreads its answers over the three labels. With a weight of 1, the model calls
-        {share.iloc[1]:.0%} of all permutations *{liked.iloc[1]}*, and with 8 it says *{liked.iloc[2]}* for
-        {share.iloc[2]:.0%}. Acceptance has fallen together with the growth of such a liking.""",
-        share.iloc[0] < 0.45 and share.is_monotonic_increasing,
+        f"""The usual model spreads its answers over the three labels, and each doubting one has a liking of its own.
+        With a weight of 1, the model calls {share.iloc[1]:.0%} of all permutations *{liked.iloc[1]}*. With 8, it says
+        *{liked.iloc[2]}* for {share.iloc[2]:.0%}, and with 32 it says *{answers.iloc[3].idxmin()}* for only
+        {answers.iloc[3].min():.0%}. So these models do not guess evenly, but their answers have less and less to do
+        with the pair.""",
+        share.iloc[0] < 0.45 < share.iloc[1:].min(),
+        answers.iloc[3].min() < 0.1,
     )
 
 # %% [markdown]
@@ -213,14 +219,23 @@ if runs is None:
     conclude(
         f"""The model is MiniLM, a small transformer. It was trained once for each weight, on {sizes[0]["problems"]:,}
         pairs of MNLI, and tested on {sizes[1]["problems"]:,} others with {compared[0].counts[0]} permutations each. The
-        run with a weight of 8 also has `choose_by_acceptance`. We planned it after we had seen the test scores for a
-        weight of 1, so it is a second try on the same pairs. The sweep file `book/studies/nli_entropy.yml` redoes all
-        three.""",
+        sweep file `book/studies/nli_entropy.yml` redoes all four runs.""",
         all(
             len(cell.records) == 1 and "MiniLM" in cell.model
             for cell in compared
         ),
-        compared[2].config["choose_by_acceptance"],
+    )
+    second, third = (
+        cell.records[0].history["dev_score"].max() for cell in compared[2:]
+    )
+    conclude(
+        f"""The runs with weights of 8 and 32 also have `choose_by_acceptance`. We planned each after we had seen the
+        test scores of the lighter weights, so they are a second and a third try on the same pairs. Before the third, we
+        fixed that the development score would decide between the two. That score adds accuracy and doubt, and takes off
+        any acceptance above a third. It prefers 32, with {third:.2f} against {second:.2f}. Each weight has one seed,
+        and the intervals say nothing about another.""",
+        all(cell.config["choose_by_acceptance"] for cell in compared[2:]),
+        third > second,
     )
 
 # %% [markdown]
@@ -236,6 +251,6 @@ if runs is None:
 # %% [markdown] tags=["conclusion"]
 # ## What we learnt
 #
-# A little training makes a model as unsure of shuffled pairs as it can be, and lowers its acceptance of them, though
-# not to the level of guessing. The lesson is also a narrow one. A few impossible neighbours are enough to tell a
-# shuffle from a sentence. It does not follow that the model uses word order to find out who did what to whom.
+# A little training makes a model as unsure of shuffled pairs as it can be, but it takes a heavy weight to bring its
+# acceptance of them close to guessing. The lesson is also a narrow one. A few impossible neighbours are enough to tell
+# a shuffle from a sentence. It does not follow that the model uses word order to find out who did what to whom.

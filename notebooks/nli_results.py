@@ -35,7 +35,8 @@
 # |---|---|
 # | MNLI | English pairs from many kinds of text |
 # | SNLI | simpler English pairs, about photographs |
-# | ANLI | English pairs that were written to fool models |
+# | ANLI | English pairs that were written to fool models, in three rounds {cite:p}`nie2020` |
+# | hard pairs | those whose hypothesis alone misleads a simple classifier {cite:p}`gururangan2018` |
 # | OCNLI | Chinese pairs, on which we trained the three networks anew |
 
 # %% tags=["parameters", "hide-input"]
@@ -58,6 +59,7 @@ from blmlib.nli.controls import CONTROLS
 from blmlib.nli.effects import lead_over_bag, overlap_effects
 from blmlib.nli.published import (
     MEASURES,
+    PEOPLE,
     compared_with_published,
     published_for,
 )
@@ -86,7 +88,7 @@ shuffled = {cell: cell.measures().loc["acceptance"] for cell in cells}
 leads = {cell: lead_over_bag(cell.rows) for cell in cells}
 
 # %% tags=["hide-input"]
-drawn = list(tests.values())[: figures.MOST_PANELS]
+drawn = sorted(tests.values(), key=len, reverse=True)[: figures.MOST_PANELS]
 titles = [in_words(own[0].test) for own in drawn]
 height = 1.5 + 0.3 * max(map(len, drawn))
 for axes, own in zip(figures.panels(titles, height), drawn, strict=True):
@@ -149,6 +151,69 @@ if runs is None:
         all(leads[c]["value"] < 0.07 for c in cells if c not in large),
         all(written[c]["low"] < 1 / 3 for c in tests["anli/R1/dev.jsonl"]),
     )
+
+# %% [markdown]
+# ## Does it hold on harder pairs?
+#
+# Many pairs give their label away in the hypothesis alone, as when *nobody* points to a contradiction. Such a cue
+# survives any shuffle, and so might explain all of the above. The *hard pairs* were picked for lacking one. We take the
+# model that has the most test sets, and show it on all of them.
+
+# %%
+by_model = {}
+for cell in cells:
+    by_model.setdefault(cell.model, {})[in_words(cell.test)] = cell
+model, everywhere = max(by_model.items(), key=lambda each: len(each[1]))
+columns = ["accuracy", "acceptance", "omega_rand", "p_correct"]
+on_sets = {
+    name: results.measures_in_print(cell.rows, *cell.counts)[columns]
+    for name, cell in everywhere.items()
+}
+
+# %% tags=["hide-input"]
+for name, cell in everywhere.items():
+    on_sets[name]["pairs"] = f"{cell.data['problems']:,}"
+    if (published := published_for(cell)) is not None:
+        for measure in ("accuracy", "omega_rand", "p_correct"):
+            on_sets[name][measure] += f"; published {published[measure]:.2f}"
+table = pd.DataFrame(on_sets).T.rename(columns=NAMES)
+show_table(table.rename_axis(columns=in_words(model)))
+
+# %% tags=["remove-input"]
+if runs is None:
+    hard = [everywhere[f"{name}, hard pairs"] for name in ("MNLI", "SNLI")]
+    anli = [everywhere[f"ANLI round {number}"] for number in (1, 2, 3)]
+    leak = [cell.measures("hypothesis")["score"]["acceptance"] for cell in hard]
+    conclude(
+        f"""It holds. On the hard pairs, RoBERTa accepts {with_interval(shuffled[hard[0]])} of MNLI's permutations and
+        {with_interval(shuffled[hard[1]])} of SNLI's. Our control that reads only the hypothesis gets {leak[0]:.2f} and
+        {leak[1]:.2f} there. So a cue in the hypothesis cannot be the whole explanation. ANLI adds nothing. Its later
+        rounds were written against models like this one, which does no better than guessing on them as written, here
+        as in the paper.""",
+        all(shuffled[cell]["low"] > 0.5 for cell in hard) and max(leak) < 0.4,
+        all(written[cell]["score"] < 1 / 3 for cell in anli[1:]),
+        all(written[cell]["low"] < 1 / 3 for cell in anli),
+    )
+
+# %% [markdown]
+# ## Would a person do the same?
+#
+# A shuffle may leave enough for anyone to guess the label. We tested no people, but the paper did. It gave two experts
+# in inference 200 permutations, all of which RoBERTa had accepted. These are its *published* shares of right answers,
+# with their margins of error. The last two columns part the permutations by whether RoBERTa had solved the pair as
+# written.
+
+# %%
+people = {
+    part: PEOPLE[part].apply("{0.score:.2f} ± {0.margin:.2f}".format, axis=1)
+    for part in ("all", "solved", "failed")
+}
+show_table(pd.DataFrame(people))
+
+# %% [markdown]
+# One expert did better than guessing, and the other about as well as guessing. So people find something in a shuffle,
+# but not all that the model finds. The comparison favours the model, since the permutations were picked for its
+# success.
 
 # %% [markdown]
 # ## Is it a few pairs, or most of them?
@@ -297,10 +362,11 @@ if runs is None:
         for kind in labels
     )
     conclude(
-        f"""Our runs give it no support. Between pairs, overlap clearly helps in none of the {len(effects)} tests on
-        English data, and it goes with *less* acceptance in {(between["high"] < 0).sum()}. Within pairs, accepted and
-        rejected permutations never differ by more than {within["value"].abs().max():.0%} of the overlap.""",
-        not (between["low"] > 0).any(),
+        f"""Our runs give it next to no support. Between pairs, overlap clearly helps in one of the {len(effects)} tests
+        on English data, which luck could explain, and it goes with *less* acceptance in {(between["high"] < 0).sum()}.
+        Within pairs, accepted and rejected permutations never differ by more than {within["value"].abs().max():.0%} of
+        the overlap.""",
+        (between["low"] > 0).sum() == 1,
         within["value"].abs().max() < 0.03,
     )
 
@@ -344,8 +410,9 @@ elif compared.empty:
 # higher for that reason alone. No count on this page is corrected for the number of comparisons.
 #
 # In these tables, brackets hold 95% intervals over premises and runs. A measure that rests on fewer than ten premises
-# has its counts there instead. The published figures come with the paper's code, or for OCNLI from the paper. That code
-# keeps only the pairs with at least eight words on each side, so we give our figures for those too.
+# has its counts there instead. The published figures come with the paper's code, or for OCNLI and the later rounds of
+# ANLI from the paper. That code keeps only the pairs with at least eight words on each side, so we give our figures for
+# those too.
 
 # %% tags=["hide-input"]
 sizes, ours, beside, controls = {}, {}, {}, {}
@@ -391,10 +458,11 @@ for title, table in {
     if table:
         show_table(pd.DataFrame(table).T.rename(columns=NAMES), folded=title)
 if runs is None:
-    say("""Our three networks read a transformer's word vectors where the paper's read those of GloVe. Of the MNLI pairs
-    that we train on, 10,000 come from a copy that lacks full stops, and only the last of each is put back. The sweep
-    files `nli_transformers.yml` and `nli_networks.yml` in `book/studies` redo these runs.
-    `nli_as_published.not-run.yml` is the paper's whole grid, which we have not run.""")
+    say("""The paper also has MNLI's mismatched development set and SNLI's test set. We have their hard pairs in place
+    of those, so the paper's figures do not compare. Our three networks read a transformer's word vectors where the
+    paper's read those of GloVe. Of the MNLI pairs that we train on, 10,000 come from a copy that lacks full stops, and
+    only the last of each is put back. The sweep files `nli_transformers.yml` and `nli_networks.yml` in `book/studies`
+    redo these runs. `nli_as_published.not-run.yml` is the paper's whole grid, which we have not run.""")
     if note := unfinished_note("nli"):
         say(note)
 
@@ -408,6 +476,7 @@ if runs is None:
 # %% [markdown] tags=["conclusion"]
 # ## What we learnt
 #
-# The two large models keep most of their right answers when every word is out of place. They do grow less sure, so they
-# are not blind to order. We could not confirm the paper's two explanations, and our own small models are too weak to
-# add anything. [The next chapter](max_entropy.ipynb) tries to teach a model to reject nonsense.
+# The two large models keep most of their right answers when every word is out of place. For RoBERTa, that holds even
+# where the hypothesis gives nothing away. It does grow less sure, so it is not blind to order. We could not confirm the
+# paper's two explanations, and our own small models are too weak to add anything. [The next chapter](max_entropy.ipynb)
+# tries to teach a model to reject nonsense.

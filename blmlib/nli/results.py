@@ -209,7 +209,8 @@ def _model_name(config: Mapping[str, Any]) -> str:
 
 
 def _order(cell: NliCell) -> tuple[Any, ...]:
-    return "mnli" not in cell.test, cell.test, SYSTEMS.index(cell.config["system"]), cell.model
+    by_weight = cell.model.partition(", λ=")[0], cell.config["entropy_weight"], cell.model
+    return "mnli" not in cell.test, cell.test, SYSTEMS.index(cell.config["system"]), by_weight
 
 
 keep_old_names(__name__)
