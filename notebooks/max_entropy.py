@@ -16,8 +16,8 @@
 
 # %% [markdown] tags=["conclusion"]
 # Yes, at almost no cost in accuracy. But doubting is not yet rejecting. With a light demand for doubt, our small model
-# is as unsure of shuffled pairs as it can be, and still gives half of them the right label. Only a heavy demand brings
-# that share close to a guesser's third.
+# is as unsure of shuffled pairs as it can be, and still gives half of them the right label. A heavy demand, with the
+# weights kept from a favourable moment, brought that share close to a guesser's third in one run.
 
 # %% [markdown]
 # A model that [accepts shuffled pairs](nli_results.ipynb), such as *cat the dog The chased*, was never told not to. Its
@@ -225,6 +225,9 @@ if runs is None:
             for cell in compared
         ),
     )
+    history = compared[3].records[0].history.set_index("epoch")
+    kept = compared[3].summary["best_epoch"]
+    around = history["dev_acceptance"].loc[kept - 1 : kept + 1].tolist()
     second, third = (
         cell.records[0].history["dev_score"].max() for cell in compared[2:]
     )
@@ -232,8 +235,11 @@ if runs is None:
         f"""The runs with weights of 8 and 32 also have `choose_by_acceptance`. We planned each after we had seen the
         test scores of the lighter weights, so they are a second and a third try on the same pairs. Before the third, we
         fixed that the development score would decide between the two. That score adds accuracy and doubt, and takes off
-        any acceptance above a third. It prefers 32, with {third:.2f} against {second:.2f}. Each weight has one seed,
-        and the intervals say nothing about another.""",
+        any acceptance above a third. It prefers 32, with {third:.2f} against {second:.2f}. The moment matters too. With
+        32, the kept weights accepted {around[1]:.2f} of the development permutations, and those of the checks before
+        and after accepted {around[0]:.2f} and {around[2]:.2f}. Each weight has one seed, and the intervals say nothing
+        about another.""",
+        around[1] < min(around[0], around[2]),
         all(cell.config["choose_by_acceptance"] for cell in compared[2:]),
         third > second,
     )
@@ -251,6 +257,7 @@ if runs is None:
 # %% [markdown] tags=["conclusion"]
 # ## What we learnt
 #
-# A little training makes a model as unsure of shuffled pairs as it can be, but it takes a heavy weight to bring its
-# acceptance of them close to guessing. The lesson is also a narrow one. A few impossible neighbours are enough to tell
-# a shuffle from a sentence. It does not follow that the model uses word order to find out who did what to whom.
+# A little training makes a model as unsure of shuffled pairs as it can be, but its acceptance of them came close to
+# guessing only with a heavy weight and a chosen checkpoint. The lesson is also a narrow one. A few impossible
+# neighbours are enough to tell a shuffle from a sentence. It does not follow that the model uses word order to find out
+# who did what to whom.

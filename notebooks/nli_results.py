@@ -157,7 +157,8 @@ if runs is None:
 #
 # Many pairs give their label away in the hypothesis alone, as when *nobody* points to a contradiction. Such a cue
 # survives any shuffle, and so might explain all of the above. The *hard pairs* were picked for lacking one. We take the
-# model that has the most test sets, and show it on all of them.
+# model that has the most test sets, and show it on all of them. The published figures rest on 100 permutations of a
+# pair, and most of the book's own on 20.
 
 # %%
 by_model = {}
@@ -183,13 +184,15 @@ show_table(table.rename_axis(columns=in_words(model)))
 if runs is None:
     hard = [everywhere[f"{name}, hard pairs"] for name in ("MNLI", "SNLI")]
     anli = [everywhere[f"ANLI round {number}"] for number in (1, 2, 3)]
+    bag = [cell.rows["bag_solved"].mean() for cell in hard]
     leak = [cell.measures("hypothesis")["score"]["acceptance"] for cell in hard]
     conclude(
         f"""It holds. On the hard pairs, RoBERTa accepts {with_interval(shuffled[hard[0]])} of MNLI's permutations and
         {with_interval(shuffled[hard[1]])} of SNLI's. Our control that reads only the hypothesis gets {leak[0]:.2f} and
-        {leak[1]:.2f} there. So a cue in the hypothesis cannot be the whole explanation. ANLI adds nothing. Its later
-        rounds were written against models like this one, which does no better than guessing on them as written, here
-        as in the paper.""",
+        {leak[1]:.2f} there, and the bag of words {bag[0]:.2f} and {bag[1]:.2f}. So simple cues in the hypothesis are
+        not the whole explanation, though RoBERTa may find subtler ones. ANLI adds nothing. Its later rounds were
+        written against models like this one, which does no better than guessing on them as written, here as in the
+        paper.""",
         all(shuffled[cell]["low"] > 0.5 for cell in hard) and max(leak) < 0.4,
         all(written[cell]["score"] < 1 / 3 for cell in anli[1:]),
         all(written[cell]["low"] < 1 / 3 for cell in anli),
@@ -211,9 +214,9 @@ people = {
 show_table(pd.DataFrame(people))
 
 # %% [markdown]
-# One expert did better than guessing, and the other about as well as guessing. So people find something in a shuffle,
-# but not all that the model finds. The comparison favours the model, since the permutations were picked for its
-# success.
+# One expert did better than guessing, and the other about as well as guessing. So at least one person found something
+# in a shuffle, and neither found all that the model did. The comparison favours the model, since the permutations were
+# picked for its success.
 
 # %% [markdown]
 # ## Is it a few pairs, or most of them?
@@ -477,6 +480,6 @@ if runs is None:
 # ## What we learnt
 #
 # The two large models keep most of their right answers when every word is out of place. For RoBERTa, that holds even
-# where the hypothesis gives nothing away. It does grow less sure, so it is not blind to order. We could not confirm the
-# paper's two explanations, and our own small models are too weak to add anything. [The next chapter](max_entropy.ipynb)
-# tries to teach a model to reject nonsense.
+# where the hypothesis alone misleads a simple classifier. It does grow less sure, so it is not blind to order. We could
+# not confirm the paper's two explanations, and our own small models are too weak to add anything. [The next
+# chapter](max_entropy.ipynb) tries to teach a model to reject nonsense.

@@ -35,9 +35,9 @@ class OrderGrid:
         found = {square: score(rows, "solved", self.metric) for square, rows in self._rows.items()}
         return pd.DataFrame(found | self._controls()).T
 
-    def lead(self) -> dict[str, float] | None:
-        """The score on natural text, less that of the better control. None if no run learnt from natural text."""
-        if (rows := self._rows.get(AS_WRITTEN)) is None:
+    def lead(self, square: str = AS_WRITTEN) -> dict[str, float] | None:
+        """A square's score less that of the better control, which no shuffle changes. None if it was not run."""
+        if (rows := self._rows.get(square)) is None:
             return None
         controls = self._controls()
         better = max(controls, key=lambda name: controls[name]["score"])

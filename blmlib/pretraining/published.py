@@ -34,3 +34,5 @@ CROSSED = (
     ).T
     / 100
 )
+# The same table's `shuffled → shuffled` for the model that was pre-trained on shuffled words too.
+ALL_SHUFFLED = {"cola": 0.2243, "rte": 0.6488}

@@ -1,5 +1,5 @@
 # MiniLM on eight tasks, fine-tuned on natural and on shuffled text, and tested on both, with one seed and rate.
-# The rate was chosen on CoLA's development items, where three times as much learnt nothing.
+# The rate was chosen on a held-out tenth of CoLA's training items, where three times as much learnt nothing.
 # We have only development files for MNLI and QNLI, so each is split. PAWS and QQP learn from their development files.
 format: 1
 notebook: downstream

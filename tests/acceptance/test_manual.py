@@ -61,7 +61,7 @@ RECORDS |= {"clutrr_reader": "clutrr_reader", "logic_results": "natural_logic"}
 RECORDS |= {"nli_results": "nli_transformers", "max_entropy": "nli_entropy", "phase_results": "phase_shift"}
 RECORDS |= {"translation_results": "translation", "shifted_tasks": "few_shot"}
 RECORDS |= {"pretrain_results": "order_models", "order_results": "order_tasks", "probe_results": "verb_probes"}
-RECORDS |= {"downstream_results": "shifted_finetuning"}
+RECORDS |= {"downstream_results": "task_order"}
 
 
 def examples():

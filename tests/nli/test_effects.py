@@ -32,7 +32,7 @@ def test_overlap_that_goes_with_acceptance_is_found_between_and_within_pairs():
 def test_a_doubting_model_is_paired_with_its_usual_twin_and_no_other():
     cells = [cell for name in ("nli_entropy", "nli_transformers") for cell in read_cells(ROOT / "book/results" / name)]
     twins = entropy_twins(cells)
-    assert [cell.config["entropy_weight"] for cell in twins] == [1, 8]
+    assert [cell.config["entropy_weight"] for cell in twins] == [1, 8, 32]
     assert {cell.model for cell in twins.values()} == {"all-MiniLM-L6-v2, fine-tuned"}
     compared = compared_with_published(cells).set_index(["model", "test", "measure"])
     row = compared.loc["roberta-large-mnli", "mnli/dev_matched.jsonl", "accuracy"]

@@ -10,7 +10,7 @@ from blmlib.nli.results import read_cells
 
 def test_the_methods_define_every_measure_and_count_the_pairs_of_a_public_set():
     cells = read_cells(ROOT / "book/results/nli_transformers")
-    [cell] = [cell for cell in cells if cell.model == "roberta-large-mnli" and cell.test.startswith("mnli")]
+    [cell] = [cell for cell in cells if (cell.model, cell.test) == ("roberta-large-mnli", "mnli/dev_matched.jsonl")]
     paragraphs = methods.methods([cell])
     assert list(methods.DEFINITIONS) == list(NAMES) and "1/3 of them" in paragraphs["Measures"]
     assert "do not compare" not in paragraphs["Measures"] and "seeds" not in paragraphs["Intervals"]

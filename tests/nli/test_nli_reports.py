@@ -74,9 +74,10 @@ def test_under_ten_premises_give_counts_and_no_interval():
 
 
 def test_published_figures_are_compared_only_where_they_can_be():
-    cells = {(cell.model, cell.test[:4]): cell for cell in read_cells(ROOT / "book/results/nli_transformers")}
+    cells = {(cell.model, cell.test): cell for cell in read_cells(ROOT / "book/results/nli_transformers")}
     figures = pd.Series({"accuracy": 0.4, "omega_max": 0.99, "p_correct": 0.8})
-    places = {key: against_published(cells["roberta-large-mnli", key], figures)["place"] for key in ("mnli", "anli")}
+    files = {"mnli": "mnli/dev_matched.jsonl", "anli": "anli/R1/dev.jsonl"}
+    places = {key: against_published(cells["roberta-large-mnli", files[key]], figures)["place"] for key in files}
     assert places["mnli"].tolist() == ["outside", "inside", "inside"]
     # On ANLI a pair has 20 permutations, and Pᶜ rests on six premises.
     assert places["anli"].tolist() == ["inside", "not compared", "not compared"]

@@ -27,6 +27,7 @@ def test_a_square_names_the_training_text_first_and_its_cost_is_paired():
         "bag of words": 0.5,
         "commonest label": 0.5,
     }
+    assert grid.lead("shuffled → shuffled")["value"] == pytest.approx(0.25)
     cost = grid.cost("shuffled → shuffled")
     assert cost["value"] == pytest.approx(0.15)
     assert cost["high"] - cost["low"] == pytest.approx(2 * 1.966 * np.sqrt(0.15 * 0.85 / 399), abs=0.002)

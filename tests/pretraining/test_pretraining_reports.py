@@ -58,6 +58,7 @@ def test_the_downstream_report_has_every_part(on, tmp_path, monkeypatch):
     assert sorted(len(cell.records) for cell in cells) == [1, 1, 1, 1, 2]
     text = report("downstream_results", tmp_path / "runs", monkeypatch)
     assert "shuffled → natural" in text and "full price" in text and "No run here" not in text
+    assert "minus natural" in text and "saved during pre-training" in text and "(shows nothing)" in text
 
 
 def test_the_probe_report_takes_any_encoder_and_keeps_its_name_as_text(study, on, tmp_path, monkeypatch):
@@ -76,9 +77,10 @@ def test_the_probe_report_takes_any_encoder_and_keeps_its_name_as_text(study, on
 
 def test_a_pre_trained_model_is_an_encoder_for_the_matrices(on, small_run, tmp_path, monkeypatch):
     for name in ("natural-seed0", "natural-seed1", "shuffle-1-seed0"):
-        Run(TrainConfig(**on(name), train="spray-load/ALT-ATL/I:60", pooling="mean", epochs=1, system="2")).record()
+        Run(TrainConfig(**on(name), train="spray-load/ALT-ATL/III:99", pooling="mean", epochs=1, system="2")).record()
     assert [len(cell.records) for cell in read_cells(tmp_path / "runs", "train")] == [2, 1]
     said = report("shuffled_encoders", tmp_path / "runs", monkeypatch)
     assert "With natural, the solver scores" in said
+    assert "(0.00–1.00)" not in said  # as it would be, if problems that mix their words counted as one group
     Run(TrainConfig(**small_run)).record()
     assert [len(Study(tmp_path / "runs", variants=kept).records) for kept in (True, False)] == [4, 1]

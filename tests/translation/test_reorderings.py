@@ -49,6 +49,7 @@ def test_any_sentence_keeps_its_words_and_changes_its_order(tree, seed):
         check(tree, name, seed)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("language", ["en", "fr", "de"])
 def test_so_does_every_sentence_of_the_real_treebanks(language):
     if not (path := SHARED / f"pud/{language}_pud-ud-test.conllu").is_file():

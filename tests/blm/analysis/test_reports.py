@@ -120,7 +120,7 @@ def test_performance_gives_every_layer_of_a_sweep(small_run, monkeypatch):
         Run(TrainConfig.check(small_run | tokens | {"layer": layer})).record()
     shown, left_out = as_read(report("performance", small_run["runs"], monkeypatch)).split("This page leaves out 4 of")
     assert shown.partition("Every score")[2].partition("The state of")[0].count("agreement/I:30 1x2+5") == 4
-    assert left_out.startswith(" the folder's 8 cells") and left_out.count("agreement/I:30 matcher") == 4
+    assert left_out.startswith(" the study's 8 cells") and left_out.count("agreement/I:30 matcher") == 4
 
 
 def test_a_users_report_audits_the_file_as_the_runs_read_it(small_run, tmp_path, monkeypatch, quiet_figures):

@@ -70,6 +70,7 @@ def test_the_context_proof_sets_cannot(name, guessing, kind):
 GRAMMATICAL = {"Correct", "WNS", "WN1", "WN2", "WNA", "Repeat"}
 
 
+@pytest.mark.slow
 def test_the_known_faults_of_the_authors_agreement_files(authors):
     whole = audit(read_problems(authors / "agrf/type_I"))
     assert whole.findings["central"].value == 1 and "mixed apostrophes" in whole.flagged
@@ -79,6 +80,7 @@ def test_the_known_faults_of_the_authors_agreement_files(authors):
     assert values == [1, 100, 12]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("group", "twice"), [("ALT-ATL", 24), ("ATL-ALT", 23)])
 def test_the_known_faults_of_the_authors_alternation_files(group, twice, authors):
     train, test = (read_problems(authors / f"spray_load/{group}_{part}.jsonl") for part in ("typeI_train", "test"))
