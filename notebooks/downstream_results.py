@@ -15,9 +15,10 @@
 # # Which tasks need word order?
 
 # %% [markdown] tags=["conclusion"]
-# Our small model gains little from word order on five of the six standard tasks that it learns, though it is never far
-# ahead of a bag of words. It needs order only to judge whether a sentence is acceptable. It did not learn two more
-# tasks in our short runs, and on those a large model is known to need order.
+# For our small model, judging whether a sentence is acceptable needs it most. Two other standard tasks need it for the
+# little that the model gains over a bag of words, and three are learnt about as well from shuffled sentences as from
+# real ones. The model did not learn the last two tasks in our short runs, and on those a large model is known to need
+# order.
 
 # %% [markdown]
 # A model is often judged by its scores on a few standard tasks. If it can earn those scores from shuffled sentences,
@@ -188,19 +189,25 @@ if table:
 
 # %% tags=["remove-input"]
 if runs is None:
-    cost = of_both["value"]
+    cost, kept = of_both["value"], ["MNLI", "QNLI", "QQP"]
     ahead = pd.DataFrame(
-        grids[name].lead("shuffled → shuffled") for name in others
+        {name: grids[name].lead("shuffled → shuffled") for name in learnt}
+    ).T
+    conclude(
+        f"""Three of the six can. On MNLI, QNLI and QQP, the model loses at most {cost[kept].max():.2f}, and stays
+        clearly ahead of the bag of words. Those are also the three tasks whose kind of data MiniLM had met before,
+        which may be the reason.""",
+        cost[kept].max() < 0.025,
+        list(ahead.index[ahead["low"] > 0].drop("CoLA", errors="ignore"))
+        == kept,
     )
     conclude(
-        f"""Our model learns five of the six nearly as well. With both texts shuffled, it loses {cost[others].min():.2f}
-        to {cost[others].max():.2f}, and no interval reaches further than {of_both["high"][others].max():.2f}. It stays
-        ahead of the bag of words there by {ahead["value"].min():.2f} to {ahead["value"].max():.2f}, and clearly so on
-        {(ahead["low"] > 0).sum()} of the five. It does not learn CoLA, and scores
-        {with_interval(scores["CoLA"].loc["shuffled → shuffled"])}.""",
-        (ahead["value"] > 0).all(),
-        cost[others].max() < 0.06,
-        scores["CoLA"]["score"]["shuffled → shuffled"] < 0.1,
+        f"""On SST-2 it loses {with_ends(of_both.loc["SST-2"])} and on MRPC {with_ends(of_both.loc["MRPC"])}. That
+        sounds little, but the model is then no longer clearly better than the bag of words. On CoLA it loses
+        {with_ends(of_both.loc["CoLA"])}, which is more than half of its score.""",
+        (of_both["low"][["SST-2", "MRPC", "CoLA"]] > 0).all(),
+        (ahead["low"][["SST-2", "MRPC"]] < 0).all(),
+        cost["CoLA"] > scores["CoLA"]["score"][AS_WRITTEN] / 2,
     )
 
 # %% [markdown]
@@ -217,12 +224,13 @@ published_costs = CROSSED[AS_WRITTEN] - CROSSED["shuffled → shuffled"]
 if runs is None:
     alike = published_costs[["mnli", "mrpc", "qnli", "sst-2"]]
     conclude(
-        f"""It does so in outline. With both texts shuffled, RoBERTa also loses all of CoLA, and keeps most of its score
-        on MNLI, MRPC, QNLI and SST-2. But it has more to lose than our model, and loses more there: {alike.min():.2f}
-        to {alike.max():.2f}. And the two tasks that our model did not learn are ones on which order matters much. They
+        f"""It does so in outline. With both texts shuffled, RoBERTa loses all of CoLA, and keeps most of its score on
+        MNLI, MRPC, QNLI and SST-2. It loses {alike.min():.2f} to {alike.max():.2f} there, which is more than our model
+        does on all but SST-2. And the two tasks that our model did not learn are ones on which order matters much. They
         cost RoBERTa {published_costs["paws"]:.2f} on PAWS and {published_costs["rte"]:.2f} on RTE. So our small model
-        understates what word order is worth to a large one.""",
-        all(cost[in_words(task)] < alike[task] for task in alike.index),
+        mostly understates what word order is worth to a large one.""",
+        [task for task in alike.index if cost[in_words(task)] > alike[task]]
+        == ["sst-2"],
         published_costs[["paws", "rte"]].min() > alike.max(),
     )
     say(f"""Part of those costs may come from text that is unlike that of pre-training. The paper also has a model that
