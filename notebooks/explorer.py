@@ -12,11 +12,11 @@
 # ---
 
 # %% [markdown]
-# What happens if you turn a unit yourself?
+# # What happens if you turn a unit yourself?
 #
-# Each unit pushes the solver's prediction towards some candidates and away from others. The other pages average that
-# over thousands of problems. Here you can take one problem, turn the dials of the [latent](joint.ipynb) yourself, and
-# watch the candidates change places.
+# Each unit pushes the solver's prediction towards some candidates and away from others, so turning it can change the
+# answer. The other pages average that over thousands of problems. Here you can take one problem, turn the dials of the
+# [latent](joint.ipynb) yourself, and watch the candidates change places.
 
 # %% tags=["parameters", "hide-input"]
 # Parameters

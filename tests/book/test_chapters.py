@@ -33,7 +33,7 @@ def test_every_chapter_asks_a_question_and_at_most_three_show_no_code():
     chapters = {
         name: jupytext.read(ROOT / f"{name}.py").cells for name in re.findall(r"notebooks/\w+", before_the_manual)
     }
-    assert [name for name, cells in chapters.items() if not cells[0].source.partition("\n")[0].endswith("?")] == []
+    assert [name for name, cells in chapters.items() if not re.match(r"# .+\?(\n|$)", cells[0].source)] == []
     with_code = [
         any(c.cell_type == "code" and not c.metadata.get("tags") for c in cells) for cells in chapters.values()
     ]
