@@ -26,7 +26,7 @@
 # pre-trained model twice on each task: on the text as written, and on the text with its words shuffled. Each of the two
 # is then tested on both kinds of text. The model is MiniLM, a small transformer that was pre-trained on natural text.
 #
-# | task | the question | an example of ours, with the answer yes |
+# | task | the question | a model-written example of a yes |
 # |---|---|---|
 # | CoLA | Is the sentence acceptable? | The book was written in a week. |
 # | SST-2 | Is the review favourable? | a warm and funny film |
@@ -195,8 +195,8 @@ if runs is None:
     ).T
     conclude(
         f"""Three of the six can. On MNLI, QNLI and QQP, the model loses at most {cost[kept].max():.2f}, and stays
-        clearly ahead of the bag of words. Those are also the three tasks whose kind of data MiniLM had met before,
-        which may be the reason.""",
+        clearly ahead of the bag of words. Those are also the three tasks whose kind of data MiniLM had met before (see
+        below), which may be the reason.""",
         cost[kept].max() < 0.025,
         list(ahead.index[ahead["low"] > 0].drop("CoLA", errors="ignore"))
         == kept,

@@ -156,9 +156,9 @@ if runs is None:
 # ## Does it hold on harder pairs?
 #
 # Many pairs give their label away in the hypothesis alone, as when *nobody* points to a contradiction. Such a cue
-# survives any shuffle, and so might explain all of the above. The *hard pairs* were picked for lacking one. We take the
-# model that has the most test sets, and show it on all of them. The published figures rest on 100 permutations of a
-# pair, and most of the book's own on 20.
+# survives any shuffle, and so might explain all of the above. In the *hard pairs*, a simple classifier finds no such
+# cue. We take the model that has the most test sets, and show it on all of them. The published figures rest on 100
+# permutations of a pair, and most of the book's own on 20.
 
 # %%
 by_model = {}
