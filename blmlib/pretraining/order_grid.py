@@ -22,25 +22,25 @@ class OrderGrid:
 
     def __init__(self, cells: Sequence[EncoderCell]) -> None:
         self.cells = sorted(cells, key=lambda cell: cell.config["train_order"])
-        self.task = cells[0].config["task"]
-        self.metric = TASKS[self.task].metric
+        self.metric = TASKS[cells[0].config["task"]].metric
         self._rows = {
             f"{cell.config['train_order']} → {order}": rows
             for cell in self.cells
             for order, rows in cell.rows.groupby("order")
         }
+        any_square = next(iter(self._rows.values()))
+        self._controls = {name: score(any_square, column, self.metric) for name, column in CONTROLS.items()}
 
     def scores(self) -> pd.DataFrame:
         """A row for each square and each of `CONTROLS`, with its `score`, `low` and `high`."""
         found = {square: score(rows, "solved", self.metric) for square, rows in self._rows.items()}
-        return pd.DataFrame(found | self._controls()).T
+        return pd.DataFrame(found | self._controls).T
 
     def lead(self, square: str = AS_WRITTEN) -> dict[str, float] | None:
         """A square's score less that of the better control, which no shuffle changes. None if it was not run."""
         if (rows := self._rows.get(square)) is None:
             return None
-        controls = self._controls()
-        better = max(controls, key=lambda name: controls[name]["score"])
+        better = max(CONTROLS, key=lambda name: self._controls[name]["score"])
         return difference(rows, rows.assign(solved=rows[CONTROLS[better]]), self.metric)
 
     @property
@@ -49,15 +49,11 @@ class OrderGrid:
         lead = self.lead()
         return lead is not None and lead["low"] > 0
 
-    def cost(self, square: str, against: str = AS_WRITTEN) -> dict[str, float] | None:
-        """How much lower one square scores than another, paired over seeds and items. None if either was not run."""
-        if square not in self._rows or against not in self._rows:
+    def cost(self, square: str) -> dict[str, float] | None:
+        """How much lower a square scores than `AS_WRITTEN`, paired over seeds and items. None if either was not run."""
+        if square not in self._rows or AS_WRITTEN not in self._rows:
             return None
-        return difference(self._rows[against], self._rows[square], self.metric)
-
-    def _controls(self) -> dict[str, dict[str, float]]:
-        rows = next(iter(self._rows.values()))
-        return {name: score(rows, column, self.metric) for name, column in CONTROLS.items()}
+        return difference(self._rows[AS_WRITTEN], self._rows[square], self.metric)
 
 
 def order_grids(cells: Sequence[EncoderCell]) -> dict[str, OrderGrid]:
